@@ -1,0 +1,22 @@
+//! What every ndweave back end agrees on: dtypes, layouts, the op table and [`Program`].
+//!
+//! This crate is internal and has no stable interface. Its functions trust their arguments: the
+//! `ndweave` crate checks what users pass.
+
+#![forbid(unsafe_code)]
+
+pub mod dtype;
+mod layout;
+pub mod number;
+mod op;
+mod program;
+mod reduction;
+mod view;
+
+pub use dtype::{DType, Kind};
+pub use layout::{AxisSet, Dims, Layout, MAX_RANK, Strides, axis_order};
+pub use number::{Native, Number, Scalar};
+pub use op::{Op, Signature};
+pub use program::{Input, Instr, Program, Value};
+pub use reduction::{Normalization, Reduction};
+pub use view::{View, ViewAxis};

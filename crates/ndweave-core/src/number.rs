@@ -1,0 +1,188 @@
+//! Single values, and the conversions that define `cast`.
+
+use std::fmt;
+
+pub use half::{bf16, f16};
+pub use num_complex::Complex;
+
+use crate::{DType, with_native};
+
+/// A value of any dtype, held exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    /// A truth value.
+    Bool(bool),
+    /// An integer.
+    Int(i128),
+    /// A real number.
+    Float(f64),
+    /// A complex number.
+    Complex(Complex<f64>),
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Number::Bool(x) => write!(f, "{x}"),
+            Number::Int(x) => write!(f, "{x}"),
+            Number::Float(x) => write!(f, "{x:?}"),
+            Number::Complex(z) => write!(f, "{:?}{:+?}i", z.re, z.im),
+        }
+    }
+}
+
+/// The bytes of one element of a known dtype, aligned for any dtype.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scalar {
+    words: [u64; 2],
+    dtype: DType,
+}
+
+impl Scalar {
+    /// Converts `number` to `dtype` as `cast` does.
+    #[inline]
+    pub fn new(number: Number, dtype: DType) -> Scalar {
+        let mut words = [0; 2];
+        with_native!(dtype, T => bytemuck::bytes_of_mut(&mut words)[..size_of::<T>()]
+            .copy_from_slice(bytemuck::bytes_of(&T::from_number(number))));
+        Scalar { words, dtype }
+    }
+
+    /// The element's dtype.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The element as it is stored.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::bytes_of(&self.words)[..self.dtype.size()]
+    }
+
+    /// The element's value.
+    pub fn number(&self) -> Number {
+        with_native!(self.dtype, T => bytemuck::checked::from_bytes::<T>(self.bytes()).to_number())
+    }
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// A Rust type with the size, alignment and valid bit patterns of [`Native::STORED_AS`].
+///
+/// The trait is sealed, so unsafe code may rely on that.
+pub trait Native:
+    sealed::Sealed + bytemuck::NoUninit + Default + PartialEq + fmt::Debug + Send + Sync
+{
+    /// The dtype of an array of these.
+    #[doc(hidden)]
+    const STORED_AS: DType;
+
+    /// The value, exactly.
+    #[doc(hidden)]
+    fn to_number(self) -> Number;
+
+    /// Converts as `cast` does: integers wrap, floats round once to nearest, a float saturates an
+    /// integer with NaN giving 0, and a complex number loses its imaginary part.
+    #[doc(hidden)]
+    fn from_number(number: Number) -> Self;
+}
+
+macro_rules! native {
+    ($T:ty, $dtype:expr, |$x:ident| $to:expr, |$number:ident| $from:expr) => {
+        impl sealed::Sealed for $T {}
+
+        impl Native for $T {
+            const STORED_AS: DType = $dtype;
+
+            #[inline]
+            fn to_number(self) -> Number {
+                let $x = self;
+                $to
+            }
+
+            #[inline]
+            fn from_number($number: Number) -> Self {
+                $from
+            }
+        }
+    };
+}
+
+macro_rules! primitives {
+    ($variant:ident($Wide:ty): $($T:ty => $dtype:expr),*) => {$(
+        native!($T, $dtype, |x| Number::$variant(x as $Wide), |number| match number {
+            Number::Bool(x) => u8::from(x) as $T,
+            Number::Int(x) => x as $T,
+            Number::Float(x) | Number::Complex(Complex { re: x, .. }) => x as $T,
+        });
+    )*};
+}
+
+primitives!(Int(i128):
+    i8 => DType::I8, i16 => DType::I16, i32 => DType::I32, i64 => DType::I64,
+    u8 => DType::U8, u16 => DType::U16, u32 => DType::U32, u64 => DType::U64,
+    isize => if isize::BITS == 64 { DType::I64 } else { DType::I32 },
+    usize => if usize::BITS == 64 { DType::U64 } else { DType::U32 });
+primitives!(Float(f64): f32 => DType::F32, f64 => DType::F64);
+
+native!(bool, DType::Bool, |x| Number::Bool(x), |number| match number {
+    Number::Bool(x) => x,
+    Number::Int(x) => x != 0,
+    Number::Float(x) => x != 0.0,
+    Number::Complex(z) => z.re != 0.0 || z.im != 0.0,
+});
+native!(f16, DType::F16, |x| Number::Float(x.to_f64()), |n| f16::from_f32(round_to_odd(n)));
+native!(bf16, DType::BF16, |x| Number::Float(x.to_f64()), |n| bf16::from_f32(round_to_odd(n)));
+
+macro_rules! complexes {
+    ($($Part:ty => $dtype:expr),*) => {$(
+        native!(
+            Complex<$Part>,
+            $dtype,
+            |z| Number::Complex(Complex::new(z.re.into(), z.im.into())),
+            |number| match number {
+                Number::Complex(z) => Complex::new(z.re as $Part, z.im as $Part),
+                real => Complex::new(<$Part>::from_number(real), 0.0),
+            }
+        );
+    )*};
+}
+
+complexes!(f32 => DType::C64, f64 => DType::C128);
+
+/// Rounds to whichever neighbouring `f32` has its last bit set, unless `number` is exact.
+///
+/// Rounding that to a half float gives the same result as rounding once (Boldo and Melquiond,
+/// "When double rounding is odd", 2005). `half`'s own conversions from `f64` round twice.
+#[inline]
+fn round_to_odd(number: Number) -> f32 {
+    let nearest = f32::from_number(number);
+    let (inexact, overshot) = match number {
+        Number::Bool(_) => (false, false),
+        Number::Int(x) => (nearest as i128 != x, (nearest as i128).abs() > x.abs()),
+        Number::Float(x) | Number::Complex(Complex { re: x, .. }) => {
+            (f64::from(nearest) != x, f64::from(nearest).abs() > x.abs())
+        }
+    };
+    f32::from_bits((nearest.to_bits() - u32::from(overshot)) | u32::from(inexact))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_floats_round_once() {
+        // Just above the tie between two neighbours, by less than an `f32` can show.
+        let above_tie = Number::Float(1.0 + 2f64.powi(-11) + 2f64.powi(-40));
+        assert_eq!(f16::from_number(above_tie).to_f64(), 1.0 + 2f64.powi(-10));
+        let above_tie = Number::Int((1 << 40) + (1 << 32) + 1);
+        assert_eq!(bf16::from_number(above_tie).to_f64(), 2f64.powi(40) + 2f64.powi(33));
+        assert_eq!(bf16::from_number(Number::Float(1e300)), bf16::INFINITY);
+        assert_eq!(bf16::from_number(Number::Float(-1e-300)).to_bits(), 0x8000);
+        assert!(f16::from_number(Number::Float(f64::NAN)).is_nan());
+    }
+}

@@ -1,0 +1,5 @@
+//! The CPU back end of ndweave: buffers, threads, and the interpreter that runs a `Program`.
+//!
+//! This crate is internal and has no stable interface.
+
+pub mod simd;
