@@ -2,4 +2,5 @@
 //!
 //! This crate is internal and has no stable interface.
 
+mod kernels;
 pub mod simd;

@@ -1,0 +1,74 @@
+//! Operations on real numbers where NumPy's meaning is not Rust's.
+
+use num_traits::{CheckedDiv, Float, PrimInt, WrappingNeg};
+
+/// NaN if either is. Of two zeros it gives `b`, as NumPy does on x86-64.
+#[inline(always)]
+pub(super) fn maximum<T: Float>(a: T, b: T) -> T {
+    let greater = if a > b { a } else { b };
+    if a.is_nan() { a } else { greater }
+}
+
+/// NaN if either is. Of two zeros it gives `b`, as NumPy does on x86-64.
+#[inline(always)]
+pub(super) fn minimum<T: Float>(a: T, b: T) -> T {
+    let lesser = if a < b { a } else { b };
+    if a.is_nan() { a } else { lesser }
+}
+
+/// The quotient rounded down and the remainder, both 0 for a zero divisor.
+#[inline]
+pub(super) fn integer_divmod<T: PrimInt + WrappingNeg>(a: T, b: T) -> (T, T) {
+    let zero = T::zero();
+    let Some(quotient) = CheckedDiv::checked_div(&a, &b) else {
+        // The only other failure is `MIN / -1`.
+        return (if b == zero { zero } else { a.wrapping_neg() }, zero);
+    };
+    let remainder = a - quotient * b;
+    if remainder != zero && (remainder < zero) != (b < zero) {
+        (quotient - T::one(), remainder + b)
+    } else {
+        (quotient, remainder)
+    }
+}
+
+/// The quotient rounded down and the remainder, which has the sign of `b`.
+///
+/// The quotient comes from the exact remainder, since `a / b` may round up to a whole number.
+#[inline]
+pub(super) fn float_divmod<T: Float>(a: T, b: T) -> (T, T) {
+    let (zero, one) = (T::zero(), T::one());
+    let mut remainder = a % b;
+    if b == zero {
+        return (a / b, remainder);
+    }
+    let mut quotient = (a - remainder) / b;
+    if remainder == zero {
+        remainder = zero.copysign(b);
+    } else if (remainder < zero) != (b < zero) {
+        (quotient, remainder) = (quotient - one, remainder + b);
+    }
+    if quotient == zero {
+        return (zero.copysign(a / b), remainder);
+    }
+    // Rounding may have left the quotient just off a whole number.
+    let floor = quotient.floor();
+    (if quotient - floor > (one + one).recip() { floor + one } else { floor }, remainder)
+}
+
+/// The low 64 bits of a power of two integers of at most 64 bits, truncated towards zero.
+#[inline]
+pub(super) fn pow(base: i128, exponent: i128) -> u64 {
+    if exponent < 0 && base.abs() != 1 {
+        return 0;
+    }
+    let (mut square, mut bits, mut power) = (base as u64, exponent.unsigned_abs() as u64, 1u64);
+    while bits != 0 {
+        if bits & 1 != 0 {
+            power = power.wrapping_mul(square);
+        }
+        square = square.wrapping_mul(square);
+        bits >>= 1;
+    }
+    power
+}

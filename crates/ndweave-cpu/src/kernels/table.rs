@@ -1,0 +1,208 @@
+//! The loop for each operation and dtype.
+
+use std::convert::identity;
+
+use ndweave_core::number::Complex;
+use ndweave_core::{DType, Op};
+
+use super::adapter::{Each, Kernel, One};
+use super::complex::{self, wide, wide2};
+use super::elementary::{Exp, Log, Tanh, Vectors};
+use super::form::{Form, Target};
+use super::scalar;
+use crate::simd::Level;
+
+/// If `$dtype` is in the family, runs `$body` with `T` naming the type that its loops work on.
+macro_rules! family {
+    (bools $($rest:tt)*) => { family!([Bool: bool] $($rest)*) };
+    (signed $($rest:tt)*) => { family!([I8: i8, I16: i16, I32: i32, I64: i64] $($rest)*) };
+    (unsigned $($rest:tt)*) => {
+        family!([Bool | U8: u8, U16: u16, U32: u32, U64: u64] $($rest)*)
+    };
+    // Where the sign makes no difference to the bits, one loop serves a whole width.
+    (bits $($rest:tt)*) => {
+        family!([Bool | I8 | U8: u8, I16 | U16: u16, I32 | U32: u32, I64 | U64: u64] $($rest)*)
+    };
+    (floats $($rest:tt)*) => { family!([F32: f32, F64: f64] $($rest)*) };
+    (complexes $($rest:tt)*) => { family!([C64: Complex<f32>, C128: Complex<f64>] $($rest)*) };
+    ([$($($variant:ident)|+: $Type:ty),*] $dtype:expr, $body:expr) => {
+        match $dtype {
+            $($(DType::$variant)|+ => {
+                type T = $Type;
+                $body
+            })*
+            _ => {}
+        }
+    };
+}
+
+/// Returns the body of the first [`family`] that has `$dtype`.
+macro_rules! by {
+    ($dtype:expr; $($($family:tt)|+ => $body:expr,)+) => {{
+        $($(family!($family $dtype, return $body);)+)+
+        None
+    }};
+}
+
+/// The loop for `op` on operands of `dtype`, which is an operand dtype of `op` and no half float.
+///
+/// Bit `k` of `scalars` says that operand `k` is a single element. There is always a loop without
+/// scalars. `None` means that there is none in this form, and the caller should repeat the scalar.
+pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<Kernel> {
+    let hot = Form::hot(level, scalars);
+    let cold = hot.cold();
+    match op {
+        Op::Add if dtype == DType::Bool => apply(level, Op::BitOr, dtype, scalars),
+        Op::Add => by! { dtype;
+            floats => hot.commutative(|a: T, b| a + b),
+            bits => hot.binary(T::wrapping_add),
+            complexes => cold.binary(|a: T, b| a + b),
+        },
+        Op::Subtract => by! { dtype;
+            floats => hot.ordered(|a: T, b| a - b),
+            bits => hot.binary(T::wrapping_sub),
+            complexes => cold.binary(|a: T, b| a - b),
+        },
+        Op::Multiply if dtype == DType::Bool => apply(level, Op::BitAnd, dtype, scalars),
+        Op::Multiply => by! { dtype;
+            floats => hot.commutative(|a: T, b| a * b),
+            bits => hot.binary(T::wrapping_mul),
+            complexes => hot.binary(|a: T, b| a * b),
+        },
+        Op::Divide => by! { dtype;
+            floats => hot.ordered(|a: T, b| a / b),
+            complexes => cold.binary(|a: T, b| wide2(complex::divide, a, b)),
+        },
+        Op::FloorDivide => by! { dtype;
+            floats => cold.binary(|a: T, b| scalar::float_divmod(a, b).0),
+            signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).0),
+        },
+        Op::Remainder => by! { dtype;
+            floats => cold.binary(|a: T, b| scalar::float_divmod(a, b).1),
+            signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
+        },
+        Op::Pow => by! { dtype;
+            floats => cold.binary(T::powf),
+            signed | unsigned => cold.binary(|a: T, b| scalar::pow(a.into(), b.into()) as T),
+            complexes => cold.binary(|a: T, b| wide2(complex::pow, a, b)),
+        },
+        Op::Maximum => by! { dtype;
+            floats => hot.ordered(scalar::maximum::<T>),
+            signed | unsigned => hot.binary(T::max),
+            complexes => cold.binary(|a: T, b| complex::first_if(complex::less_equal(b, a), a, b)),
+        },
+        Op::Minimum => by! { dtype;
+            floats => hot.ordered(scalar::minimum::<T>),
+            signed | unsigned => hot.binary(T::min),
+            complexes => cold.binary(|a: T, b| complex::first_if(complex::less_equal(a, b), a, b)),
+        },
+        Op::Negative => by! { dtype;
+            floats => hot.unary(|a: T| -a),
+            bits => cold.unary(T::wrapping_neg),
+            complexes => cold.unary(|a: T| -a),
+        },
+        Op::Abs => by! { dtype;
+            floats => hot.unary(T::abs),
+            signed => cold.unary(T::wrapping_abs),
+            unsigned => cold.unary(identity::<T>),
+            complexes => cold.unary(|a: T| a.re.hypot(a.im)),
+        },
+        Op::Square => by! { dtype;
+            floats => hot.unary(|a: T| a * a),
+            bits => cold.unary(|a: T| a.wrapping_mul(a)),
+            complexes => cold.unary(|a: T| a * a),
+        },
+        Op::Sqrt => by! { dtype;
+            floats => hot.unary(T::sqrt),
+            complexes => cold.unary(|a: T| wide(complex::sqrt, a)),
+        },
+        Op::Exp => by! { dtype;
+            floats => hot.by_hand(Vectors::<T, _>::new(Exp)),
+            complexes => cold.unary(|a: T| wide(complex::exp, a)),
+        },
+        Op::Log => by! { dtype;
+            floats => hot.by_hand(Vectors::<T, _>::new(Log)),
+            complexes => cold.unary(|a: T| wide(complex::log, a)),
+        },
+        Op::Tanh => by! { dtype;
+            floats => hot.by_hand(Vectors::<T, _>::new(Tanh)),
+            complexes => cold.unary(|a: T| wide(complex::tanh, a)),
+        },
+        Op::Real => by! { dtype;
+            floats | bits => cold.unary(identity::<T>),
+            complexes => cold.unary(|a: T| a.re),
+        },
+        Op::Imag => by! { dtype;
+            floats | bits => cold.unary(|_: T| T::default()),
+            complexes => cold.unary(|a: T| a.im),
+        },
+        Op::Conj => by! { dtype;
+            floats | bits => cold.unary(identity::<T>),
+            complexes => cold.unary(|a: T| a.conj()),
+        },
+        Op::Equal => by! { dtype;
+            floats => hot.commutative(|a: T, b| a == b),
+            bits => hot.binary(|a: T, b| a == b),
+            complexes => cold.binary(|a: T, b| a == b),
+        },
+        Op::NotEqual => by! { dtype;
+            floats => hot.commutative(|a: T, b| a != b),
+            bits => hot.binary(|a: T, b| a != b),
+            complexes => cold.binary(|a: T, b| a != b),
+        },
+        Op::Less | Op::Greater => {
+            let hot = hot.flip_if(op == Op::Greater);
+            by! { dtype;
+                floats => hot.ordered(|a: T, b| a < b),
+                signed | unsigned => hot.binary(|a: T, b| a < b),
+                complexes => hot.cold().binary(|a: T, b| complex::less(a, b)),
+            }
+        }
+        Op::LessEqual | Op::GreaterEqual => {
+            let hot = hot.flip_if(op == Op::GreaterEqual);
+            by! { dtype;
+                floats => hot.ordered(|a: T, b| a <= b),
+                signed | unsigned => hot.binary(|a: T, b| a <= b),
+                complexes => hot.cold().binary(|a: T, b| complex::less_equal(a, b)),
+            }
+        }
+        Op::IsNan => by! { dtype;
+            floats => hot.unary(T::is_nan),
+            bits => cold.unary(|_: T| false),
+            complexes => cold.unary(T::is_nan),
+        },
+        Op::IsFinite => by! { dtype;
+            floats => hot.unary(T::is_finite),
+            bits => cold.unary(|_: T| true),
+            complexes => cold.unary(T::is_finite),
+        },
+        Op::BitAnd => by! { dtype; bits => hot.binary(|a: T, b| a & b), },
+        Op::BitOr => by! { dtype; bits => hot.binary(|a: T, b| a | b), },
+        Op::BitXor => by! { dtype; bits => cold.binary(|a: T, b| a ^ b), },
+        Op::BitNot => by! { dtype; bools | bits => cold.unary(|a: T| !a), },
+        Op::Select => by! { dtype;
+            [F32 | I32 | U32: u32, F64 | I64 | U64: u64] => select_with_scalars::<T>(hot),
+            [Bool | I8 | U8: u8, I16 | U16 | F16 | BF16: u16] => select::<T>(hot),
+            // These are aligned only as their parts are.
+            [C64: [u32; 2], C128: [u64; 2]] => select::<T>(cold),
+        },
+    }
+}
+
+#[inline(always)]
+fn choose<T>(condition: bool, a: T, b: T) -> T {
+    if condition { a } else { b }
+}
+
+fn select<T: Copy + 'static>(form: Form<impl Target>) -> Option<Kernel> {
+    form.map::<Each<bool>, Each<T>, Each<T>, T>(choose)
+}
+
+fn select_with_scalars<T: Copy + 'static>(form: Form<Level>) -> Option<Kernel> {
+    match (form.is_scalar(1), form.is_scalar(2)) {
+        (false, false) => select::<T>(form),
+        (false, true) => form.map::<Each<bool>, Each<T>, One<T>, T>(choose),
+        (true, false) => form.map::<Each<bool>, One<T>, Each<T>, T>(choose),
+        (true, true) => form.map::<Each<bool>, One<T>, One<T>, T>(choose),
+    }
+}
