@@ -1,6 +1,25 @@
 //! The CPU back end of ndweave: buffers, threads, and the interpreter that runs a `Program`.
 //!
-//! This crate is internal and has no stable interface.
+//! This crate is internal and has no stable interface. Its functions are safe: they panic on a
+//! layout or dtype that doesn't match its buffer, which `ndweave` never passes.
 
+mod direct;
+mod eigh;
 mod kernels;
+mod matmul;
+pub mod memory;
+mod normalize;
+mod reduce;
 pub mod simd;
+mod store;
+pub mod threads;
+mod tile;
+
+pub use direct::{Operand, apply};
+pub use eigh::{EighError, eigh};
+pub use matmul::matmul;
+pub use memory::{Buffer, OutOfMemory};
+pub use normalize::{MAX_NORMALIZED_LANE, normalize};
+pub use reduce::reduce;
+pub use store::{evaluate, store};
+pub use tile::TILE;

@@ -1,0 +1,197 @@
+//! A run of elements of one dtype, wherever its memory came from.
+
+use std::any::Any;
+use std::slice;
+use std::sync::Arc;
+
+use ndweave_core::{DType, Layout, Native, Scalar};
+
+use super::budget::{Charge, OutOfMemory};
+use super::pool::Lease;
+
+/// Up to two cache lines live in the buffer itself, which saves small arrays an allocation.
+const INLINE_WORDS: usize = 16;
+
+/// A pointer that threads may share. Whoever reads or writes through it keeps them apart.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedPtr(*mut u8);
+
+// SAFETY: every access through the pointer is itself unsafe, and answers for data races.
+unsafe impl Send for SharedPtr {}
+// SAFETY: as above.
+unsafe impl Sync for SharedPtr {}
+
+impl SharedPtr {
+    #[inline]
+    pub fn new<T>(ptr: *const T) -> SharedPtr {
+        SharedPtr(ptr.cast_mut().cast())
+    }
+
+    #[inline]
+    pub fn get<T>(self) -> *mut T {
+        self.0.cast()
+    }
+}
+
+enum Memory {
+    Inline([u64; INLINE_WORDS]),
+    Pooled(Lease),
+    Vec {
+        ptr: SharedPtr,
+        vec: Box<dyn Any + Send + Sync>,
+        _charge: Charge,
+    },
+    /// Read-only. An `Arc`, because moving a `Box` would invalidate a pointer into the owner.
+    Foreign {
+        ptr: SharedPtr,
+        _owner: Arc<dyn Send + Sync>,
+    },
+}
+
+/// Initialised, aligned elements of one dtype.
+///
+/// A `Bool` buffer that leaves this crate holds only 0 and 1.
+pub struct Buffer {
+    dtype: DType,
+    len: usize,
+    memory: Memory,
+}
+
+impl Buffer {
+    /// Allocates elements with arbitrary bytes. The caller overwrites them all, unless any bytes
+    /// are valid for `dtype`.
+    #[inline]
+    pub(crate) fn new(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
+        let bytes = len.saturating_mul(dtype.size());
+        let memory = if bytes <= INLINE_WORDS * size_of::<u64>() {
+            Memory::Inline([0; INLINE_WORDS])
+        } else {
+            Memory::Pooled(Lease::new(bytes)?)
+        };
+        Ok(Buffer { dtype, len, memory })
+    }
+
+    /// Allocates `len` elements, and takes them from `next` in order.
+    pub fn from_fn<T: Native>(
+        len: usize,
+        mut next: impl FnMut() -> T,
+    ) -> Result<Buffer, OutOfMemory> {
+        let mut buffer = Buffer::new(T::STORED_AS, len)?;
+        let ptr = buffer.as_mut_ptr().cast::<T>();
+        // SAFETY: the buffer has room for `len` aligned elements of `T`.
+        (0..len).for_each(|i| unsafe { ptr.add(i).write(next()) });
+        Ok(buffer)
+    }
+
+    /// Copies `values`.
+    pub fn from_slice<T: Native>(values: &[T]) -> Result<Buffer, OutOfMemory> {
+        let mut buffer = Buffer::new(T::STORED_AS, values.len())?;
+        // SAFETY: the buffer is new, and has room for `values`.
+        unsafe {
+            buffer.as_mut_ptr().cast::<T>().copy_from_nonoverlapping(values.as_ptr(), values.len())
+        };
+        Ok(buffer)
+    }
+
+    /// Takes over `vec`'s allocation.
+    pub fn from_vec<T: Native>(mut vec: Vec<T>) -> Buffer {
+        let (len, ptr) = (vec.len(), SharedPtr::new(vec.as_mut_ptr()));
+        let _charge = Charge::adopt(size_of_val(&vec[..]));
+        Buffer {
+            dtype: T::STORED_AS,
+            len,
+            memory: Memory::Vec { ptr, vec: Box::new(vec), _charge },
+        }
+    }
+
+    /// Reads the elements that `owner` holds. They are never written, and not counted as in use.
+    pub fn from_owner<T: Native>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Buffer {
+        let owner = Arc::new(owner);
+        let values: &[T] = (*owner).as_ref();
+        let (len, ptr) = (values.len(), SharedPtr::new(values.as_ptr()));
+        Buffer { dtype: T::STORED_AS, len, memory: Memory::Foreign { ptr, _owner: owner } }
+    }
+
+    /// Gives back the `Vec<T>` that this buffer was made from, if any, and leaves it empty.
+    pub fn take_vec<T: Native>(&mut self) -> Option<Vec<T>> {
+        let Memory::Vec { vec, .. } = &mut self.memory else { return None };
+        let vec = std::mem::take(vec.downcast_mut::<Vec<T>>()?);
+        (self.len, self.memory) = (0, Memory::Inline([0; INLINE_WORDS]));
+        Some(vec)
+    }
+
+    /// The dtype of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn bytes(&self) -> usize {
+        self.len * self.dtype.size()
+    }
+
+    /// False if someone else owns the memory.
+    #[inline]
+    pub fn is_writable(&self) -> bool {
+        !matches!(self.memory, Memory::Foreign { .. })
+    }
+
+    /// The elements. Panics if `T` is not their type.
+    #[inline]
+    pub fn as_slice<T: Native>(&self) -> &[T] {
+        assert_eq!(T::STORED_AS, self.dtype);
+        // SAFETY: the buffer holds `len` valid elements of this dtype, which `Native` vouches are `T`s.
+        unsafe { slice::from_raw_parts(self.as_ptr().cast(), self.len) }
+    }
+
+    /// The elements. Panics if `T` is not their type, or if they are not writable.
+    #[inline]
+    pub fn as_mut_slice<T: Native>(&mut self) -> &mut [T] {
+        assert_eq!(T::STORED_AS, self.dtype);
+        // SAFETY: as in `as_slice`, and `&mut self` is the only way to this memory.
+        unsafe { slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len) }
+    }
+
+    /// Overwrites one element.
+    pub fn put(&mut self, position: usize, value: &Scalar) {
+        assert!(value.dtype() == self.dtype && position < self.len);
+        let bytes = value.bytes();
+        // SAFETY: the position is in bounds, and a `Scalar` holds a valid element of its dtype.
+        unsafe {
+            self.as_mut_ptr().add(position * bytes.len()).copy_from(bytes.as_ptr(), bytes.len())
+        }
+    }
+
+    /// Panics unless `layout` addresses only this buffer's elements, which are of `dtype`.
+    pub(crate) fn check(&self, dtype: DType, layout: &Layout) {
+        let extent = layout.extent();
+        assert!(dtype == self.dtype && extent.start >= 0 && extent.end as usize <= self.len);
+    }
+
+    #[inline]
+    pub(crate) fn as_ptr(&self) -> *const u8 {
+        match &self.memory {
+            Memory::Inline(words) => words.as_ptr().cast(),
+            Memory::Pooled(lease) => lease.as_ptr(),
+            Memory::Vec { ptr, .. } | Memory::Foreign { ptr, .. } => ptr.get(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn as_mut_ptr(&mut self) -> *mut u8 {
+        match &mut self.memory {
+            Memory::Inline(words) => words.as_mut_ptr().cast(),
+            Memory::Pooled(lease) => lease.as_ptr(),
+            Memory::Vec { ptr, .. } => ptr.get(),
+            Memory::Foreign { .. } => panic!("foreign memory is copied before a write"),
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Buffers, the pool that recycles them, and the limit on their total size.
+
+mod block;
+mod budget;
+mod buffer;
+mod pool;
+
+pub use budget::{OutOfMemory, in_use, limit, peak, set_limit};
+pub use buffer::Buffer;
+pub(crate) use buffer::SharedPtr;
+pub use pool::cached;

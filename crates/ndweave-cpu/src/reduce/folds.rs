@@ -1,0 +1,210 @@
+//! How each reduction combines two partial results.
+
+use std::marker::PhantomData;
+
+use ndweave_core::number::Complex;
+use ndweave_core::{Native, Number};
+use num_traits::Float;
+
+/// How the two sides of a merge relate.
+#[derive(Clone, Copy)]
+pub(crate) struct Join {
+    /// The number of items in the left side.
+    pub left: usize,
+    /// The number of items in the right side.
+    pub right: usize,
+    /// How far along the lane the right side's first item is from the left side's.
+    pub gap: usize,
+}
+
+/// A partial result. Its fields are stored in separate planes, so that loops over them vectorise.
+pub(crate) type Acc<F> = (<F as Fold>::A, <F as Fold>::B, <F as Fold>::C);
+
+/// A reduction, as a way to merge partial results. Fields that it doesn't need are `()`.
+pub(crate) trait Fold: 'static {
+    type Item: Native;
+    type A: Copy + Default + Send;
+    type B: Copy + Default + Send;
+    type C: Copy + Default + Send;
+
+    fn single(item: Self::Item) -> Acc<Self>;
+
+    fn merge(left: Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self>;
+
+    /// Merges with one item that comes after all of `left`'s.
+    #[inline(always)]
+    fn push(left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
+        Self::merge(left, Self::single(item), join)
+    }
+}
+
+/// Arithmetic that wraps rather than panics.
+pub(crate) trait Arithmetic: Native {
+    fn plus(self, other: Self) -> Self;
+    fn times(self, other: Self) -> Self;
+    fn over(self, count: usize) -> Self;
+}
+
+macro_rules! arithmetic {
+    ($plus:path, $times:path: $($T:ty, $Real:ty);*) => {$(
+        impl Arithmetic for $T {
+            #[inline(always)]
+            fn plus(self, other: Self) -> Self {
+                $plus(self, other)
+            }
+
+            #[inline(always)]
+            fn times(self, other: Self) -> Self {
+                $times(self, other)
+            }
+
+            #[inline(always)]
+            fn over(self, count: usize) -> Self {
+                self / count as $Real
+            }
+        }
+    )*};
+}
+
+arithmetic!(Self::wrapping_add, Self::wrapping_mul: i64, i64; u64, u64);
+arithmetic!(std::ops::Add::add, std::ops::Mul::mul: f32, f32; f64, f64; Complex<f32>, f32; Complex<f64>, f64);
+
+/// NumPy's order, in which nothing exceeds or is exceeded by a NaN.
+pub(crate) trait Ordered: Native {
+    fn exceeds(self, other: Self) -> bool;
+
+    #[inline(always)]
+    #[expect(clippy::eq_op, reason = "only NaN differs from itself")]
+    fn is_nan(self) -> bool {
+        self != self
+    }
+
+    /// Whether this is strictly further towards the maximum, or else the minimum. NaN is furthest.
+    #[inline(always)]
+    fn beats<const MAX: bool>(self, other: Self) -> bool {
+        let ordered = if MAX { self.exceeds(other) } else { other.exceeds(self) };
+        (ordered | self.is_nan()) & !other.is_nan()
+    }
+}
+
+macro_rules! ordered {
+    (|$a:ident, $b:ident| $exceeds:expr; $($T:ty),*) => {$(
+        impl Ordered for $T {
+            #[inline(always)]
+            fn exceeds(self, $b: Self) -> bool {
+                let $a = self;
+                $exceeds
+            }
+        }
+    )*};
+}
+
+ordered!(|a, b| a & !b; bool);
+ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+ordered!(|a, b| (a.re, a.im) > (b.re, b.im) && !a.im.is_nan() && !b.im.is_nan(); Complex<f32>, Complex<f64>);
+
+/// Declares a fold whose partial result is one item.
+macro_rules! plain_fold {
+    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr) => {
+        impl<$($generics)*> Fold for $Fold {
+            type Item = T;
+            type A = T;
+            type B = ();
+            type C = ();
+
+            #[inline(always)]
+            fn single(item: T) -> Acc<Self> {
+                (item, (), ())
+            }
+
+            #[inline(always)]
+            fn merge(($a, ..): Acc<Self>, ($b, ..): Acc<Self>, _: Join) -> Acc<Self> {
+                ($merge, (), ())
+            }
+        }
+    };
+}
+
+pub(crate) struct Sum<T>(PhantomData<T>);
+pub(crate) struct Product<T>(PhantomData<T>);
+/// The maximum, or else the minimum.
+pub(crate) struct Extreme<T, const MAX: bool>(PhantomData<T>);
+/// The maximum in one instruction, for callers that don't mind what a NaN does to it.
+pub(crate) struct Greatest<T>(PhantomData<T>);
+
+plain_fold!(Greatest<T>, [T: Native + PartialOrd], |a, b| if a > b { a } else { b });
+plain_fold!(Sum<T>, [T: Arithmetic], |a, b| a.plus(b));
+plain_fold!(Product<T>, [T: Arithmetic], |a, b| a.times(b));
+plain_fold!(Extreme<T, MAX>, [T: Ordered, const MAX: bool], |a, b| {
+    let ordered = if MAX { b.exceeds(a) } else { a.exceeds(b) };
+    if ordered | b.is_nan() { b } else { a }
+});
+
+/// An extreme, and its first position counted from the partial result's first item.
+pub(crate) struct Arg<T, const MAX: bool>(PhantomData<T>);
+
+impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
+    type Item = T;
+    type A = T;
+    type B = i64;
+    type C = ();
+
+    #[inline(always)]
+    fn single(item: T) -> Acc<Self> {
+        (item, 0, ())
+    }
+
+    #[inline(always)]
+    fn merge((a, i, _): Acc<Self>, (b, j, _): Acc<Self>, join: Join) -> Acc<Self> {
+        // The sides may be interleaved, so a tie goes by position.
+        let j = j + join.gap as i64;
+        let right = b.beats::<MAX>(a) | (!a.beats::<MAX>(b) & (j < i));
+        (if right { b } else { a }, if right { j } else { i }, ())
+    }
+
+    #[inline(always)]
+    fn push((a, i, _): Acc<Self>, b: T, join: Join) -> Acc<Self> {
+        let right = b.beats::<MAX>(a);
+        (if right { b } else { a }, if right { join.gap as i64 } else { i }, ())
+    }
+}
+
+/// A shift, the mean less that shift, and the sum of squared deviations, in one pass.
+///
+/// These are Welford's update and the merge of Chan, Golub and LeVeque ("Algorithms for computing
+/// the sample variance", 1983). Shifting by the first item keeps the rounding of a large mean out
+/// of the deviations.
+pub(crate) struct Moments<T>(PhantomData<T>);
+
+#[inline(always)]
+fn real<T: Native>(count: usize) -> T {
+    T::from_number(Number::Float(count as i64 as f64))
+}
+
+impl<T: Float + Native> Fold for Moments<T> {
+    type Item = T;
+    type A = T;
+    type B = T;
+    type C = T;
+
+    #[inline(always)]
+    #[expect(clippy::eq_op, reason = "zero, but NaN for an item that is not finite")]
+    fn single(item: T) -> Acc<Self> {
+        (item, item - item, item - item)
+    }
+
+    #[inline(always)]
+    fn merge((shift, mean, squares): Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self> {
+        let weight = real::<T>(join.right) / real(join.left + join.right);
+        let delta = (right.0 - shift) + (right.1 - mean);
+        let step = delta * weight;
+        (shift, mean + step, squares + right.2 + delta * step * real(join.left))
+    }
+
+    #[inline(always)]
+    fn push((shift, mean, squares): Acc<Self>, item: T, join: Join) -> Acc<Self> {
+        let delta = (item - shift) - mean;
+        let step = delta * real::<T>(join.left + 1).recip();
+        (shift, mean + step, squares + delta * (delta - step))
+    }
+}

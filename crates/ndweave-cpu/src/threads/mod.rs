@@ -1,0 +1,83 @@
+//! Sharing a kernel's tasks among threads.
+
+mod pool;
+
+use std::num::NonZero;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use smallvec::SmallVec;
+
+/// More threads than this are taken for a mistake.
+pub const MAX_THREADS: usize = 1024;
+
+/// The least work, in additions, worth handing to a worker that is still spinning.
+const WORK_PER_THREAD: usize = 16 << 10;
+/// The least work worth waking a parked worker for, which takes tens of microseconds.
+const WORK_TO_WAKE: usize = 256 << 10;
+
+static COUNT: LazyLock<AtomicUsize> = LazyLock::new(|| {
+    let asked = std::env::var("NDWEAVE_NUM_THREADS").ok().and_then(|text| text.trim().parse().ok());
+    let count = asked.or_else(|| std::thread::available_parallelism().ok());
+    AtomicUsize::new(count.map_or(1, NonZero::get).min(MAX_THREADS))
+});
+
+/// The most threads that one kernel uses, the caller included.
+pub fn count() -> usize {
+    COUNT.load(Relaxed)
+}
+
+/// Sets [`count`], which must be in `1..=MAX_THREADS`.
+pub fn set_count(count: usize) {
+    assert!((1..=MAX_THREADS).contains(&count));
+    COUNT.store(count, Relaxed);
+}
+
+/// How many threads `work` additions can keep busy.
+pub(crate) fn useful(work: usize) -> usize {
+    (work / WORK_PER_THREAD).clamp(1, count())
+}
+
+/// One thread's share of the task numbers, on a cache line of its own.
+#[repr(align(128))]
+struct Share {
+    next: AtomicUsize,
+    end: usize,
+}
+
+/// The task numbers that one thread gets: its own share, then whatever others haven't reached.
+///
+/// A thread's own share is the same from one kernel to the next, so its data stays in its cache.
+pub(crate) struct Tasks<'a> {
+    shares: &'a [Share],
+    home: usize,
+    emptied: usize,
+}
+
+impl Iterator for Tasks<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        while self.emptied < self.shares.len() {
+            let share = &self.shares[(self.home + self.emptied) % self.shares.len()];
+            let task = share.next.fetch_add(1, Relaxed);
+            if task < share.end {
+                return Some(task);
+            }
+            self.emptied += 1;
+        }
+        None
+    }
+}
+
+/// Calls `worker` once on each of some threads, and between them hands out each of `0..tasks`
+/// exactly once. `work` is the total, in additions.
+pub(crate) fn share(tasks: usize, work: usize, worker: &(dyn Fn(Tasks<'_>) + Sync)) {
+    let threads = useful(work).min(tasks).max(1);
+    let bound = |thread: usize| tasks / threads * thread + thread.min(tasks % threads);
+    let shares: SmallVec<[Share; 2]> = (0..threads)
+        .map(|t| Share { next: AtomicUsize::new(bound(t)), end: bound(t + 1) })
+        .collect();
+    let job = |home| worker(Tasks { shares: &shares, home, emptied: 0 });
+    if threads == 1 { job(0) } else { pool::run(threads, work >= WORK_TO_WAKE, &job) }
+}

@@ -1,0 +1,111 @@
+//! Presenting any tile of any operand as contiguous elements.
+
+use std::ops::Range;
+
+use super::copy::{self, Grid};
+use super::walk::{Place, Walk};
+use super::{LINE, Line, reserve};
+
+/// A panel must stay in the L2 cache, or close to it, to be of use.
+const MAX_PANEL_BYTES: usize = 1 << 20;
+
+/// An operand that a plan reads.
+pub(super) struct Load<'a> {
+    pub walk: Walk<'a>,
+    /// Whether every tile is known to repeat one element, which the kernels take as a scalar.
+    pub scalar: bool,
+}
+
+/// What one thread remembers of a load from one tile to the next.
+#[derive(Default)]
+pub(super) struct Cursor {
+    /// The first address, column and length of the patch that the register holds.
+    held: Option<(*mut u8, usize, usize)>,
+    /// Whole rows of a transposed operand, and the elements that they are.
+    panel: Vec<Line>,
+    in_panel: Range<usize>,
+}
+
+impl Walk<'_> {
+    /// How many rows to transpose at once, if the operand is dense down its columns and its rows
+    /// are too long for a tile to use the cache lines that it touches.
+    pub(crate) fn panel_rows(&self) -> Option<usize> {
+        let (inner, middle) = (self.axes[0], self.axes[1]);
+        let rows = (LINE / self.width).max(16).min(middle.len);
+        let transposed =
+            middle.stride == self.width as isize && inner.stride.unsigned_abs() >= LINE;
+        let fits = inner.len > 32 && inner.len <= MAX_PANEL_BYTES / (rows * self.width);
+        (transposed && fits && rows >= 4 && !self.changing).then_some(rows)
+    }
+}
+
+impl Load<'_> {
+    /// Returns the elements of `tile`: where they are if possible, or else copied to `register`.
+    ///
+    /// # Safety
+    ///
+    /// `tile` is within the walk. `register` has room for it, and belongs to `cursor` alone.
+    #[inline]
+    pub unsafe fn read(
+        &self,
+        tile: Range<usize>,
+        cursor: &mut Cursor,
+        register: *mut u8,
+    ) -> *const u8 {
+        let place = self.walk.locate(tile.start);
+        if self.scalar || self.walk.is_dense_at(place, tile.len()) {
+            return place.ptr;
+        }
+        // SAFETY: passed on to the caller.
+        unsafe { self.read_strided(tile, place, cursor, register) }
+    }
+
+    unsafe fn read_strided(
+        &self,
+        tile: Range<usize>,
+        place: Place,
+        cursor: &mut Cursor,
+        register: *mut u8,
+    ) -> *const u8 {
+        let walk = &self.walk;
+        let ([column, row, _], columns, rows) = (place.index, walk.row(), walk.axes[1].len);
+
+        if let Some(height) = walk.panel_rows() {
+            let (up, height) = (row % height, height.min(rows - row / height * height));
+            let first = tile.start - column - up * columns;
+            if tile.end <= first + height * columns {
+                let panel = reserve(&mut cursor.panel, height * columns * walk.width);
+                if cursor.in_panel != (first..first + height * columns) {
+                    cursor.in_panel = first..first + height * columns;
+                    let from = Grid {
+                        ptr: walk.locate(first).ptr,
+                        row: walk.axes[1].stride,
+                        column: walk.axes[0].stride,
+                    };
+                    // SAFETY: these are whole rows of the walk, and the panel has room for them.
+                    unsafe {
+                        copy::transpose(
+                            walk.width,
+                            Grid::dense(panel, columns, walk.width),
+                            from,
+                            [height, columns],
+                        )
+                    };
+                }
+                return panel.wrapping_add((tile.start - first) * walk.width);
+            }
+        }
+
+        // A broadcast operand shows the same patch to tile after tile, and is copied only once.
+        let one_patch = row * columns + column + tile.len() <= rows * columns;
+        let column =
+            if walk.axes[0].stride == 0 && column + tile.len() <= columns { 0 } else { column };
+        let wanted = one_patch.then_some((place.ptr, column, tile.len()));
+        if wanted.is_none() || wanted != cursor.held {
+            cursor.held = wanted;
+            // SAFETY: passed on to the caller.
+            unsafe { walk.gather(tile, register) };
+        }
+        register
+    }
+}

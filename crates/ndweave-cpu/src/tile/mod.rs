@@ -1,0 +1,35 @@
+//! The interpreter: runs a `Program` on one tile at a time, with registers that stay in L1.
+//!
+//! A driver nests the program's axes in some order, which numbers its elements `0..size`. A tile
+//! is any short range of those numbers, so it can hold part of a long row or many short ones.
+
+mod copy;
+mod load;
+mod lower;
+mod machine;
+mod output;
+mod walk;
+
+pub(crate) use lower::Plan;
+pub(crate) use machine::Machine;
+pub(crate) use output::Output;
+pub(crate) use walk::{Walk, walks};
+
+/// The most elements in a tile.
+pub const TILE: usize = 1024;
+
+/// The size of a cache line in bytes.
+const LINE: usize = 64;
+
+/// One cache line of scratch memory.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Line([u8; LINE]);
+
+/// Makes `lines` at least `bytes` long, and returns its start.
+fn reserve(lines: &mut Vec<Line>, bytes: usize) -> *mut u8 {
+    if lines.len() * LINE < bytes {
+        lines.resize(bytes.div_ceil(LINE), Line([0; LINE]));
+    }
+    lines.as_mut_ptr().cast()
+}

@@ -1,0 +1,192 @@
+//! From element numbers to addresses.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use ndweave_core::{Layout, Program, Scalar};
+use smallvec::{SmallVec, smallvec};
+
+use super::copy::{self, Grid};
+use crate::memory::{Buffer, SharedPtr};
+
+/// A length, and a stride in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    pub len: usize,
+    pub stride: isize,
+}
+
+/// One operand's elements in the order of iteration, with every pair of axes merged that can be.
+///
+/// Each operand merges by itself, so a contiguous one stays flat whatever the others are like.
+#[derive(Clone)]
+pub(crate) struct Walk<'a> {
+    first: SharedPtr,
+    /// Innermost first, and padded to three.
+    pub(super) axes: SmallVec<[Axis; 4]>,
+    /// The size of an element.
+    pub(super) width: usize,
+    /// Whether other threads write to this operand while the program runs.
+    pub(super) changing: bool,
+    memory: PhantomData<&'a Buffer>,
+}
+
+/// Where an element is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Place {
+    pub ptr: *mut u8,
+    /// Its index on the three innermost axes.
+    pub index: [usize; 3],
+}
+
+/// The walks of a program's inputs when its axes nest as `order` lists them.
+pub(crate) fn walks<'a>(
+    program: &Program,
+    buffers: &[&'a Buffer],
+    order: &[usize],
+) -> Vec<Walk<'a>> {
+    assert_eq!(program.inputs().len(), buffers.len());
+    let inputs = program.inputs().iter().zip(buffers);
+    inputs.map(|(input, buffer)| Walk::reading(buffer, input, order)).collect()
+}
+
+impl<'a> Walk<'a> {
+    pub fn reading(buffer: &'a Buffer, input: &ndweave_core::Input, order: &[usize]) -> Walk<'a> {
+        buffer.check(input.dtype, &input.layout);
+        Walk::new(buffer.as_ptr(), input.dtype.size(), &input.layout, order)
+    }
+
+    /// A walk that may be written through, in which every element has an address of its own.
+    pub fn writing(buffer: &'a mut Buffer, layout: &Layout, order: &[usize]) -> Walk<'a> {
+        buffer.check(buffer.dtype(), layout);
+        assert!(!layout.may_overlap());
+        Walk {
+            changing: true,
+            ..Walk::new(buffer.as_mut_ptr(), buffer.dtype().size(), layout, order)
+        }
+    }
+
+    /// `scalar`, `size` times.
+    pub(super) fn repeating(scalar: &'a Scalar, size: usize) -> Walk<'a> {
+        let axes = smallvec![Axis { len: size, stride: 0 }];
+        Walk::padded(scalar.bytes().as_ptr(), scalar.dtype().size(), axes)
+    }
+
+    fn new(base: *const u8, width: usize, layout: &Layout, order: &[usize]) -> Walk<'a> {
+        let mut axes = SmallVec::<[Axis; 4]>::new();
+        for &axis in order.iter().rev().filter(|&&axis| layout.shape[axis] > 1) {
+            let (len, stride) = (layout.shape[axis], layout.strides[axis] * width as isize);
+            match axes.last_mut() {
+                Some(inner) if inner.stride * inner.len as isize == stride => inner.len *= len,
+                _ => axes.push(Axis { len, stride }),
+            }
+        }
+        Walk::padded(base.wrapping_add(layout.offset * width), width, axes)
+    }
+
+    fn padded(first: *const u8, width: usize, mut axes: SmallVec<[Axis; 4]>) -> Walk<'a> {
+        axes.resize(axes.len().max(3), Axis { len: 1, stride: width as isize });
+        Walk { first: SharedPtr::new(first), axes, width, changing: false, memory: PhantomData }
+    }
+
+    /// The length of the innermost axis, which is called a row.
+    pub fn row(&self) -> usize {
+        self.axes[0].len
+    }
+
+    /// Whether a row's elements lie side by side.
+    pub(super) fn has_dense_rows(&self) -> bool {
+        self.axes[0].stride == self.width as isize
+    }
+
+    /// The bytes that the walk visits, not counting repeats.
+    pub(super) fn footprint(&self) -> usize {
+        self.axes
+            .iter()
+            .filter(|axis| axis.stride != 0)
+            .fold(self.width, |bytes, axis| bytes.saturating_mul(axis.len))
+    }
+
+    #[inline]
+    pub(super) fn locate(&self, element: usize) -> Place {
+        let mut place = Place { ptr: self.first.get(), index: [0; 3] };
+        let mut rest = element;
+        for (k, axis) in self.axes.iter().enumerate() {
+            // The test saves a division on the outermost axis, which may be the only one.
+            let index;
+            (rest, index) =
+                if rest < axis.len { (0, rest) } else { (rest / axis.len, rest % axis.len) };
+            place.ptr = place.ptr.wrapping_offset(index as isize * axis.stride);
+            if let Some(slot) = place.index.get_mut(k) {
+                *slot = index;
+            }
+            if rest == 0 {
+                break;
+            }
+        }
+        place
+    }
+
+    /// Whether the `len` elements from `place` on lie side by side.
+    #[inline]
+    pub(super) fn is_dense_at(&self, place: Place, len: usize) -> bool {
+        self.has_dense_rows() && place.index[0] + len <= self.row()
+    }
+
+    /// Copies the elements in `range` to `dense`.
+    ///
+    /// # Safety
+    ///
+    /// `range` is within the walk, and `dense` has room for it.
+    pub(super) unsafe fn gather(&self, range: Range<usize>, dense: *mut u8) {
+        // SAFETY: `patches` gives only addresses of elements in `range`, on both sides.
+        self.patches(range, dense, |walk, dense, shape| unsafe {
+            copy::grid(self.width, dense, walk, shape)
+        });
+    }
+
+    /// Copies `dense` to the elements in `range`.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Walk::gather`]. This is a writing walk, and no other thread touches `range`.
+    pub(super) unsafe fn scatter(&self, range: Range<usize>, dense: *const u8) {
+        // SAFETY: as in `gather`; `dense` is only read.
+        let copy = |walk, dense, shape| unsafe { copy::grid(self.width, walk, dense, shape) };
+        self.patches(range, dense.cast_mut(), copy);
+    }
+
+    /// Cuts `range` into rectangles, and visits each in the walk and in a dense copy of `range`.
+    #[inline]
+    fn patches(
+        &self,
+        range: Range<usize>,
+        mut dense: *mut u8,
+        visit: impl Fn(Grid, Grid, [usize; 2]),
+    ) {
+        let [inner, middle, outer] = [self.axes[0], self.axes[1], self.axes[2]];
+        let mut element = range.start;
+        while element < range.end {
+            let (Place { ptr, index }, left) = (self.locate(element), range.end - element);
+            let columns = left.min(inner.len - index[0]);
+            let rows =
+                if columns < inner.len { 1 } else { (left / columns).min(middle.len - index[1]) };
+            let patch = rows * columns;
+            let planes = if patch < middle.len * inner.len {
+                1
+            } else {
+                (left / patch).min(outer.len - index[2])
+            };
+            for plane in 0..planes as isize {
+                let walk = Grid {
+                    ptr: ptr.wrapping_offset(plane * outer.stride),
+                    row: middle.stride,
+                    column: inner.stride,
+                };
+                visit(walk, Grid::dense(dense, columns, self.width), [rows, columns]);
+                dense = dense.wrapping_add(patch * self.width);
+            }
+            element += planes * patch;
+        }
+    }
+}
