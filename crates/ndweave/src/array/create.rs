@@ -1,0 +1,278 @@
+//! Making arrays from data, or from one value.
+
+use ndweave_core::{DType, Layout, Number, Scalar};
+use ndweave_cpu::Buffer;
+
+use super::{Element, NdArray, Operand};
+use crate::error::{Result, ensure, named};
+use crate::graph::{Arg, Job, Stored, out_of_memory};
+use crate::vocabulary::{Context, Shape};
+
+/// The dtype and context of a new array: a [`DType`] (on the current context), a
+/// `(DType, Context)`, or an array to take both from.
+///
+/// ```
+/// let a = ndweave::ones(2, (ndweave::DType::U8, ndweave::Context::cpu()))?;
+/// assert_eq!(ndweave::zeros(5, &a)?.dtype(), a.dtype());
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spec {
+    pub(crate) dtype: DType,
+    context: Context,
+}
+
+impl From<DType> for Spec {
+    fn from(dtype: DType) -> Spec {
+        (dtype, Context::current()).into()
+    }
+}
+
+impl From<(DType, Context)> for Spec {
+    fn from((dtype, context): (DType, Context)) -> Spec {
+        Spec { dtype, context }
+    }
+}
+
+impl From<&NdArray> for Spec {
+    fn from(array: &NdArray) -> Spec {
+        (array.dtype(), array.context()).into()
+    }
+}
+
+/// Passes if `len` values fill `shape`.
+fn layout_for(len: usize, shape: Shape) -> Result<Layout> {
+    let shape = shape.checked()?;
+    ensure!(
+        len == shape.product(),
+        Shape,
+        "shape {shape} needs {} values, not {len}",
+        shape.product()
+    );
+    Ok(Layout::row_major(&shape))
+}
+
+impl NdArray {
+    /// Takes `values`, in row-major order, without copying them.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless they fill `shape` exactly.
+    ///
+    /// ```
+    /// let a = ndweave::NdArray::from_vec(vec![1, 2, 3, 4], [2, 2])?;
+    /// assert_eq!(a, ndweave::array![[1, 2], [3, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn from_vec<T: Element>(values: Vec<T>, shape: impl Into<Shape>) -> Result<NdArray> {
+        named("from_vec", || NdArray::adopt(Buffer::from_vec(values), shape.into()))
+    }
+
+    /// Copies `values`, in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless they fill `shape` exactly, or if there is no room.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::NdArray::from_slice(&[1, 2], [2, 1])?, ndweave::array![[1], [2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn from_slice<T: Element>(values: &[T], shape: impl Into<Shape>) -> Result<NdArray> {
+        named("from_slice", || {
+            let layout = layout_for(values.len(), shape.into())?;
+            let buffer =
+                Buffer::from_slice(values).map_err(out_of_memory(&layout.shape, T::DTYPE))?;
+            Ok(NdArray::from_stored(Stored::new(buffer, layout)))
+        })
+    }
+
+    /// Reads the row-major values that `owner` holds, such as a mapped file, where they are.
+    ///
+    /// The first write copies them. `owner` is dropped when no array needs it any more.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless the values fill `shape` exactly.
+    ///
+    /// ```
+    /// let shared: std::sync::Arc<[f32]> = [1.0, 2.0].into();
+    /// let a = ndweave::NdArray::from_owner(shared.clone(), 2)?;
+    /// assert_eq!(a.as_slice::<f32>()?.as_ptr(), shared.as_ptr());
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn from_owner<T: Element>(
+        owner: impl AsRef<[T]> + Send + Sync + 'static,
+        shape: impl Into<Shape>,
+    ) -> Result<NdArray> {
+        named("from_owner", || NdArray::adopt(Buffer::from_owner(owner), shape.into()))
+    }
+
+    /// Calls `value` with each index, in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// Fails if `shape` is too large.
+    ///
+    /// ```
+    /// let a = ndweave::NdArray::from_fn([2, 2], |ix| 10 * ix[0] + ix[1])?;
+    /// assert_eq!(a, ndweave::array![[0, 1], [10, 11]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn from_fn<T: Element>(
+        shape: impl Into<Shape>,
+        mut value: impl FnMut(&[usize]) -> T,
+    ) -> Result<NdArray> {
+        named("from_fn", || {
+            let shape = shape.into().checked()?;
+            let mut index = vec![0; shape.rank()];
+            NdArray::generate(&shape, || {
+                let element = value(&index);
+                for (i, &len) in index.iter_mut().zip(&shape).rev() {
+                    *i = if *i + 1 < len { *i + 1 } else { 0 };
+                    if *i > 0 {
+                        break;
+                    }
+                }
+                element
+            })
+        })
+    }
+
+    /// Zeros of this array's shape, dtype and context.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![3, 4].zeros_like(), ndweave::array![0, 0]);
+    /// ```
+    #[doc(alias = "zerosLike")]
+    pub fn zeros_like(&self) -> NdArray {
+        NdArray::or_failed(
+            self.shape(),
+            self.dtype(),
+            named("zeros_like", || zeros(self.shape(), self)),
+        )
+    }
+
+    /// Ones of this array's shape, dtype and context.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![3, 4].ones_like(), ndweave::array![1, 1]);
+    /// ```
+    #[doc(alias = "onesLike")]
+    pub fn ones_like(&self) -> NdArray {
+        NdArray::or_failed(
+            self.shape(),
+            self.dtype(),
+            named("ones_like", || ones(self.shape(), self)),
+        )
+    }
+
+    fn adopt(buffer: Buffer, shape: Shape) -> Result<NdArray> {
+        let layout = layout_for(buffer.size(), shape)?;
+        Ok(NdArray::from_stored(Stored::adopt(buffer, layout)))
+    }
+
+    /// Fills a checked `shape` from `next`, in row-major order.
+    pub(crate) fn generate<T: Element>(shape: &Shape, next: impl FnMut() -> T) -> Result<NdArray> {
+        let buffer =
+            Buffer::from_fn(shape.product(), next).map_err(out_of_memory(shape, T::DTYPE))?;
+        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape))))
+    }
+}
+
+/// A vector that takes the allocation.
+impl<T: Element> From<Vec<T>> for NdArray {
+    fn from(values: Vec<T>) -> NdArray {
+        let layout = Layout::row_major(&[values.len()]);
+        NdArray::from_stored(Stored::adopt(Buffer::from_vec(values), layout))
+    }
+}
+
+/// A vector.
+impl<T: Element> FromIterator<T> for NdArray {
+    fn from_iter<I: IntoIterator<Item = T>>(values: I) -> NdArray {
+        Vec::from_iter(values).into()
+    }
+}
+
+/// An array of rank 0. Unlike a bare number, it brings its dtype to an operation.
+///
+/// ```
+/// let a = ndweave::array![1.0f32] * ndweave::scalar(2.0f64);
+/// assert_eq!(a.dtype(), ndweave::DType::F64);
+/// ```
+pub fn scalar<T: Element>(value: T) -> NdArray {
+    NdArray::or_failed(&Shape::default(), T::DTYPE, NdArray::from_slice(&[value], []))
+}
+
+/// An array of zeros.
+///
+/// # Errors
+///
+/// Fails if `shape` is too large, for memory or at all.
+///
+/// ```
+/// assert_eq!(ndweave::zeros([1, 2], ndweave::DType::F32)?, ndweave::array![[0, 0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn zeros(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
+    named("zeros", || filled(shape.into(), Number::Int(0), spec.into()))
+}
+
+/// An array of ones.
+///
+/// # Errors
+///
+/// Fails if `shape` is too large, for memory or at all.
+///
+/// ```
+/// assert_eq!(ndweave::ones(2, ndweave::DType::Bool)?, ndweave::array![true, true]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn ones(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
+    named("ones", || filled(shape.into(), Number::Int(1), spec.into()))
+}
+
+/// An array with unspecified, but valid, contents.
+///
+/// # Errors
+///
+/// Fails if `shape` is too large, for memory or at all.
+///
+/// ```
+/// assert_eq!(ndweave::empty([2, 3], ndweave::DType::F32)?.shape(), [2, 3]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn empty(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
+    named("empty", || zeros(shape, spec))
+}
+
+/// An array filled with `value`, which broadcasts and converts as in [`NdArray::set`].
+///
+/// # Errors
+///
+/// Fails if `shape` is too large, or if `value` doesn't fit the shape or the dtype.
+///
+/// ```
+/// assert_eq!(ndweave::full(2, 7, ndweave::DType::F32)?, ndweave::array![7.0, 7.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "valueArrayOf")]
+pub fn full(
+    shape: impl Into<Shape>,
+    value: impl Operand,
+    spec: impl Into<Spec>,
+) -> Result<NdArray> {
+    fn body(shape: Shape, value: Arg<'_>, spec: Spec) -> Result<NdArray> {
+        super::write::assignment(value, &shape.checked()?, spec.dtype)?
+            .evaluate()
+            .map(NdArray::from_stored)
+    }
+    named("full", || body(shape.into(), value.arg(), spec.into()))
+}
+
+fn filled(shape: Shape, value: Number, spec: Spec) -> Result<NdArray> {
+    Job::constant(&shape.checked()?, Scalar::new(value, spec.dtype))
+        .evaluate()
+        .map(NdArray::from_stored)
+}

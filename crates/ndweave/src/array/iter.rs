@@ -1,0 +1,98 @@
+//! Iterating over an array's slices.
+
+use std::iter::FusedIterator;
+use std::ops::Range;
+
+use ndweave_core::{AxisSet, View};
+
+use super::NdArray;
+use crate::error::{Result, named};
+use crate::vocabulary::Integer;
+
+/// The slices of an array at each index of some of its axes, in row-major order.
+///
+/// It owns its array, and `nth` takes constant time.
+#[derive(Clone, Debug)]
+pub struct Slices {
+    array: NdArray,
+    fixed: AxisSet,
+    remaining: Range<usize>,
+}
+
+impl NdArray {
+    /// The slices at each index of `axis`, each without that axis.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// let columns: Vec<_> = ndweave::array![[1, 2], [3, 4]].axis_iter(1)?.collect();
+    /// assert_eq!(columns, [ndweave::array![1, 3], ndweave::array![2, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn axis_iter(&self, axis: impl Integer) -> Result<Slices> {
+        named("axis_iter", || Ok(self.slices([self.axis(axis)?].into_iter().collect())))
+    }
+
+    /// Every vector that runs along `axis`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// let a = ndweave::arange(0, 24, 1, ndweave::DType::I32)?.reshape([2, 3, 4])?;
+    /// assert_eq!(a.lanes(1)?.nth(5), Some(ndweave::array![13, 17, 21]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("vectorAlongDimension", "sliceVectors"))]
+    pub fn lanes(&self, axis: impl Integer) -> Result<Slices> {
+        let along = named("lanes", || self.axis(axis))?;
+        Ok(self.slices((0..self.ndim()).filter(|&axis| axis != along).collect()))
+    }
+
+    fn slices(&self, fixed: AxisSet) -> Slices {
+        Slices { array: self.clone(), fixed, remaining: 0..fixed.volume(self.shape()) }
+    }
+}
+
+impl Slices {
+    fn at(&self, mut number: usize) -> NdArray {
+        let shape = self.array.shape();
+        let mut view = View::arrange(
+            shape,
+            (0..shape.rank()).filter(|&axis| !self.fixed.contains(axis)).map(Some),
+        );
+        for axis in (0..shape.rank()).rev().filter(|&axis| self.fixed.contains(axis)) {
+            (number, view.origin[axis]) = (number / shape[axis], number % shape[axis]);
+        }
+        self.array.view(view)
+    }
+}
+
+impl Iterator for Slices {
+    type Item = NdArray;
+
+    fn next(&mut self) -> Option<NdArray> {
+        self.remaining.next().map(|number| self.at(number))
+    }
+
+    fn nth(&mut self, n: usize) -> Option<NdArray> {
+        self.remaining.nth(n).map(|number| self.at(number))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.remaining.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Slices {
+    fn next_back(&mut self) -> Option<NdArray> {
+        self.remaining.next_back().map(|number| self.at(number))
+    }
+}
+
+impl ExactSizeIterator for Slices {}
+
+impl FusedIterator for Slices {}

@@ -1,0 +1,285 @@
+//! The array type: making, reading, slicing and writing.
+
+mod create;
+mod elements;
+mod iter;
+mod literal;
+mod operand;
+mod ranges;
+mod read;
+mod rearrange;
+mod slice;
+mod write;
+
+use std::sync::Arc;
+
+pub use create::{Spec, empty, full, ones, scalar, zeros};
+pub use elements::{Elements, ElementsMut};
+pub use iter::Slices;
+pub use literal::from_nested;
+use ndweave_core::{DType, Layout, View};
+pub use operand::{Element, Operand};
+pub use ranges::{arange, eye, linspace};
+
+use crate::error::{Result, failure, named};
+use crate::graph::{self, Job, Node, Stored};
+use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
+
+/// A dense array, whose dtype, rank and context are known at run time.
+///
+/// # It is a value
+///
+/// `clone`, slices and reshapes share memory and take constant time, yet no write is ever visible
+/// through another array. To change part of an array, use [`set`](NdArray::set) or
+/// [`update`](NdArray::update) on the array itself:
+///
+/// ```
+/// let mut a = ndweave::array![[1, 2], [3, 4]];
+/// let mut row = a.row(0)?;
+/// row += 10; // changes `row` alone
+/// a.set(1, 0)?;
+/// assert_eq!(row, ndweave::array![11, 12]);
+/// assert_eq!(a, ndweave::array![[1, 2], [0, 0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+///
+/// # Work is deferred, and checks are not
+///
+/// Element-wise operations run when their values are needed, all in one pass. A wrong shape, axis,
+/// index or dtype is reported by the call that has it. Only running out of memory can come later,
+/// from whatever reads the values. Operators panic where their `try_` twins return an error.
+#[derive(Clone)]
+#[must_use]
+#[doc(alias("INDArray", "NDArray", "Tensor"))]
+pub struct NdArray(pub(crate) Arc<Node>);
+
+impl NdArray {
+    /// The length of each axis.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1u8, 2, 3], [4, 5, 6]];
+    /// assert_eq!(a.shape(), [2, 3]);
+    /// assert_eq!((a.ndim(), a.size(), a.dtype()), (2, 6, ndweave::DType::U8));
+    /// ```
+    #[inline]
+    pub fn shape(&self) -> &Shape {
+        &self.0.shape
+    }
+
+    /// The number of axes.
+    #[inline]
+    pub fn ndim(&self) -> usize {
+        self.shape().rank()
+    }
+
+    /// The number of elements.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    /// The type of the elements.
+    #[inline]
+    pub fn dtype(&self) -> DType {
+        self.0.dtype
+    }
+
+    /// The device that holds the array.
+    pub fn context(&self) -> Context {
+        Context::cpu()
+    }
+
+    /// The shape, for destructuring.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless the array has `N` axes.
+    ///
+    /// ```
+    /// let [rows, columns] = ndweave::array![[1, 2, 3]].dims()?;
+    /// assert_eq!((rows, columns), (1, 3));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn dims<const N: usize>(&self) -> Result<[usize; N]> {
+        let wrong = |_| failure!(Shape, "expected rank {N}, but the shape is {}", self.shape());
+        named("dims", || self.shape()[..].try_into().map_err(wrong))
+    }
+
+    /// The length of one axis.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2, 3]].dim(-1)?, 3);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn dim(&self, axis: impl Integer) -> Result<usize> {
+        named("dim", || Ok(self.shape()[self.axis(axis)?]))
+    }
+
+    /// Computes and stores the values now, so that later uses, by clones too, only read them.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for them.
+    ///
+    /// ```
+    /// let a = ndweave::ones(10_000, ndweave::DType::F32)?.exp();
+    /// a.eval()?;
+    /// assert!(a.explain().contains("stored"));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[inline]
+    pub fn eval(&self) -> Result<()> {
+        named("eval", || self.0.eval())
+    }
+
+    /// Describes how the array is stored, or the fused program that would compute it.
+    ///
+    /// The text is for people, and may change.
+    ///
+    /// ```
+    /// let a = ndweave::ones(10_000, ndweave::DType::F32)?;
+    /// assert!((&a * 2.0).exp().explain().contains("exp %2"));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn explain(&self) -> String {
+        graph::explain(&self.0)
+    }
+
+    /// Converts each element. Integers wrap, and floats round to nearest. A float saturates an
+    /// integer dtype, NaN becomes 0 there, and a complex number loses its imaginary part.
+    ///
+    /// ```
+    /// let a = ndweave::array![-1.5, 300.0, f64::NAN].cast(ndweave::DType::I8);
+    /// assert_eq!(a, ndweave::array![-1, 127, 0]);
+    /// ```
+    #[doc(alias("astype", "castTo"))]
+    pub fn cast(&self, dtype: DType) -> NdArray {
+        NdArray::or_failed(
+            self.shape(),
+            dtype,
+            named("cast", || graph::cast(&self.0, dtype).map(NdArray)),
+        )
+    }
+
+    /// The same values in new row-major memory, which keeps no larger parent alive.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1, 2], [3, 4]].t().copy();
+    /// assert_eq!(a.as_slice::<i32>()?, [1, 3, 2, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn copy(&self) -> NdArray {
+        let copy = named("copy", || self.job()?.evaluate().map(NdArray::from_stored));
+        NdArray::or_failed(self.shape(), self.dtype(), copy)
+    }
+
+    /// The same values, gapless in memory in this order. Only speed depends on the order.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a copy is needed and there is no room for it.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1, 2], [3, 4]].to_order(ndweave::Order::F)?;
+    /// assert!(a.explain().ends_with("strides [1, 2]"));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn to_order(&self, order: Order) -> Result<NdArray> {
+        named("to_order", || match order {
+            Order::C => self.row_major().map(|stored| NdArray(Node::sharing(stored))),
+            Order::F => Ok(self.t().to_order(Order::C)?.t()),
+        })
+    }
+
+    /// The same values on `context`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the device has no room for them.
+    ///
+    /// ```
+    /// let a = ndweave::array![1, 2];
+    /// assert_eq!(a.to(ndweave::Context::cpu())?, a);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn to(&self, context: Context) -> Result<NdArray> {
+        debug_assert_eq!(context, self.context(), "the CPU is the only context");
+        Ok(self.clone())
+    }
+
+    pub(crate) fn from_stored(stored: Stored) -> NdArray {
+        NdArray(Node::ready(stored))
+    }
+
+    /// For calls that cannot return an error: an array that gives it to whoever reads the values.
+    pub(crate) fn or_failed(shape: &Shape, dtype: DType, result: Result<NdArray>) -> NdArray {
+        result.unwrap_or_else(|error| NdArray(Node::failed(shape.clone(), dtype, error)))
+    }
+
+    pub(crate) fn axis(&self, axis: impl Integer) -> Result<usize> {
+        resolve_axis(axis.widen(), self.ndim())
+    }
+
+    pub(crate) fn view(&self, view: View) -> NdArray {
+        NdArray(graph::view(&self.0, view))
+    }
+
+    /// The job that gives this array's values to a kernel.
+    pub(crate) fn job(&self) -> Result<Job> {
+        graph::fuse(&self.0, self.shape())
+    }
+
+    /// The elements in row-major order: the array's own, or else a copy.
+    pub(crate) fn row_major(&self) -> Result<Stored> {
+        let stored = self.0.stored_as(Some(Layout::row_major(self.shape())))?;
+        if stored.layout.is_row_major() { Ok(stored) } else { Job::reading(&stored).evaluate() }
+    }
+}
+
+/// An empty `F32` vector.
+impl Default for NdArray {
+    fn default() -> NdArray {
+        Vec::<f32>::new().into()
+    }
+}
+
+impl AsRef<NdArray> for NdArray {
+    fn as_ref(&self) -> &NdArray {
+        self
+    }
+}
+
+/// Evaluates each array in turn, as [`NdArray::eval`] does.
+///
+/// # Errors
+///
+/// Fails if there is no room for one.
+///
+/// ```
+/// let a = ndweave::ones(10_000, ndweave::DType::F32)?;
+/// let (sum, product) = (&a + &a, &a * &a);
+/// ndweave::eval([&sum, &product])?;
+/// assert!(product.explain().contains("stored"));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
+    arrays.into_iter().try_for_each(|array| array.as_ref().eval())
+}
+
+/// Waits until every device has finished the kernels that it was given. It starts no pending work.
+///
+/// # Errors
+///
+/// Fails if a device has faulted. CPU kernels end before their call returns, and never do.
+///
+/// ```
+/// assert!(ndweave::wait_all().is_ok());
+/// ```
+#[doc(alias = "waitall")]
+pub fn wait_all() -> Result<()> {
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! What can stand on either side of an operation.
+
+use std::fmt::Debug;
+
+use ndweave_core::number::{Complex, bf16, f16};
+use ndweave_core::{DType, Native};
+
+use super::NdArray;
+use crate::graph::Arg;
+
+/// An array, a number, or a reference to either.
+///
+/// A number is weak: it takes the dtype of the array beside it, unless it is of a higher kind, as
+/// a float is beside integers. An integer that doesn't fit that dtype is an error.
+///
+/// ```
+/// use ndweave::{DType, array};
+///
+/// assert_eq!((array![1.0f32] * 2.0f64).dtype(), DType::F32);
+/// assert_eq!((array![1u8] * 0.5f32).dtype(), DType::F64);
+/// assert!(array![1u8].try_add(300).is_err());
+/// ```
+#[diagnostic::on_unimplemented(
+    note = "an operand is an `NdArray`, a number or a reference to one; a `Result` needs a `?`"
+)]
+pub trait Operand: sealed::Sealed {}
+
+/// A Rust type that arrays can hold: one per [`DType`], and `usize` and `isize`.
+///
+/// ```
+/// use ndweave::{DType, Element};
+///
+/// assert_eq!(<ndweave::Complex<f32>>::DTYPE, DType::C64);
+/// ```
+pub trait Element:
+    Operand + Native + Copy + PartialEq + Default + Debug + Send + Sync + 'static
+{
+    /// The dtype of an array of these.
+    const DTYPE: DType = Self::STORED_AS;
+}
+
+#[expect(private_interfaces, reason = "the trait cannot be named outside this crate")]
+mod sealed {
+    use super::*;
+
+    pub trait Sealed {
+        #[doc(hidden)]
+        fn arg(&self) -> Arg<'_>;
+    }
+
+    impl Operand for NdArray {}
+
+    impl Sealed for NdArray {
+        #[inline]
+        fn arg(&self) -> Arg<'_> {
+            Arg::Node(&self.0)
+        }
+    }
+
+    macro_rules! references {
+        ($($Reference:ty),*) => {$(
+            impl<T: Operand + ?Sized> Operand for $Reference {}
+
+            impl<T: Operand + ?Sized> Sealed for $Reference {
+                #[inline]
+                fn arg(&self) -> Arg<'_> {
+                    T::arg(self)
+                }
+            }
+        )*};
+    }
+
+    references!(&T, &mut T);
+
+    macro_rules! elements {
+        ($($T:ty),*) => {$(
+            impl Element for $T {}
+            impl Operand for $T {}
+
+            impl Sealed for $T {
+                #[inline]
+                fn arg(&self) -> Arg<'_> {
+                    Arg::Number(self.to_number(), Self::DTYPE)
+                }
+            }
+        )*};
+    }
+
+    elements!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+    elements!(f16, bf16, f32, f64, Complex<f32>, Complex<f64>);
+}
+
+impl NdArray {
+    #[inline]
+    pub(crate) fn arg(&self) -> Arg<'_> {
+        Arg::Node(&self.0)
+    }
+}

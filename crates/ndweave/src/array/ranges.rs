@@ -1,0 +1,120 @@
+//! Arrays made from their own indices.
+
+use ndweave_core::{DType, Kind, Native, Number, with_native};
+
+use super::{Element, NdArray, Spec};
+use crate::error::{Result, ensure, named};
+use crate::graph::fit;
+use crate::vocabulary::Shape;
+
+/// A vector of `value(0)` to `value(len - 1)`, converted as `cast` does.
+fn sequence(len: usize, dtype: DType, value: impl Fn(usize) -> Number) -> Result<NdArray> {
+    let (shape, mut count) = (Shape::from(len).checked()?, 0..);
+    let mut next = || value(count.next().unwrap_or_default());
+    with_native!(dtype, T => NdArray::generate(&shape, || T::from_number(next())))
+}
+
+/// `start`, `start + step` and so on, stopping before `stop`. Integers are exact at any size.
+///
+/// # Errors
+///
+/// Fails if `step` is zero, if an argument is complex or not finite, if a value doesn't fit the
+/// dtype, or if the result is too large.
+///
+/// ```
+/// use ndweave::{DType, arange, array};
+///
+/// assert_eq!(arange(5, 0, -2, DType::I32)?, array![5, 3, 1]);
+/// assert_eq!(arange(0.0, 1.0, 0.25, DType::F32)?, array![0.0, 0.25, 0.5, 0.75]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn arange(
+    start: impl Element,
+    stop: impl Element,
+    step: impl Element,
+    spec: impl Into<Spec>,
+) -> Result<NdArray> {
+    named("arange", || {
+        range([start.to_number(), stop.to_number(), step.to_number()], spec.into().dtype)
+    })
+}
+
+fn range(numbers: [Number; 3], dtype: DType) -> Result<NdArray> {
+    let checked = |len: usize, value: &dyn Fn(usize) -> Number| {
+        [0, len.saturating_sub(1)]
+            .into_iter()
+            .take(len)
+            .try_for_each(|end| fit(value(end), dtype).map(drop))
+    };
+    let [start, stop, step] = numbers;
+    ensure!(bool::from_number(step), Value, "the step cannot be 0");
+    if let [Number::Int(start), Number::Int(stop), Number::Int(step)] = numbers {
+        let len = (((stop - start) * step.signum()).max(0) as u128).div_ceil(step.unsigned_abs());
+        let (len, value) =
+            (len.try_into().unwrap_or(usize::MAX), |i| Number::Int(start + i as i128 * step));
+        checked(len, &value)?;
+        return sequence(len, dtype, value);
+    }
+    let real =
+        |number| !matches!(number, Number::Complex(_)) && f64::from_number(number).is_finite();
+    ensure!(
+        numbers.into_iter().all(real),
+        Value,
+        "start {start}, stop {stop} and step {step} must be real and finite"
+    );
+    let [start, stop, step] = numbers.map(f64::from_number);
+    let (len, value) =
+        (((stop - start) / step).ceil() as usize, |i| Number::Float(start + i as f64 * step));
+    checked(len, &value)?;
+    sequence(len, dtype, value)
+}
+
+/// `count` evenly spaced values from `start` to `stop`, both included. An integer dtype rounds down.
+///
+/// # Errors
+///
+/// Fails if an end doesn't fit the dtype, or if the result is too large.
+///
+/// ```
+/// let a = ndweave::linspace(0, 1, 3, ndweave::DType::F32)?;
+/// assert_eq!(a, ndweave::array![0.0, 0.5, 1.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn linspace(
+    start: impl Element,
+    stop: impl Element,
+    count: usize,
+    spec: impl Into<Spec>,
+) -> Result<NdArray> {
+    named("linspace", || spaced([start.to_number(), stop.to_number()], count, spec.into().dtype))
+}
+
+fn spaced(ends: [Number; 2], count: usize, dtype: DType) -> Result<NdArray> {
+    ends.into_iter().try_for_each(|end| fit(end, dtype).map(drop))?;
+    let [start, stop] = ends.map(crate::Complex::<f64>::from_number);
+    let step = (stop - start) / count.saturating_sub(1).max(1) as f64;
+    sequence(count, dtype, |i| {
+        match if i > 0 && i + 1 == count { stop } else { start + step * i as f64 } {
+            z if Kind::of(dtype).is_integer() => Number::Float(z.re.floor()),
+            z => Number::Complex(z),
+        }
+    })
+}
+
+/// The `n` by `n` identity matrix.
+///
+/// # Errors
+///
+/// Fails if it is too large.
+///
+/// ```
+/// assert_eq!(ndweave::eye(2, ndweave::DType::F32)?, ndweave::array![[1, 0], [0, 1]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn eye(n: usize, spec: impl Into<Spec>) -> Result<NdArray> {
+    named("eye", || {
+        let mut matrix = super::zeros([n, n], spec)?.reshape(-1)?;
+        matrix.set(crate::s![..;n + 1], true)?;
+        matrix.reshape([n, n])
+    })
+}

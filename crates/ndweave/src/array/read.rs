@@ -1,0 +1,170 @@
+//! Getting values out.
+
+use ndweave_core::{Layout, Native, Number, with_native};
+use ndweave_cpu::{Buffer, OutOfMemory, memory};
+
+use super::{Element, NdArray};
+use crate::error::{Result, ensure, named};
+use crate::graph::{self, Stored, out_of_memory};
+use crate::vocabulary::Index;
+
+fn number_at(stored: &Stored, position: usize) -> Number {
+    let buffer = stored.buffer();
+    with_native!(buffer.dtype(), T => buffer.as_slice::<T>()[position].to_number())
+}
+
+impl NdArray {
+    /// The only element, converted as [`cast`](NdArray::cast) does.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless there is exactly one.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].sum(..)?.item::<f64>()?, 3.0);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn item<T: Element>(&self) -> Result<T> {
+        named("item", || {
+            ensure!(
+                self.size() == 1,
+                Shape,
+                "shape {} has {} elements, not 1",
+                self.shape(),
+                self.size()
+            );
+            let stored = self.0.stored()?;
+            Ok(T::from_number(number_at(&stored, stored.layout.offset)))
+        })
+    }
+
+    /// One element, converted as [`cast`](NdArray::cast) does. For loops, see
+    /// [`elements`](NdArray::elements).
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `index` has one position, in range, for each axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].get::<i32>([-1, 0])?, 3);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "getScalar")]
+    pub fn get<T: Element>(&self, index: impl Into<Index>) -> Result<T> {
+        named("get", || self.number(&index.into()).map(T::from_number))
+    }
+
+    fn number(&self, index: &Index) -> Result<Number> {
+        let view = index.resolve(self.shape())?;
+        ensure!(
+            view.axes.is_empty(),
+            Index,
+            "shape {} needs {} integer indices",
+            self.shape(),
+            self.ndim()
+        );
+        let stored = self.0.stored()?;
+        Ok(number_at(&stored, stored.layout.position(&view.origin)))
+    }
+
+    /// The elements in row-major order, converted as [`cast`](NdArray::cast) does.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for them.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].t().to_vec::<f32>()?, [1.0, 3.0, 2.0, 4.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        named("to_vec", || {
+            let (bytes, mut values) = (self.size() * size_of::<T>(), Vec::new());
+            if bytes > memory::limit().saturating_sub(memory::in_use())
+                || values.try_reserve_exact(self.size()).is_err()
+            {
+                return Err(out_of_memory(self.shape(), T::DTYPE)(OutOfMemory { bytes }));
+            }
+            values.resize(self.size(), T::default());
+            let mut buffer = Buffer::from_vec(values);
+            self.job()?.cast(T::DTYPE).store(&mut buffer, &Layout::row_major(self.shape()));
+            Ok(buffer.take_vec().expect("the buffer was made from one"))
+        })
+    }
+
+    /// As [`to_vec`](NdArray::to_vec), but gives back the allocation that
+    /// [`from_vec`](NdArray::from_vec) took if nothing else uses it.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a copy is needed and there is no room for it.
+    ///
+    /// ```
+    /// let values = vec![1, 2, 3];
+    /// let address = values.as_ptr();
+    /// let mut a = ndweave::NdArray::from(values);
+    /// a.set(0, 9)?;
+    /// let values = a.into_vec::<i32>()?;
+    /// assert_eq!((values.as_ptr(), &values[..]), (address, &[9, 2, 3][..]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn into_vec<T: Element>(mut self) -> Result<Vec<T>> {
+        named("into_vec", || {
+            self.eval()?;
+            let whole = |(buffer, layout): &(&mut Buffer, &Layout)| {
+                layout.is_row_major() && layout.size() == buffer.size()
+            };
+            let taken =
+                graph::claim(&mut self.0).filter(whole).and_then(|(buffer, _)| buffer.take_vec());
+            taken.map_or_else(|| self.to_vec(), Ok)
+        })
+    }
+
+    /// Borrows the elements in row-major order. A strided array is compacted, once.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `T` is exactly the array's dtype, or if there is no room to compact it.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1u8], [2]].as_slice::<u8>()?, [1, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
+        named("as_slice", || {
+            self.check_holds::<T>()?;
+            Ok(self.0.pin()?.as_slice())
+        })
+    }
+
+    /// Borrows the elements in row-major order, to change them. Shared memory is copied first.
+    ///
+    /// # Errors
+    ///
+    /// As for [`as_slice`](NdArray::as_slice).
+    ///
+    /// ```
+    /// let mut a = ndweave::array![3, 1, 2];
+    /// a.as_mut_slice::<i32>()?.sort();
+    /// assert_eq!(a, ndweave::array![1, 2, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T]> {
+        named("as_mut_slice", || {
+            self.check_holds::<T>()?;
+            let (buffer, layout) = graph::writable(&mut self.0, true)?;
+            Ok(&mut buffer.as_mut_slice()[layout.offset..][..layout.size()])
+        })
+    }
+
+    fn check_holds<T: Element>(&self) -> Result<()> {
+        ensure!(
+            T::DTYPE == self.dtype(),
+            DType,
+            "the array holds {}, not {}: cast it first",
+            self.dtype(),
+            T::DTYPE
+        );
+        Ok(())
+    }
+}

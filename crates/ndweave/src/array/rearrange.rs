@@ -1,0 +1,229 @@
+//! Giving the same elements other indices.
+
+use ndweave_core::{Layout, View, ViewAxis};
+
+use super::NdArray;
+use crate::error::{Result, ensure, named};
+use crate::graph::{Job, Node};
+use crate::vocabulary::{Axes, Integer, NewShape, Shape};
+
+impl NdArray {
+    /// The same elements, in row-major order, under another shape. One length may be -1.
+    ///
+    /// It copies only if strides cannot express the result.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless the new shape holds as many elements.
+    ///
+    /// ```
+    /// let a = ndweave::array![[0, 1, 2], [3, 4, 5]];
+    /// assert_eq!(a.reshape([-1, 2])?, ndweave::array![[0, 1], [2, 3], [4, 5]]);
+    /// assert_eq!(a.reshape((a.size(), -1))?.shape(), [6, 1]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn reshape(&self, shape: impl NewShape) -> Result<NdArray> {
+        named("reshape", || self.reshape_to(&self.shape().reshaped(&shape.lengths())?))
+    }
+
+    /// Reshapes to a checked shape of the same size.
+    pub(crate) fn reshape_to(&self, shape: &Shape) -> Result<NdArray> {
+        // Splitting and merging axes needs strides, but axes of length 1 come and go without.
+        let long = |&&len: &&usize| len != 1;
+        if self.shape().iter().filter(long).eq(shape.iter().filter(long)) {
+            let mut old = (0..self.ndim()).filter(|&axis| self.shape()[axis] != 1);
+            return Ok(
+                self.arrange(shape.iter().map(|&len| if len == 1 { None } else { old.next() }))
+            );
+        }
+        let stored = self.0.stored_as(Some(Layout::row_major(self.shape())))?;
+        Ok(match stored.layout.reshape(shape) {
+            Some(layout) => NdArray(Node::sharing(stored.with_layout(layout))),
+            None => NdArray::from_stored(
+                Job::reading(&stored).evaluate()?.with_layout(Layout::row_major(shape)),
+            ),
+        })
+    }
+
+    /// All the elements, in row-major order, as a vector.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].t().ravel(), ndweave::array![1, 3, 2, 4]);
+    /// ```
+    #[doc(alias("flatten", "linearView"))]
+    pub fn ravel(&self) -> NdArray {
+        let shape = Shape::from(self.size());
+        NdArray::or_failed(&shape, self.dtype(), named("ravel", || self.reshape_to(&shape)))
+    }
+
+    /// Adds axes of length 1, at these positions in the result.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a position is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].expand_dims([0, -1])?.shape(), [1, 2, 1]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "unsqueeze")]
+    pub fn expand_dims(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("expand_dims", || {
+            let axes = axes.into();
+            ensure!(
+                axes.count().is_some(),
+                Axis,
+                "the new axes must be listed: `..` doesn't say how many"
+            );
+            let rank = self.ndim() + axes.count().unwrap_or(0);
+            std::iter::repeat_n(1, rank).collect::<Shape>().checked()?;
+            let (new, mut old) = (axes.resolve(rank)?, 0..);
+            Ok(self
+                .arrange((0..rank).map(|axis| if new.contains(&axis) { None } else { old.next() })))
+        })
+    }
+
+    /// Drops these axes of length 1, or with `..` all that have that length.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a listed axis is missing, or has another length.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[[1], [2]]].squeeze(..)?, ndweave::array![1, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn squeeze(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("squeeze", || {
+            let (axes, shape) = (axes.into(), self.shape());
+            let listed = axes.resolve(self.ndim())?;
+            for &axis in listed.iter().filter(|_| axes.count().is_some()) {
+                ensure!(shape[axis] == 1, Shape, "axis {axis} of shape {shape} is not of length 1");
+            }
+            Ok(self.arrange(
+                (0..self.ndim())
+                    .filter(|axis| shape[*axis] != 1 || !listed.contains(axis))
+                    .map(Some),
+            ))
+        })
+    }
+
+    /// Reverses these axes.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].flip(0)?, ndweave::array![[3, 4], [1, 2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "reverse")]
+    pub fn flip(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        let mut view = View::identity(self.shape());
+        for axis in named("flip", || axes.into().resolve(self.ndim()))? {
+            let len = self.shape()[axis];
+            (view.origin[axis], view.axes[axis]) =
+                (len.saturating_sub(1), ViewAxis::along(axis, len, -1));
+        }
+        Ok(self.view(view))
+    }
+
+    /// Reverses the order of the axes.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2]].t(), ndweave::array![[1], [2]]);
+    /// ```
+    #[doc(alias = "transpose")]
+    pub fn t(&self) -> NdArray {
+        self.arrange((0..self.ndim()).rev().map(Some))
+    }
+
+    /// Swaps the last two axes.
+    ///
+    /// # Errors
+    ///
+    /// Fails below rank 2.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[[1, 2]]].matrix_transpose()?.shape(), [1, 2, 1]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn matrix_transpose(&self) -> Result<NdArray> {
+        named("matrix_transpose", || self.swap_axes(-2, -1))
+    }
+
+    /// Makes axis `k` of the result the array's axis `axes[k]`.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `axes` lists every axis once.
+    ///
+    /// ```
+    /// let a = ndweave::zeros([2, 3, 4], ndweave::DType::F32)?;
+    /// assert_eq!(a.permute([2, 0, 1])?.shape(), [4, 2, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "permute_dims")]
+    pub fn permute(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("permute", || {
+            let axes = axes.into().resolve(self.ndim())?;
+            ensure!(
+                axes.len() == self.ndim(),
+                Axis,
+                "{axes:?} must list every axis of shape {}",
+                self.shape()
+            );
+            Ok(self.arrange(axes.into_iter().map(Some)))
+        })
+    }
+
+    /// Swaps two axes.
+    ///
+    /// # Errors
+    ///
+    /// Fails if either is out of range.
+    ///
+    /// ```
+    /// let a = ndweave::zeros([2, 3, 4], ndweave::DType::F32)?;
+    /// assert_eq!(a.swap_axes(0, -1)?.shape(), [4, 3, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("swapAxes", "swapaxes"))]
+    pub fn swap_axes(&self, a: impl Integer, b: impl Integer) -> Result<NdArray> {
+        named("swap_axes", || {
+            let mut view = View::identity(self.shape());
+            view.axes.swap(self.axis(a)?, self.axis(b)?);
+            Ok(self.view(view))
+        })
+    }
+
+    /// Stretches axes of length 1, and adds leading ones, to reach `shape`. It takes no memory.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the array doesn't broadcast to `shape`.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].broadcast_to([2, 2])?, ndweave::array![[1, 2], [1, 2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn broadcast_to(&self, shape: impl Into<Shape>) -> Result<NdArray> {
+        named("broadcast_to", || {
+            let shape = shape.into().checked()?;
+            ensure!(
+                self.ndim() <= shape.rank(),
+                Shape,
+                "cannot broadcast {} to {shape}, which has fewer axes",
+                self.shape()
+            );
+            self.shape().check_stretches_to(&shape)?;
+            Ok(self.view(View::broadcast(self.shape(), &shape)))
+        })
+    }
+
+    /// Lists the axes anew. `None` adds one of length 1, and one left out stays at index 0.
+    pub(crate) fn arrange(&self, order: impl IntoIterator<Item = Option<usize>>) -> NdArray {
+        self.view(View::arrange(self.shape(), order))
+    }
+}

@@ -1,0 +1,101 @@
+//! Taking part of an array, in constant time.
+
+use ndweave_core::{View, ViewAxis};
+
+use super::NdArray;
+use crate::error::{Result, ensure, named};
+use crate::vocabulary::{Index, Integer};
+
+impl NdArray {
+    /// The region that `index` selects; see [`s!`](crate::s). A write to it changes it alone.
+    ///
+    /// # Errors
+    ///
+    /// Fails if a position is out of range, a step is 0, or there are more indices than axes.
+    ///
+    /// ```
+    /// use ndweave::{array, s};
+    ///
+    /// assert_eq!(array![[1, 2, 3], [4, 5, 6]].slice(s![-1, ..;2])?, array![4, 6]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn slice(&self, index: impl Into<Index>) -> Result<NdArray> {
+        named("slice", || Ok(self.view(index.into().resolve(self.shape())?)))
+    }
+
+    /// Applies `index` to `axis`, and takes the axes before it whole.
+    ///
+    /// # Errors
+    ///
+    /// As for [`slice`](NdArray::slice), or if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2, 3]].slice_axis(-1, 1..)?, ndweave::array![[2, 3]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn slice_axis(&self, axis: impl Integer, index: impl Into<Index>) -> Result<NdArray> {
+        named("slice_axis", || self.slice(index.into().at_axis(self.axis(axis)?)))
+    }
+
+    /// The slice at `index` on axis 0.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such row.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].row(1)?, ndweave::array![3, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "getRow")]
+    pub fn row(&self, index: impl Integer) -> Result<NdArray> {
+        named("row", || self.slice(index))
+    }
+
+    /// The slice at `index` on axis 1.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such column.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].column(1)?, ndweave::array![2, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "getColumn")]
+    pub fn column(&self, index: impl Integer) -> Result<NdArray> {
+        named("column", || self.slice_axis(1, index))
+    }
+
+    /// Cuts `axis` into `N` equal parts.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis, or if `N` doesn't divide its length.
+    ///
+    /// ```
+    /// let [left, right] = ndweave::array![1, 2, 3, 4].split(0)?;
+    /// assert_eq!(left + right, ndweave::array![4, 6]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn split<const N: usize>(&self, axis: impl Integer) -> Result<[NdArray; N]> {
+        named("split", || {
+            let axis = self.axis(axis)?;
+            let len = self.shape()[axis];
+            ensure!(
+                N > 0 && len.is_multiple_of(N),
+                Shape,
+                "axis {axis} of shape {} has no {N} equal parts",
+                self.shape()
+            );
+            Ok(std::array::from_fn(|part| self.range(axis, part * (len / N), len / N)))
+        })
+    }
+
+    /// `len` positions of `axis` from `start` on, all in range.
+    pub(crate) fn range(&self, axis: usize, start: usize, len: usize) -> NdArray {
+        let mut view = View::identity(self.shape());
+        (view.origin[axis], view.axes[axis]) = (start, ViewAxis::along(axis, len, 1));
+        self.view(view)
+    }
+}

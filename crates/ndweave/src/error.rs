@@ -1,0 +1,145 @@
+//! The one error type.
+
+use std::sync::Arc;
+use std::{error, fmt, io};
+
+/// A `Result` whose error defaults to [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, for programs to match on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Shapes don't fit together, or one is too large.
+    Shape,
+    /// An axis is out of range, or repeated.
+    Axis,
+    /// An index is out of range, or malformed.
+    Index,
+    /// The operation is not defined for a dtype.
+    DType,
+    /// A number is not allowed, or doesn't fit its dtype.
+    Value,
+    /// A matrix could not be factorised.
+    LinAlg,
+    /// The memory limit or the system refused an allocation.
+    OutOfMemory,
+    /// A file could not be read or written.
+    Io,
+    /// A file's contents are malformed.
+    Format,
+    /// This build or this machine cannot do it.
+    Unsupported,
+    /// It came from [`Error::other`].
+    Other,
+}
+
+/// Why a call failed. Its message names the operation, the values and the rule that they break.
+///
+/// ```
+/// use ndweave::{ErrorKind, array};
+///
+/// let error = array![1, 2].try_add(array![1, 2, 3]).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Shape);
+/// assert!(error.to_string().starts_with("add: cannot broadcast (2) with (3)"));
+/// ```
+#[derive(Clone)]
+pub struct Error(Arc<Inner>);
+
+#[derive(Clone)]
+struct Inner {
+    kind: ErrorKind,
+    operation: Option<&'static str>,
+    message: String,
+    source: Option<Arc<dyn error::Error + Send + Sync>>,
+}
+
+impl Error {
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        Error(Arc::new(Inner { kind, operation: None, message: message.to_string(), source: None }))
+    }
+
+    /// Wraps an error or a message of your own, for instance to return it from a closure.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Error::other("no rows").to_string(), "no rows");
+    /// ```
+    pub fn other(error: impl Into<Box<dyn error::Error + Send + Sync>>) -> Error {
+        let error = error.into();
+        Error::new(ErrorKind::Other, &error).caused_by(error)
+    }
+
+    /// The category of the error.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    pub(crate) fn caused_by(
+        mut self,
+        source: impl Into<Box<dyn error::Error + Send + Sync>>,
+    ) -> Error {
+        Arc::make_mut(&mut self.0).source = Some(source.into().into());
+        self
+    }
+
+    #[cold]
+    fn during(mut self, operation: &'static str) -> Error {
+        Arc::make_mut(&mut self.0).operation = Some(operation);
+        self
+    }
+}
+
+/// Runs `body`, and puts `operation` at the head of any error. The outermost name wins, since that
+/// is the one that the user wrote.
+#[inline]
+pub(crate) fn named<T>(operation: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    body().map_err(|error| error.during(operation))
+}
+
+/// Makes an [`Error`] of this [`ErrorKind`] from a format string.
+macro_rules! failure {
+    ($kind:ident, $($message:tt)*) => {
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format_args!($($message)*))
+    };
+}
+
+/// Returns that error unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($error:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::failure!($($error)*));
+        }
+    };
+}
+
+pub(crate) use {ensure, failure};
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(operation) = self.0.operation {
+            write!(f, "{operation}: ")?;
+        }
+        f.write_str(&self.0.message)
+    }
+}
+
+/// The message and the kind, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self} [{:?}]", self.0.kind)
+    }
+}
+
+impl error::Error for Error {
+    fn source(&self) -> Option<&(dyn error::Error + 'static)> {
+        self.0.source.as_deref().map(|source| source as _)
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Error {
+        Error::new(ErrorKind::Io, &error).caused_by(error)
+    }
+}

@@ -1,0 +1,78 @@
+//! From a graph to a program, by pushing slices and broadcasts down to the inputs.
+
+use ndweave_core::{Value, View};
+use smallvec::SmallVec;
+
+use super::Job;
+use super::node::{Expr, State, Term};
+use super::survey::Survey;
+use crate::error::Result;
+
+/// A program, and how it uses the graph that it came from.
+pub(super) struct Flat {
+    pub job: Job,
+    /// Each entry computed, the part of it that is needed (`None` for all), and its value.
+    visits: Vec<(usize, Option<View>, Value)>,
+}
+
+impl Flat {
+    /// Flattens the root of `survey`, broadcast to `shape`.
+    pub fn new(survey: &Survey, shape: &[usize]) -> Result<Flat> {
+        let mut flat = Flat { job: Job::new(shape), visits: Vec::with_capacity(survey.0.len()) };
+        let root = &survey.0[survey.root()].node;
+        let view = (root.shape != shape).then(|| View::broadcast(&root.shape, shape));
+        let result = flat.visit(survey, survey.root(), view)?;
+        flat.job.program.cast(result, root.dtype);
+        Ok(flat)
+    }
+
+    /// How many different parts of entry `number` the program computes or reads.
+    pub fn visits_to(&self, number: usize) -> usize {
+        self.visits.iter().filter(|(visited, ..)| *visited == number).count()
+    }
+
+    fn visit(&mut self, survey: &Survey, number: usize, view: Option<View>) -> Result<Value> {
+        if let Some((.., value)) = self.visits.iter().find(|(n, v, _)| *n == number && *v == view) {
+            return Ok(*value);
+        }
+        let entry = &survey.0[number];
+        let through = |inner: &View| {
+            Some(view.as_ref().map_or_else(|| inner.clone(), |view| inner.then(view)))
+        };
+        let value = match &entry.state {
+            State::Failed(error) => return Err(error.clone()),
+            State::Ready(stored) => {
+                let layout = view
+                    .as_ref()
+                    .map_or_else(|| stored.layout.clone(), |view| stored.layout.view(view));
+                self.job.load(&stored.storage, layout)
+            }
+            State::Pending(Expr::View(source, inner), _) => {
+                self.visit(survey, survey.number_of(source), through(inner))?
+            }
+            State::Pending(Expr::Cast(source), _) => {
+                let source = self.visit(survey, survey.number_of(source), view.clone())?;
+                self.job.program.cast(source, entry.node.dtype)
+            }
+            State::Pending(Expr::Apply(op, dtype, terms), _) => {
+                let shape = &entry.node.shape;
+                let operand = |term: &Term| match term {
+                    Term::Const(scalar) => Ok(self.job.program.constant(*scalar)),
+                    Term::Node(source) if source.shape == *shape => {
+                        self.visit(survey, survey.number_of(source), view.clone())
+                    }
+                    Term::Node(source) => self.visit(
+                        survey,
+                        survey.number_of(source),
+                        through(&View::broadcast(&source.shape, shape)),
+                    ),
+                };
+                let operands: SmallVec<[Value; 3]> =
+                    terms.iter().map(operand).collect::<Result<_>>()?;
+                self.job.program.apply(*op, *dtype, &operands)
+            }
+        };
+        self.visits.push((number, view, value));
+        Ok(value)
+    }
+}

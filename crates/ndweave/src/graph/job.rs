@@ -1,0 +1,139 @@
+//! A program with the buffers that it reads, and the ways to run it.
+
+use std::sync::Arc;
+
+use ndweave_core::{
+    AxisSet, DType, Input, Instr, Layout, Normalization, Program, Reduction, Scalar, Value,
+    axis_order,
+};
+use ndweave_cpu::Buffer;
+use smallvec::SmallVec;
+
+use super::Tally;
+use super::storage::{Storage, Stored, out_of_memory};
+use crate::error::Result;
+
+pub(crate) struct Job {
+    pub(super) program: Program,
+    /// The buffer of each of the program's inputs. `None` is the buffer being written.
+    pub(super) inputs: SmallVec<[Option<Arc<Storage>>; 4]>,
+}
+
+impl Job {
+    pub(super) fn new(shape: &[usize]) -> Job {
+        Job { program: Program::new(shape), inputs: SmallVec::new() }
+    }
+
+    /// The job that gives `scalar` everywhere.
+    pub fn constant(shape: &[usize], scalar: Scalar) -> Job {
+        let mut job = Job::new(shape);
+        job.program.constant(scalar);
+        job
+    }
+
+    /// The job that gives the elements of `stored`.
+    pub fn reading(stored: &Stored) -> Job {
+        let mut job = Job::new(&stored.layout.shape);
+        job.load(&stored.storage, stored.layout.clone());
+        job
+    }
+
+    pub(super) fn load(&mut self, storage: &Arc<Storage>, layout: Layout) -> Value {
+        let known = self
+            .readers_of(Arc::as_ptr(storage))
+            .find(|&k| self.program.inputs()[k].layout.coincides(&layout));
+        let input = known.unwrap_or_else(|| {
+            self.inputs.push(Some(Arc::clone(storage)));
+            self.program.input(Input { dtype: storage.buffer.dtype(), layout })
+        });
+        self.program.load(input)
+    }
+
+    /// The inputs that read `storage`.
+    pub(super) fn readers_of(&self, storage: *const Storage) -> impl Iterator<Item = usize> {
+        let reads = move |input: &Option<Arc<Storage>>| {
+            input.as_ref().is_some_and(|s| Arc::as_ptr(s) == storage)
+        };
+        (0..self.inputs.len()).filter(move |&k| reads(&self.inputs[k]))
+    }
+
+    /// Converts the result.
+    pub fn cast(mut self, dtype: DType) -> Job {
+        self.program.cast(self.program.result(), dtype);
+        self
+    }
+
+    /// The gapless layout that follows the inputs' memory.
+    pub fn natural_layout(&self) -> Layout {
+        let shape = self.program.shape();
+        let order =
+            axis_order(shape.len(), self.program.inputs().iter().map(|input| &input.layout));
+        Layout::dense(shape, order.into_iter())
+    }
+
+    /// Runs into a new buffer with this gapless layout.
+    pub fn evaluate_as(&self, layout: Layout) -> Result<Stored> {
+        let buffer = ndweave_cpu::evaluate(&self.program, &self.buffers(), &layout);
+        let buffer = buffer.map_err(out_of_memory(&layout.shape, self.program.dtype()))?;
+        self.count_store();
+        Ok(Stored::new(buffer, layout))
+    }
+
+    /// Runs into a new row-major buffer.
+    pub fn evaluate(&self) -> Result<Stored> {
+        self.evaluate_as(Layout::row_major(self.program.shape()))
+    }
+
+    /// Runs into part of `out`.
+    pub fn store(&self, out: &mut Buffer, layout: &Layout) {
+        let inputs = self.inputs.iter().map(|input| input.as_ref().map(|storage| &storage.buffer));
+        ndweave_cpu::store(&self.program, inputs, out, layout);
+        self.count_store();
+    }
+
+    /// Folds the result's lanes, which must not be empty, and keeps `axes` at length 1.
+    pub fn reduce(self, reduction: Reduction, axes: AxisSet) -> Result<Stored> {
+        let operand = reduction.operand(self.program.dtype());
+        let job = self.cast(operand);
+        let reduced = ndweave_cpu::reduce(&job.program, &job.buffers(), reduction, axes);
+        let (buffer, layout) =
+            reduced.map_err(|refused| {
+                let kept = job
+                    .program
+                    .shape()
+                    .iter()
+                    .enumerate()
+                    .filter(|&(axis, _)| !axes.contains(axis));
+                out_of_memory(
+                    &kept.map(|(_, &len)| len).collect::<Vec<_>>(),
+                    reduction.result(operand),
+                )(refused)
+            })?;
+        job.tally().count();
+        Ok(Stored::new(buffer, layout))
+    }
+
+    /// Rescales each `lane` consecutive values of the result, which is `F32` or `F64`.
+    pub fn normalize(&self, kind: Normalization, lane: usize) -> Result<Stored> {
+        let buffer = ndweave_cpu::normalize(&self.program, &self.buffers(), kind, lane);
+        let buffer = buffer.map_err(out_of_memory(self.program.shape(), self.program.dtype()))?;
+        self.tally().count();
+        Ok(Stored::new(buffer, Layout::row_major(self.program.shape())))
+    }
+
+    fn buffers(&self) -> SmallVec<[&Buffer; 4]> {
+        self.inputs.iter().flatten().map(|storage| &storage.buffer).collect()
+    }
+
+    fn tally(&self) -> Tally {
+        let applied =
+            self.program.instrs().iter().filter(|(instr, _)| matches!(instr, Instr::Apply(..)));
+        Tally { operations: applied.count().wrapping_mul(self.program.size()), ..Tally::KERNEL }
+    }
+
+    fn count_store(&self) {
+        let copies = matches!(self.program.instrs(), [(Instr::Load(_), _)]);
+        let bytes = self.program.size() * self.program.dtype().size();
+        Tally { bytes_copied: if copies { bytes } else { 0 }, ..self.tally() }.count();
+    }
+}

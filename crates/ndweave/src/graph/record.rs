@@ -1,0 +1,221 @@
+//! Checking an operation, then noting it for later or, if it is small, doing it now.
+
+use std::sync::Arc;
+
+use ndweave_core::dtype::{promote, promote_weak};
+use ndweave_core::{DType, Kind, Layout, Number, Op, Scalar, Signature, View};
+use ndweave_cpu::{Operand, TILE};
+use smallvec::SmallVec;
+
+use super::flatten::Flat;
+use super::node::{Expr, Node, State, Term, Weight};
+use super::survey::Survey;
+use super::{Stored, Tally};
+use crate::error::{Result, ensure, failure};
+use crate::vocabulary::Shape;
+
+/// The largest expression that is left pending. This also bounds every recursion over the graph.
+const MAX_OPERATIONS: usize = 64;
+const MAX_INPUTS: usize = 16;
+/// Keeping fewer bytes than this alive is not worth a look at who else holds them.
+const NEGLIGIBLE_BYTES: usize = 256 << 10;
+
+/// An operand as the user gave it.
+#[derive(Clone, Copy)]
+pub(crate) enum Arg<'a> {
+    Node(&'a Arc<Node>),
+    /// A Rust number, and the dtype of its type.
+    Number(Number, DType),
+}
+
+/// The dtype in which `args` meet. Numbers are weak beside arrays.
+#[inline]
+pub(crate) fn common_dtype(args: &[Arg<'_>]) -> DType {
+    let arrays = args
+        .iter()
+        .filter_map(|arg| if let Arg::Node(node) = arg { Some(node.dtype) } else { None });
+    let numbers = args
+        .iter()
+        .filter_map(|arg| if let Arg::Number(_, dtype) = arg { Some(*dtype) } else { None });
+    match arrays.reduce(promote) {
+        Some(dtype) => numbers.fold(dtype, |dtype, number| promote_weak(dtype, Kind::of(number))),
+        None => numbers.fold(DType::Bool, promote),
+    }
+}
+
+/// Converts a number that the user gave, unless that loses more than rounding or a fraction.
+#[inline]
+pub(crate) fn fit(number: Number, dtype: DType) -> Result<Scalar> {
+    let scalar = Scalar::new(number, dtype);
+    let fits = match (number, Kind::of(dtype)) {
+        (Number::Complex(z), kind) if kind != Kind::Complex && kind != Kind::Bool => {
+            z.im == 0.0 && fit(Number::Float(z.re), dtype).is_ok()
+        }
+        (Number::Int(_), kind) if kind.is_integer() => scalar.number() == number,
+        (Number::Float(x), kind) if kind.is_integer() => {
+            x.is_finite() && scalar.number() == Number::Int(x as i128)
+        }
+        _ => true,
+    };
+    ensure!(fits, Value, "the number {number} does not fit {dtype}");
+    Ok(scalar)
+}
+
+/// Applies an element-wise operation.
+pub(crate) fn apply(op: Op, args: &[Arg<'_>]) -> Result<Arc<Node>> {
+    let common = common_dtype(&args[op.conditions()..]);
+    let signature =
+        op.signature(common).ok_or_else(|| failure!(DType, "not defined for {common}"))?;
+    let dtype_of = |k: usize| if k < op.conditions() { DType::Bool } else { signature.operand };
+
+    let (mut shape, mut stretched) = (None::<&Shape>, None);
+    let mut scalars = [None; 3];
+    for (k, arg) in args.iter().enumerate() {
+        match (arg, shape) {
+            (Arg::Number(number, _), _) => scalars[k] = Some(fit(*number, dtype_of(k))?),
+            (Arg::Node(node), None) => shape = Some(&node.shape),
+            (Arg::Node(node), Some(first)) if node.shape.iter().eq(first) => {}
+            (Arg::Node(node), Some(first)) => {
+                stretched = Some(stretched.as_ref().unwrap_or(first).broadcast(&node.shape)?)
+            }
+        }
+    }
+    let shape = stretched.or_else(|| shape.map(Shape::from)).unwrap_or_default();
+    if let Some(stored) = apply_directly(op, signature, &shape, args, &scalars) {
+        return Ok(Node::new(shape, signature.result, State::Ready(stored)));
+    }
+    let term = |(arg, scalar): (&Arg<'_>, Option<Scalar>)| match arg {
+        Arg::Node(node) => Some(Term::Node(Arc::clone(node))),
+        Arg::Number(..) => scalar.map(Term::Const),
+    };
+    let terms = args.iter().zip(scalars).filter_map(term).collect();
+    record(shape, signature.result, Expr::Apply(op, signature.operand, terms))
+}
+
+/// Runs `op`'s loop once, if the operands are small, stored, contiguous and of the right dtype.
+#[inline]
+fn apply_directly(
+    op: Op,
+    signature: Signature,
+    shape: &Shape,
+    args: &[Arg<'_>],
+    scalars: &[Option<Scalar>; 3],
+) -> Option<Stored> {
+    let size = shape.iter().product();
+    if size > TILE {
+        return None;
+    }
+    // Only tried, because these locks are in no particular order.
+    let lock = |k: usize| {
+        if let Some(Arg::Node(node)) = args.get(k) { node.state.try_read().ok() } else { None }
+    };
+    let states = [lock(0), lock(1), lock(2)];
+    let operand = |k: usize| match (states[k].as_deref(), &scalars[k]) {
+        (Some(State::Ready(stored)), _)
+            if stored.layout.size() == size && stored.layout.is_row_major() =>
+        {
+            Some(Operand::Run(stored.buffer(), stored.layout.offset))
+        }
+        (_, scalar) => scalar.as_ref().map(Operand::Scalar),
+    };
+    let mut operands = [operand(0)?; 3];
+    for (k, slot) in operands.iter_mut().enumerate().take(args.len()).skip(1) {
+        *slot = operand(k)?;
+    }
+    let buffer = ndweave_cpu::apply(op, signature, size, &operands[..args.len()])?;
+    Tally { operations: size, ..Tally::KERNEL }.count();
+    Some(Stored::new(buffer, Layout::row_major(shape)))
+}
+
+/// Converts to another dtype.
+pub(crate) fn cast(node: &Arc<Node>, dtype: DType) -> Result<Arc<Node>> {
+    if node.dtype == dtype {
+        return Ok(Arc::clone(node));
+    }
+    record(node.shape.clone(), dtype, Expr::Cast(Arc::clone(node)))
+}
+
+/// Selects part of a node, without computing or copying anything.
+pub(crate) fn view(node: &Arc<Node>, view: View) -> Arc<Node> {
+    let shape = Shape(view.shape());
+    let state = match node.snapshot() {
+        State::Ready(stored) => {
+            return Node::sharing(Stored { layout: stored.layout.view(&view), ..stored });
+        }
+        State::Pending(Expr::View(source, inner), _) => {
+            return self::view(&source, inner.then(&view));
+        }
+        State::Pending(_, weight) => {
+            State::Pending(Expr::View(Arc::clone(node), Arc::new(view)), weight)
+        }
+        failed @ State::Failed(_) => failed,
+    };
+    Node::new(shape, node.dtype, state)
+}
+
+/// Makes a pending node, after evaluating any operand that would make it too much to keep.
+fn record(shape: Shape, dtype: DType, expr: Expr) -> Result<Arc<Node>> {
+    let node = Node::new(shape, dtype, State::Pending(expr.clone(), weigh(&expr)));
+    let mut sources: SmallVec<[Arc<Node>; 3]> = expr.sources().cloned().collect();
+    drop(expr);
+    if node.size() <= TILE {
+        node.eval()?;
+        return Ok(node);
+    }
+
+    sources.retain(|source| source.is_pending());
+    for source in &sources {
+        let allowed = (2 * node.bytes().max(source.bytes())).max(NEGLIGIBLE_BYTES);
+        if source.weight().bytes > allowed && bytes_held_only_by(source) > allowed {
+            source.eval()?;
+        }
+    }
+    sources.sort_by_cached_key(|source| source.weight().operations);
+    while is_too_large(node.weight())
+        && is_too_large(reweigh(&node)?)
+        && let Some(largest) = sources.pop()
+    {
+        largest.eval()?;
+    }
+    Ok(node)
+}
+
+fn is_too_large(weight: Weight) -> bool {
+    weight.operations > MAX_OPERATIONS || weight.inputs > MAX_INPUTS
+}
+
+fn weigh(expr: &Expr) -> Weight {
+    expr.sources().map(|source| source.weight()).fold(
+        Weight { operations: 1, ..Weight::default() },
+        |a, b| Weight {
+            operations: a.operations + b.operations,
+            inputs: a.inputs + b.inputs,
+            bytes: a.bytes.saturating_add(b.bytes),
+        },
+    )
+}
+
+/// Replaces a new node's bounds by exact figures, which count shared parts once.
+fn reweigh(node: &Arc<Node>) -> Result<Weight> {
+    let survey = Survey::new(node, node.snapshot());
+    let flat = Flat::new(&survey, &node.shape)?;
+    let computes = |&n: &usize| {
+        matches!(survey.0[n].state, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
+    };
+    let exact = Weight {
+        operations: (0..survey.0.len()).filter(computes).map(|number| flat.visits_to(number)).sum(),
+        inputs: flat.job.inputs.len(),
+        bytes: flat.job.inputs.iter().flatten().map(|storage| storage.buffer.bytes()).sum(),
+    };
+    if let State::Pending(_, weight) = &mut *node.write() {
+        *weight = exact;
+    }
+    Ok(exact)
+}
+
+fn bytes_held_only_by(node: &Arc<Node>) -> usize {
+    Survey::new(node, node.snapshot())
+        .exclusive_storage()
+        .map(|storage| storage.buffer.bytes())
+        .sum()
+}

@@ -1,0 +1,38 @@
+//! Building blocks for learning from tables, whose rows are examples.
+//!
+//! All are composed from array operations, so they fuse with what comes before and after.
+
+mod adagrad;
+mod pca;
+mod scaler;
+
+pub use adagrad::AdaGrad;
+pub use pca::Pca;
+pub use scaler::Scaler;
+
+use crate::array::NdArray;
+use crate::error::{Result, ensure};
+use ndweave_core::Kind;
+
+/// The numbers of rows and columns of a real table with at least one row.
+fn table_dims(x: &NdArray) -> Result<[usize; 2]> {
+    ensure!(
+        matches!(x.shape()[..], [rows, _] if rows > 0),
+        Shape,
+        "expected a matrix with at least one row, not shape {}",
+        x.shape()
+    );
+    ensure!(Kind::of(x.dtype()) != Kind::Complex, DType, "not defined for {}", x.dtype());
+    x.dims()
+}
+
+/// Passes if the last axis of `x` has as many `columns` as the table that was fitted.
+fn check_columns(x: &NdArray, columns: usize) -> Result<()> {
+    ensure!(
+        x.shape().last() == Some(&columns),
+        Shape,
+        "expected {columns} columns, but the shape is {}",
+        x.shape()
+    );
+    Ok(())
+}

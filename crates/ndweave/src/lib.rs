@@ -1,0 +1,48 @@
+//! N-dimensional arrays with NumPy's meaning. You write one operation at a time, and ndweave fuses
+//! them into single vectorised, threaded passes.
+//!
+//! ```
+//! use ndweave::{self as nd, keep, s};
+//!
+//! let mut x = nd::array![[1.0f32, 2.0, 3.0], [4.0, 6.0, 8.0]];
+//! x.set(s![.., 0], 0.0)?;
+//! let centred = &x - x.mean(keep(1))?;
+//! let energy = (&centred * 3.0).square().sum(1)?; // one pass, no temporaries
+//! assert!(energy.allclose(nd::array![42.0, 312.0], 1e-6, 0.0)?);
+//! # Ok::<(), nd::Error>(())
+//! ```
+//!
+//! Start at [`NdArray`]. The [`runtime`] module shows and controls how work is run.
+
+#![forbid(unsafe_code)]
+
+mod array;
+mod error;
+mod graph;
+pub mod io;
+pub mod learn;
+pub mod linalg;
+mod math;
+mod print;
+pub mod runtime;
+mod vocabulary;
+
+pub use ndweave_core::DType;
+pub use ndweave_core::number::{Complex, bf16, f16};
+
+pub use array::{
+    Element, Elements, ElementsMut, NdArray, Operand, Slices, Spec, arange, empty, eval, eye, full,
+    linspace, ones, scalar, wait_all, zeros,
+};
+pub use error::{Error, ErrorKind, Result};
+pub use math::{pow, select};
+pub use vocabulary::{
+    Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
+};
+
+/// What the macros expand to. Not part of the public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::array::from_nested;
+    pub use crate::vocabulary::Span;
+}

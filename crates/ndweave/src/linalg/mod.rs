@@ -1,0 +1,5 @@
+//! Linear algebra, with no system library. Leading axes are a batch.
+
+mod eigen;
+
+pub use eigen::{Eigh, eigh};

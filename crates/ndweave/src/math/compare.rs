@@ -1,0 +1,120 @@
+//! Comparisons. Those between integers are exact, whatever their dtypes.
+
+use ndweave_core::{DType, Kind, Number, Op};
+
+use super::binary::binary;
+use super::{apply, select};
+use crate::array::{NdArray, Operand, scalar};
+use crate::error::{Result, named};
+use crate::graph::{Arg, common_dtype, fit};
+
+binary! {
+    compare;
+    /// Whether each pair is equal. NaN equals nothing.
+    #[doc(alias = "eq")]
+    equal = Equal, [1, 2], 2 => [false, true];
+    /// Whether each pair differs.
+    #[doc(alias("neq", "notEqual"))]
+    not_equal = NotEqual, [1, 2], 2 => [true, false];
+    /// Whether each element is less. Complex numbers go by real part, then imaginary part.
+    #[doc(alias("lt", "lesser"))]
+    less = Less, [1, 2], 2 => [true, false];
+    /// Whether each element is less or equal.
+    #[doc(alias("lessThanOrEqual", "lesserEqual"))]
+    less_equal = LessEqual, [2, 3], 2 => [true, false];
+    /// Whether each element is greater.
+    #[doc(alias = "gt")]
+    greater = Greater, [2, 3], 2 => [false, true];
+    /// Whether each element is greater or equal.
+    #[doc(alias("greaterThanOrEqual", "greaterEqual"))]
+    greater_equal = GreaterEqual, [1, 2], 2 => [false, true];
+}
+
+fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
+    // The answer when the left side is known to be the lesser, or else the greater.
+    let known = |less: bool| match op {
+        Op::Less | Op::LessEqual => less,
+        Op::Greater | Op::GreaterEqual => !less,
+        _ => op == Op::NotEqual,
+    };
+    let common = common_dtype(args);
+    named(op.name(), || match *args {
+        [Arg::Node(a), Arg::Number(number @ Number::Int(n), _)] if fit(number, common).is_err() => {
+            scalar(known(n > 0)).broadcast_to(&a.shape)
+        }
+        // `U64` and a signed dtype meet in `F64`, which would round them.
+        [Arg::Node(a), Arg::Node(b)]
+            if common == DType::F64 && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer()) =>
+        {
+            let left_signed = a.dtype != DType::U64;
+            let [a, b] = [a, b].map(|node| NdArray(node.clone()));
+            let negative = if left_signed { &a } else { &b }.less(0)?;
+            select(
+                negative,
+                known(left_signed),
+                apply(op, &[a.cast(DType::U64).arg(), b.cast(DType::U64).arg()])?,
+            )
+        }
+        _ => apply(op, args),
+    })
+}
+
+impl NdArray {
+    /// Whether each element is within `atol + rtol * |other|` of `other`'s.
+    ///
+    /// An infinity is close only to itself, and NaN to nothing.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the shapes don't broadcast.
+    ///
+    /// ```
+    /// let close = ndweave::array![1.0, 1.5].isclose(1.001, 0.01, 0.0)?;
+    /// assert_eq!(close, ndweave::array![true, false]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "eps")]
+    pub fn isclose(&self, other: impl Operand, rtol: f64, atol: f64) -> Result<NdArray> {
+        fn body(a: &NdArray, other: Arg<'_>, rtol: f64, atol: f64) -> Result<NdArray> {
+            let dtype = super::fractional(common_dtype(&[a.arg(), other]));
+            let a = a.cast(ndweave_core::dtype::working(dtype));
+            let b = NdArray::from_arg(other, dtype)?.cast(a.dtype());
+            let near = a.try_sub(&b)?.abs().less_equal(b.abs().try_mul(rtol)?.try_add(atol)?)?;
+            near.try_bitand(b.isfinite())?.try_bitor(a.equal(&b)?)
+        }
+        named("isclose", || body(self, other.arg(), rtol, atol))
+    }
+
+    /// Whether [`isclose`](NdArray::isclose) holds everywhere.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the shapes don't broadcast.
+    ///
+    /// ```
+    /// assert!((ndweave::array![0.1] + 0.2).allclose(0.3, 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn allclose(&self, other: impl Operand, rtol: f64, atol: f64) -> Result<bool> {
+        named("allclose", || self.isclose(other, rtol, atol)?.all(..)?.item())
+    }
+
+    /// An operand as an array of `dtype`.
+    pub(crate) fn from_arg(arg: Arg<'_>, dtype: DType) -> Result<NdArray> {
+        match arg {
+            Arg::Node(node) => Ok(NdArray(node.clone()).cast(dtype)),
+            Arg::Number(number, _) => crate::graph::Job::constant(&[], fit(number, dtype)?)
+                .evaluate()
+                .map(NdArray::from_stored),
+        }
+    }
+}
+
+/// Whether the shapes and all values are equal, whatever the dtypes. NaN equals nothing, nor does
+/// an array that there was no memory to compute.
+impl PartialEq for NdArray {
+    fn eq(&self, other: &NdArray) -> bool {
+        self.shape() == other.shape()
+            && self.equal(other).and_then(|equal| equal.all(..)?.item()).unwrap_or(false)
+    }
+}

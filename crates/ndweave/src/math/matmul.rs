@@ -1,0 +1,86 @@
+//! Matrix products.
+
+use ndweave_core::dtype::{promote, working};
+use ndweave_core::{DType, Kind, Layout, View};
+
+use crate::array::{NdArray, zeros};
+use crate::error::{Result, ensure, named};
+use crate::graph::{Stored, Tally, out_of_memory};
+use crate::vocabulary::Shape;
+
+impl NdArray {
+    /// The matrix product over the last two axes. Leading axes are a batch, and broadcast.
+    ///
+    /// A vector is a row on the left and a column on the right, and that axis is then dropped.
+    /// Half floats accumulate in `f32`, and integers wrap.
+    ///
+    /// # Errors
+    ///
+    /// Fails at rank 0, if the inner lengths differ, or if the batches don't broadcast.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1.0, 2.0], [3.0, 4.0]];
+    /// assert_eq!(a.matmul(a.t())?, ndweave::array![[5.0, 11.0], [11.0, 25.0]]);
+    /// assert_eq!(a.matmul(ndweave::array![1.0, -1.0])?, ndweave::array![-1.0, -1.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "mmul")]
+    pub fn matmul(&self, other: impl AsRef<NdArray>) -> Result<NdArray> {
+        named("matmul", || matmul(self, other.as_ref()))
+    }
+}
+
+fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {
+    let (left, right) = (a.shape(), b.shape());
+    ensure!(
+        a.ndim() > 0 && b.ndim() > 0,
+        Shape,
+        "cannot multiply {left} by {right}: use `*` for rank 0"
+    );
+    let (k, rows) = (left[a.ndim() - 1], right[b.ndim().saturating_sub(2)]);
+    ensure!(
+        k == rows,
+        Shape,
+        "cannot multiply {left} by {right}: inner lengths {k} and {rows} must match"
+    );
+    match (a.ndim(), b.ndim()) {
+        (1, 1) => multiply(&a.expand_dims(0)?, &b.expand_dims(1)?)?.squeeze(..),
+        (1, _) => multiply(&a.expand_dims(0)?, b)?.squeeze(-2),
+        (_, 1) => multiply(a, &b.expand_dims(1)?)?.squeeze(-1),
+        _ => multiply(a, b),
+    }
+}
+
+fn multiply(a: &NdArray, b: &NdArray) -> Result<NdArray> {
+    let batch = a.shape().slice(0, -2).broadcast(&b.shape().slice(0, -2))?;
+    let (m, k, n) = (a.dim(-2)?, a.dim(-1)?, b.dim(-1)?);
+    let (shape, dtype) = (batch.concat([m, n]).checked()?, promote(a.dtype(), b.dtype()));
+    if k == 0 || shape.contains(&0) {
+        return zeros(shape, (dtype, a.context()));
+    }
+    if Kind::of(dtype) < Kind::Float {
+        let products = a.expand_dims(-1)?.try_mul(b.expand_dims(-3)?)?;
+        return Ok(if dtype == DType::Bool {
+            products.any(-2)?
+        } else {
+            products.sum(-2)?.cast(dtype)
+        });
+    }
+
+    let (a, b) = (a.cast(working(dtype)).0.stored()?, b.cast(working(dtype)).0.stored()?);
+    let stretch = |x: &Stored, matrix| -> Result<Layout> {
+        let shape: Shape = batch.concat(matrix).checked()?;
+        Ok(x.layout.view(&View::broadcast(&x.layout.shape, &shape)))
+    };
+    // A batch times one matrix is one tall product.
+    let tall =
+        (b.layout.shape.len() == 2).then(|| a.layout.reshape(&[batch.product() * m, k])).flatten();
+    let (a_layout, b_layout) = match tall {
+        Some(tall) => (tall, b.layout.clone()),
+        None => (stretch(&a, [m, k])?, stretch(&b, [k, n])?),
+    };
+    let product = ndweave_cpu::matmul((a.buffer(), &a_layout), (b.buffer(), &b_layout));
+    let product = product.map_err(out_of_memory(&shape, dtype))?;
+    Tally::KERNEL.count();
+    Ok(NdArray::from_stored(Stored::new(product, Layout::row_major(&shape))).cast(dtype))
+}

@@ -1,0 +1,198 @@
+//! Rust's operators, and their twins that return an error instead of panicking.
+
+use std::ops;
+
+use ndweave_core::number::Complex;
+use ndweave_core::{Kind, Op};
+
+use super::apply;
+use crate::array::{NdArray, Operand};
+use crate::error::{Error, Result, ensure, named};
+use crate::graph::{Arg, common_dtype};
+
+#[inline]
+#[track_caller]
+fn or_panic<T>(result: Result<T>) -> T {
+    #[cold]
+    #[track_caller]
+    fn fail(error: Error) -> ! {
+        panic!("{error}")
+    }
+    match result {
+        Ok(value) => value,
+        Err(error) => fail(error),
+    }
+}
+
+#[inline]
+fn between(op: Op, left: impl Operand, right: impl Operand) -> Result<NdArray> {
+    apply(op, &[left.arg(), right.arg()])
+}
+
+impl NdArray {
+    /// `self op other`, if that can be stored in `self`.
+    fn compound(&self, op: Op, other: Arg<'_>) -> Result<NdArray> {
+        let (args, dtype) = ([self.arg(), other], self.dtype());
+        let result = op.signature(common_dtype(&args)).map_or(dtype, |signature| signature.result);
+        ensure!(
+            Kind::of(result) <= Kind::of(dtype),
+            DType,
+            "the result is {result}, which an array of {dtype} cannot hold: cast it first"
+        );
+        if let Arg::Node(other) = other {
+            let fits = other.shape == *self.shape()
+                || self.shape().broadcast(&other.shape)? == *self.shape();
+            ensure!(
+                fits,
+                Shape,
+                "cannot broadcast {} to {}, the shape of the array written to",
+                other.shape,
+                self.shape()
+            );
+        }
+        apply(op, &args)
+    }
+
+    fn assign(&mut self, result: NdArray) -> Result<()> {
+        // A small result has been computed already.
+        if result.size() <= ndweave_cpu::TILE && result.dtype() == self.dtype() {
+            *self = result;
+            return Ok(());
+        }
+        self.set(.., result)
+    }
+}
+
+macro_rules! operator {
+    ($op:ident $Trait:ident $method:ident [$($generics:tt)*] $Left:ty, $Right:ty) => {
+        impl<$($generics)*> ops::$Trait<$Right> for $Left {
+            type Output = NdArray;
+
+            #[inline]
+            #[track_caller]
+            fn $method(self, other: $Right) -> NdArray {
+                or_panic(between(Op::$op, self, other))
+            }
+        }
+    };
+}
+
+macro_rules! operators {
+    ($($symbol:tt $op:ident: $Trait:ident $method:ident $twin:ident,
+       $AssignTrait:ident $assign:ident $assign_twin:ident, [$($Left:ty),*],
+       $doc:literal, $example:literal => $answer:literal;)*) => {$(
+        impl NdArray {
+            #[doc = concat!("`self ", stringify!($symbol), " other`. ", $doc)]
+            ///
+            /// # Errors
+            ///
+            /// Fails if the shapes don't broadcast, if a number doesn't fit the dtype, or if the
+            /// operation is not defined for it.
+            ///
+            /// ```
+            #[doc = concat!("let a = ndweave::array![", $example, "].", stringify!($twin), "(2)?;")]
+            #[doc = concat!("assert_eq!(a, ndweave::array![", $answer, "]);")]
+            /// # Ok::<(), ndweave::Error>(())
+            /// ```
+            #[inline]
+            pub fn $twin(&self, other: impl Operand) -> Result<NdArray> {
+                between(Op::$op, self, other)
+            }
+
+            #[doc = concat!("`self ", stringify!($symbol), "= other`, in place unless another array shares the memory.")]
+            ///
+            /// # Errors
+            ///
+            #[doc = concat!("Fails, changing nothing, as [`NdArray::", stringify!($twin), "`] does, or if the result")]
+            /// has another shape or is of a higher kind: a float for an integer array, say.
+            ///
+            /// ```
+            #[doc = concat!("let mut a = ndweave::array![", $example, "];")]
+            #[doc = concat!("a.", stringify!($assign_twin), "(2)?;")]
+            #[doc = concat!("assert_eq!(a, ndweave::array![", $answer, "]);")]
+            /// # Ok::<(), ndweave::Error>(())
+            /// ```
+            pub fn $assign_twin(&mut self, other: impl Operand) -> Result<()> {
+                named(Op::$op.name(), || {
+                    let result = self.compound(Op::$op, other.arg())?;
+                    // The operand may be all that shares this array's memory.
+                    drop(other);
+                    self.assign(result)
+                })
+            }
+        }
+
+        impl<R: Operand> ops::$AssignTrait<R> for NdArray {
+            #[track_caller]
+            fn $assign(&mut self, other: R) {
+                or_panic(self.$assign_twin(other));
+            }
+        }
+
+        operator!($op $Trait $method [R: Operand] NdArray, R);
+        operator!($op $Trait $method [R: Operand] &NdArray, R);
+        $(
+            operator!($op $Trait $method [] $Left, NdArray);
+            operator!($op $Trait $method [] $Left, &NdArray);
+        )*
+    )*};
+}
+
+// One float and one integer type on the left, so that `(2.0 * &a).exp()` infers its types.
+operators! {
+    + Add: Add add try_add, AddAssign add_assign try_add_assign, [f64, i64, Complex<f64>],
+        "Integers wrap.", "7" => "9";
+    - Subtract: Sub sub try_sub, SubAssign sub_assign try_sub_assign, [f64, i64, Complex<f64>],
+        "Integers wrap, and two `Bool`s give `I8`.", "7" => "5";
+    * Multiply: Mul mul try_mul, MulAssign mul_assign try_mul_assign, [f64, i64, Complex<f64>],
+        "Integers wrap.", "7" => "14";
+    / Divide: Div div try_div, DivAssign div_assign try_div_assign, [f64, i64, Complex<f64>],
+        "Integers give `F64`; see [`NdArray::floor_divide`].", "7.0" => "3.5";
+    % Remainder: Rem rem try_rem, RemAssign rem_assign try_rem_assign, [f64, i64],
+        "The result has the divisor's sign, and is 0 for an integer zero divisor.", "-7" => "1";
+    & BitAnd: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign, [bool, i64],
+        "For `Bool` and integers.", "7" => "2";
+    | BitOr: BitOr bitor try_bitor, BitOrAssign bitor_assign try_bitor_assign, [bool, i64],
+        "For `Bool` and integers.", "5" => "7";
+    ^ BitXor: BitXor bitxor try_bitxor, BitXorAssign bitxor_assign try_bitxor_assign, [bool, i64],
+        "For `Bool` and integers.", "7" => "5";
+}
+
+impl NdArray {
+    /// `!self`: logical for `Bool`, and bitwise for integers.
+    ///
+    /// # Errors
+    ///
+    /// Fails for other dtypes.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![true, false].try_not()?, ndweave::array![false, true]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn try_not(&self) -> Result<NdArray> {
+        apply(Op::BitNot, &[self.arg()])
+    }
+}
+
+macro_rules! prefix_operators {
+    ($($Array:ty),*) => {$(
+        impl ops::Neg for $Array {
+            type Output = NdArray;
+
+            fn neg(self) -> NdArray {
+                self.unary(Op::Negative)
+            }
+        }
+
+        impl ops::Not for $Array {
+            type Output = NdArray;
+
+            #[track_caller]
+            fn not(self) -> NdArray {
+                or_panic(self.try_not())
+            }
+        }
+    )*};
+}
+
+prefix_operators!(NdArray, &NdArray);

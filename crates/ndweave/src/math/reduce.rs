@@ -1,0 +1,192 @@
+//! Reductions. Each runs at once, in one kernel with its pending operand.
+
+use ndweave_core::dtype::working;
+use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar, View};
+
+use crate::array::NdArray;
+use crate::error::{Result, failure, named};
+use crate::graph::{Job, Stored};
+use crate::vocabulary::{Axes, Shape};
+
+/// Declares reductions without options, each with an example that asserts.
+macro_rules! reductions {
+    ($($(#[$doc:meta])* $name:ident = $reduction:ident, $input:tt, $axes:expr => $output:tt;)*) => {
+        impl NdArray {$(
+            $(#[$doc])*
+            ///
+            /// # Errors
+            ///
+            /// Fails if an axis is out of range or repeated.
+            ///
+            /// ```
+            /// # use ndweave::*;
+            #[doc = concat!("let a = array!", stringify!($input), ";")]
+            #[doc = concat!("assert_eq!(a.", stringify!($name), "(", stringify!($axes), ")?, array!", stringify!($output), ");")]
+            /// # Ok::<(), Error>(())
+            /// ```
+            pub fn $name(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+                named(stringify!($name), || self.reduce(&axes.into(), |_| Reduction::$reduction))
+            }
+        )*}
+    };
+}
+
+reductions! {
+    /// Sums along `axes`; 0 if they are empty. `Bool` and integers give 64-bit integers.
+    ///
+    /// Floats are summed pairwise along every axis, and half floats in `f32`.
+    sum = Sum, [[1, 2], [3, 4]], -1 => [3, 7];
+    /// Multiplies along `axes`; 1 if they are empty. `Bool` and integers give 64-bit integers.
+    prod = Prod, [[1, 2], [3, 4]], 0 => [3, 8];
+    /// The mean along `axes`; NaN if they are empty. `Bool` and integers give `F64`.
+    mean = Mean, [[1, 2], [3, 4]], 1 => [1.5, 3.5];
+    /// The greatest value along `axes`, or NaN if there is one. Empty axes are an error.
+    max = Max, [[1, 5], [3, 4]], keep(0) => [[3, 5]];
+    /// The least value along `axes`, or NaN if there is one. Empty axes are an error.
+    min = Min, [[1, 5], [3, 4]], 0 => [1, 4];
+    /// The first position, as `I64`, of the greatest value or of a NaN. Empty axes are an error.
+    ///
+    /// Over several axes, positions count through them in row-major order.
+    argmax = ArgMax, [[1, 5], [3, 3]], 1 => [1, 0];
+    /// As [`argmax`](NdArray::argmax), for the least value.
+    argmin = ArgMin, [[1, 5], [3, 3]], 0 => [0, 1];
+}
+
+impl NdArray {
+    /// The squared deviations from the mean along `axes`, summed and divided by `n - ddof`.
+    ///
+    /// `ddof` is 0 for NumPy's default and 1 for ND4J's. The result is real, and is accurate under
+    /// a large mean. It is NaN or infinite unless `n > ddof`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![10001.0f32, 10002.0, 10003.0].var(0, 1)?.item::<f32>()?, 1.0);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "Variance")]
+    pub fn var(&self, axes: impl Into<Axes>, ddof: usize) -> Result<NdArray> {
+        named("var", || self.spread(&axes.into(), ddof, false))
+    }
+
+    /// The square root of [`var`](NdArray::var).
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 5].std(0, 0)?.item::<f64>()?, 2.0);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "StandardDeviation")]
+    pub fn std(&self, axes: impl Into<Axes>, ddof: usize) -> Result<NdArray> {
+        named("std", || self.spread(&axes.into(), ddof, true))
+    }
+
+    /// Whether any element along `axes` is true or non-zero; false if they are empty.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[0, 2], [0, 0]].any(1)?, ndweave::array![true, false]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn any(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("any", || self.test(&axes.into(), Reduction::Max))
+    }
+
+    /// Whether every element along `axes` is true or non-zero; true if they are empty.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[0, 2], [1, 2]].all(1)?, ndweave::array![false, true]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn all(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("all", || self.test(&axes.into(), Reduction::Min))
+    }
+
+    fn spread(&self, axes: &Axes, ddof: usize, root: bool) -> Result<NdArray> {
+        if Kind::of(self.dtype()) == Kind::Complex {
+            let var = self.real().var(axes, ddof)?.try_add(self.imag().var(axes, ddof)?)?;
+            return Ok(if root { var.sqrt() } else { var });
+        }
+        let reduction = if root { Reduction::Std } else { Reduction::Var };
+        self.reduce(axes, |len| reduction(len.saturating_sub(ddof) as f64))
+    }
+
+    fn test(&self, axes: &Axes, reduction: Reduction) -> Result<NdArray> {
+        let lanes = Lanes::new(self.shape(), axes)?;
+        Ok(lanes.finish(match lanes.len {
+            0 => lanes.fill(Number::Bool(reduction == Reduction::Min), DType::Bool)?,
+            _ => self.job()?.cast(DType::Bool).reduce(reduction, lanes.axes)?,
+        }))
+    }
+
+    /// Folds with the reduction that `choose` gives for the lanes' length.
+    pub(super) fn reduce(
+        &self,
+        axes: &Axes,
+        choose: impl FnOnce(usize) -> Reduction,
+    ) -> Result<NdArray> {
+        let lanes = Lanes::new(self.shape(), axes)?;
+        let reduction = choose(lanes.len);
+        let dtype = reduction.result(reduction.operand(self.dtype()));
+        let result = lanes.finish(match (lanes.len, reduction) {
+            (1.., _) => self.job()?.reduce(reduction, lanes.axes)?,
+            (_, Reduction::Sum) => lanes.fill(Number::Int(0), dtype)?,
+            (_, Reduction::Prod) => lanes.fill(Number::Int(1), dtype)?,
+            (_, Reduction::Max | Reduction::Min | Reduction::ArgMax | Reduction::ArgMin) => {
+                return Err(failure!(
+                    Shape,
+                    "shape {} has no elements to choose from along the reduced axes",
+                    self.shape()
+                ));
+            }
+            _ => lanes.fill(Number::Complex(crate::Complex::new(f64::NAN, f64::NAN)), dtype)?,
+        });
+        // Half floats were folded in `f32`.
+        Ok(if dtype == working(self.dtype()) { result.cast(self.dtype()) } else { result })
+    }
+}
+
+/// The lanes of an array along some axes.
+pub(super) struct Lanes<'a> {
+    shape: &'a Shape,
+    pub axes: AxisSet,
+    /// The number of elements in each.
+    pub len: usize,
+    keep: bool,
+}
+
+impl Lanes<'_> {
+    pub fn new<'a>(shape: &'a Shape, axes: &Axes) -> Result<Lanes<'a>> {
+        let set: AxisSet = axes.resolve(shape.rank())?.into_iter().collect();
+        Ok(Lanes { shape, axes: set, len: set.volume(shape), keep: axes.are_kept() })
+    }
+
+    /// One `value` for each lane, with the axes kept.
+    fn fill(&self, value: Number, dtype: DType) -> Result<Stored> {
+        let len = |(axis, &len): (usize, &usize)| if self.axes.contains(axis) { 1 } else { len };
+        let shape: Shape = self.shape.iter().enumerate().map(len).collect();
+        Job::constant(&shape, Scalar::new(value, dtype)).evaluate()
+    }
+
+    /// Drops the reduced axes from a result, unless they are to be kept.
+    fn finish(&self, mut result: Stored) -> NdArray {
+        if !self.keep {
+            let kept = (0..self.shape.rank()).filter(|&axis| !self.axes.contains(axis));
+            result.layout =
+                result.layout.view(&View::arrange(&result.layout.shape, kept.map(Some)));
+        }
+        NdArray::from_stored(result)
+    }
+}

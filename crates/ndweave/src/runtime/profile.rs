@@ -1,0 +1,67 @@
+//! Counting the work that a piece of code causes.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use crate::graph::Tally;
+
+/// What [`profile`] counted. How work is split into kernels may change between versions.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    tally: Tally,
+    elapsed: Duration,
+}
+
+/// Runs `body`, and counts the work that it makes this thread start. Work left pending is not counted.
+///
+/// ```
+/// let a = ndweave::ones(100_000, ndweave::DType::F32)?;
+/// let (total, profile) = ndweave::runtime::profile(|| (&a * 2.0 + &a).sum(..));
+/// assert_eq!(total?.item::<f32>()?, 300_000.0);
+/// assert_eq!((profile.kernels(), profile.operations()), (1, 200_000));
+/// assert_eq!((profile.bytes_allocated(), profile.bytes_copied()), (4, 0));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn profile<T>(body: impl FnOnce() -> T) -> (T, Profile) {
+    let (before, start) = (Tally::now(), Instant::now());
+    let result = body();
+    (result, Profile { tally: Tally::now().since(before), elapsed: start.elapsed() })
+}
+
+impl Profile {
+    /// The number of passes over data.
+    pub fn kernels(&self) -> usize {
+        self.tally.kernels
+    }
+
+    /// The number of element-wise operations, once for each element that they computed.
+    pub fn operations(&self) -> usize {
+        self.tally.operations
+    }
+
+    /// The total size of the new arrays' memory, whether or not it was recycled.
+    pub fn bytes_allocated(&self) -> usize {
+        self.tally.bytes_allocated
+    }
+
+    /// The bytes moved by kernels that did nothing else, as when a write must copy a shared array.
+    pub fn bytes_copied(&self) -> usize {
+        self.tally.bytes_copied
+    }
+
+    /// The wall-clock time.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tally { kernels, operations, bytes_allocated, bytes_copied } = self.tally;
+        write!(
+            f,
+            "{kernels} kernels, {operations} operations, {bytes_allocated} bytes allocated, "
+        )?;
+        write!(f, "{bytes_copied} bytes copied, {:?}", self.elapsed)
+    }
+}

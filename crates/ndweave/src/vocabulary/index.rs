@@ -1,0 +1,266 @@
+//! NumPy's basic indexing.
+
+use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use ndweave_core::{Dims, MAX_RANK, View, ViewAxis};
+use smallvec::{SmallVec, smallvec};
+
+use super::Shape;
+use super::axes::from_integer_lists;
+use super::integer::{Integer, wrap};
+use crate::error::{Result, ensure, failure};
+
+/// Builds an [`Index`] that means what the same slice means in NumPy.
+///
+/// | item | takes | NumPy |
+/// |---|---|---|
+/// | `i` | one position, and drops the axis | `i` |
+/// | `a..b`, `a..`, `..b`, `..`, `a..=b` | a range, clamped to the axis | `a:b` |
+/// | `a..b;k` | every `k`th, backwards from `a` if `k` is negative | `a:b:k` |
+/// | `NewAxis` | a new axis of length 1 | `None` |
+/// | `Ellipsis` | as many whole axes as are left over | `...` |
+///
+/// Negative positions count from the end. Each number may be of any integer type.
+///
+/// ```
+/// use ndweave::{array, s};
+///
+/// let a = array![0, 1, 2, 3, 4];
+/// assert_eq!(a.slice(s![1..-1])?, array![1, 2, 3]);
+/// assert_eq!(a.slice(s![3..0;-1])?, array![3, 2, 1]);
+/// assert_eq!(a.slice(s![..;2, NewAxis])?, array![[0], [2], [4]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[macro_export]
+macro_rules! s {
+    ($($tokens:tt)*) => {
+        <$crate::Index as ::core::iter::FromIterator<$crate::Index>>::from_iter(
+            $crate::__index!(@item [] [] [] $($tokens)*)
+        )
+    };
+}
+
+/// Splits the items of [`s!`] at their own tokens, so that no `Range` is built: one would need both
+/// bounds to have one type, and clippy would reject `1..-1`.
+///
+/// The state is `[finished items] [this item's span so far] [tokens not yet placed]`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __index {
+    (@item [$($done:tt)*] [] []) => { [$($done)*] };
+    (@item [$($done:tt)*] [] [NewAxis] $(, $($rest:tt)*)?) => {
+        $crate::__index!(@item [$($done)* $crate::NewAxis.into(),] [] [] $($($rest)*)?)
+    };
+    (@item [$($done:tt)*] [] [Ellipsis] $(, $($rest:tt)*)?) => {
+        $crate::__index!(@item [$($done)* $crate::Ellipsis.into(),] [] [] $($($rest)*)?)
+    };
+    (@item [$($done:tt)*] [] [$($item:tt)+] $(, $($rest:tt)*)?) => {
+        $crate::__index!(@item [$($done)* $crate::Index::from($($item)+),] [] [] $($($rest)*)?)
+    };
+    (@item [$($done:tt)*] $span:tt $tokens:tt $(; $step:expr)? $(, $($rest:tt)*)?) => {
+        $crate::__index!(@item
+            [$($done)* $crate::__index!(@span $span $tokens)$(.step($step))?.into(),] [] [] $($($rest)*)?)
+    };
+    (@item $done:tt [] [$($start:tt)*] .. $($rest:tt)*) => {
+        $crate::__index!(@item $done [until $($start)*] [] $($rest)*)
+    };
+    (@item $done:tt [] [$($start:tt)*] ..= $($rest:tt)*) => {
+        $crate::__index!(@item $done [through $($start)*] [] $($rest)*)
+    };
+    (@item $done:tt $span:tt [$($tokens:tt)*] $next:tt $($rest:tt)*) => {
+        $crate::__index!(@item $done $span [$($tokens)* $next] $($rest)*)
+    };
+    (@span [] [$($range:tt)+]) => { $crate::__private::Span::from($($range)+) };
+    (@span [$end:ident $($($start:tt)+)?] [$($($stop:tt)+)?]) => {
+        $crate::__private::Span::ALL$(.start($($start)+))?$(.$end($($stop)+))?
+    };
+}
+
+/// A region of an array, made by [`s!`].
+///
+/// An integer, a range or `..` converts to an index of the first axis, and a list of integers to
+/// the index of one position per axis. Collecting indices joins them, one axis after another.
+///
+/// ```
+/// use ndweave::{Index, array, s};
+///
+/// let reversed: Index = (0..2).map(|_| s![..;-1]).collect();
+/// assert_eq!(array![[1, 2], [3, 4]].slice(reversed)?, array![[4, 3], [2, 1]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Index(SmallVec<[Item; 2]>);
+
+/// In an [`Index`], a new axis of length 1. [`s!`] knows the name without an import.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NewAxis;
+
+/// In an [`Index`], all the axes that other items leave. [`s!`] knows the name without an import.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ellipsis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Item {
+    At(i128),
+    Span(Span),
+    NewAxis,
+    Ellipsis,
+}
+
+/// A range with a step. Its numbers are saturated, which clamping to an axis would do anyway.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    start: Option<i64>,
+    stop: Option<i64>,
+    inclusive: bool,
+    step: i64,
+}
+
+fn saturate(number: impl Integer) -> i64 {
+    number.widen().min(i64::MAX.into()) as i64
+}
+
+impl Span {
+    pub const ALL: Span = Span { start: None, stop: None, inclusive: false, step: 1 };
+
+    pub fn start(self, start: impl Integer) -> Span {
+        Span { start: Some(saturate(start)), ..self }
+    }
+
+    pub fn until(self, stop: impl Integer) -> Span {
+        Span { stop: Some(saturate(stop)), ..self }
+    }
+
+    pub fn through(self, last: impl Integer) -> Span {
+        Span { inclusive: true, ..self.until(last) }
+    }
+
+    pub fn step(self, step: impl Integer) -> Span {
+        Span { step: saturate(step), ..self }
+    }
+
+    /// The first position and the number of positions on an axis of `len`.
+    fn resolve(self, len: usize) -> Result<(usize, usize)> {
+        ensure!(self.step != 0, Index, "a step cannot be 0");
+        let (len, step) = (len as i128, i128::from(self.step));
+        let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
+        let place = |bound: i64, past: i128| {
+            (i128::from(bound) + if bound < 0 { len } else { 0 } + past).clamp(low, high)
+        };
+        let (first, last) = if step > 0 { (low, high) } else { (high, low) };
+        let start = self.start.map_or(first, |start| place(start, 0));
+        let stop =
+            self.stop.map_or(last, |stop| place(stop, i128::from(self.inclusive) * step.signum()));
+        let count = (((stop - start) * step.signum()).max(0) as usize)
+            .div_ceil(step.unsigned_abs() as usize);
+        Ok((if count == 0 { 0 } else { start as usize }, count))
+    }
+}
+
+impl Index {
+    /// The elements of an array of `shape` that this selects.
+    pub(crate) fn resolve(&self, shape: &Shape) -> Result<View> {
+        if self.0[..] == [Item::Span(Span::ALL)] {
+            return Ok(View::identity(shape));
+        }
+        let count = |kind: fn(&Item) -> bool| self.0.iter().filter(|item| kind(item)).count();
+        let named = count(|item| matches!(item, Item::At(_) | Item::Span(_)));
+        let ellipses = count(|item| *item == Item::Ellipsis);
+        ensure!(named <= shape.rank(), Index, "{named} indices are too many for shape {shape}");
+        ensure!(ellipses <= 1, Index, "an index can have one Ellipsis, not {ellipses}");
+
+        let mut view = View { origin: Dims::new(), axes: SmallVec::new() };
+        for &item in self.0.iter().chain((ellipses == 0).then_some(&Item::Ellipsis)) {
+            let axis = view.origin.len();
+            match item {
+                Item::At(index) => view.origin.push(position(index, axis, shape)?),
+                Item::Span(span) => {
+                    let (start, len) = span.resolve(shape[axis])?;
+                    view.origin.push(start);
+                    view.axes.push(ViewAxis::along(axis, len, span.step as isize));
+                }
+                Item::NewAxis => view.axes.push(ViewAxis::repeat(1)),
+                Item::Ellipsis => (axis..axis + shape.rank() - named).for_each(|axis| {
+                    view.origin.push(0);
+                    view.axes.push(ViewAxis::along(axis, shape[axis], 1));
+                }),
+            }
+        }
+        ensure!(
+            view.axes.len() <= MAX_RANK,
+            Shape,
+            "{} axes are more than the {MAX_RANK} allowed",
+            view.axes.len()
+        );
+        Ok(view)
+    }
+
+    /// This index, applied from `axis` on.
+    pub(crate) fn at_axis(self, axis: usize) -> Index {
+        Index(std::iter::repeat_n(Item::Span(Span::ALL), axis).chain(self.0).collect())
+    }
+}
+
+#[inline]
+fn position(index: i128, axis: usize, shape: &Shape) -> Result<usize> {
+    wrap(index, shape[axis]).ok_or_else(|| {
+        failure!(Index, "index {index} is out of range for axis {axis} of shape {shape}")
+    })
+}
+
+impl<T: Into<Index>> FromIterator<T> for Index {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Index {
+        let mut items = SmallVec::new();
+        parts.into_iter().for_each(|part| items.extend_from_slice(&part.into().0));
+        Index(items)
+    }
+}
+
+from_integer_lists!(Index);
+
+macro_rules! items {
+    ($([$($generics:tt)*] $T:ty, |$this:pat_param| $item:expr;)*) => {$(
+        impl<$($generics)*> From<$T> for Index {
+            #[inline]
+            fn from($this: $T) -> Index {
+                Index(smallvec![$item])
+            }
+        }
+    )*};
+}
+
+macro_rules! spans {
+    ($([$($generics:tt)*] $T:ty, |$this:pat_param| $span:expr;)*) => {$(
+        impl<$($generics)*> From<$T> for Span {
+            fn from($this: $T) -> Span {
+                $span
+            }
+        }
+
+        items!([$($generics)*] $T, |range| Item::Span(range.into()););
+    )*};
+}
+
+items! {
+    [I: Integer] I, |index| Item::At(index.widen());
+    [] Span, |span| Item::Span(span);
+    [] NewAxis, |_| Item::NewAxis;
+    [] Ellipsis, |_| Item::Ellipsis;
+}
+
+spans! {
+    [] RangeFull, |_| Span::ALL;
+    [I: Integer] Range<I>, |range| Span::ALL.start(range.start).until(range.end);
+    [I: Integer] RangeFrom<I>, |range| Span::ALL.start(range.start);
+    [I: Integer] RangeTo<I>, |range| Span::ALL.until(range.end);
+    [I: Integer] RangeInclusive<I>, |range| Span::ALL.start(*range.start()).through(*range.end());
+    [I: Integer] RangeToInclusive<I>, |range| Span::ALL.through(range.end);
+}
+
+impl From<&Index> for Index {
+    fn from(index: &Index) -> Index {
+        index.clone()
+    }
+}

@@ -1,0 +1,33 @@
+//! Axes and indices of any integer type.
+
+/// A primitive integer of up to 64 bits. As an axis or an index, a negative one counts from the end.
+pub trait Integer: sealed::Sealed + Copy {}
+
+mod sealed {
+    pub trait Sealed {
+        #[doc(hidden)]
+        fn widen(self) -> i128;
+    }
+}
+
+macro_rules! integers {
+    ($($T:ty),*) => {$(
+        impl Integer for $T {}
+
+        impl sealed::Sealed for $T {
+            #[inline]
+            fn widen(self) -> i128 {
+                self as i128
+            }
+        }
+    )*};
+}
+
+integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+/// The position in `0..len` that `index` names, if any.
+#[inline]
+pub(super) fn wrap(index: i128, len: usize) -> Option<usize> {
+    let position = if index < 0 { index + len as i128 } else { index };
+    usize::try_from(position).ok().filter(|&position| position < len)
+}
