@@ -4,8 +4,6 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::{ptr, slice};
 
-use fearless_simd::Simd;
-
 use super::elementary::{self, Real, Vectors};
 use crate::simd::{Isa, Level, with_token};
 
@@ -19,24 +17,46 @@ use crate::simd::{Isa, Level, with_token};
 pub(crate) type Kernel =
     unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
 
+/// An instruction set for which loops are compiled.
+pub(super) trait Token: Isa {
+    /// Whether its vectors are arrays of scalars, each lane of which costs time to compile.
+    const EMULATED: bool = false;
+}
+
+impl Token for fearless_simd::Fallback {
+    const EMULATED: bool = true;
+}
+#[cfg(target_arch = "aarch64")]
+impl Token for fearless_simd::Neon {}
+#[cfg(target_arch = "x86_64")]
+impl Token for fearless_simd::Avx2 {}
+#[cfg(target_arch = "x86_64")]
+impl Token for fearless_simd::Avx512 {}
+
 /// The body of a [`Kernel`]. It must have no size, since a function pointer can't carry data.
 pub(super) trait Loop: Copy {
     /// # Safety
     ///
     /// As for [`Kernel`], and `len` is not 0.
-    unsafe fn run<S: Simd>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]);
+    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]);
 }
 
 /// Compiles `body` for the instruction set `S`. If `flip`, it gets `b` for `a` and `a` for `b`.
 #[inline(always)]
-pub(super) fn compile<S: Isa, L: Loop>(_proof: S, _body: L, flip: bool) -> Kernel {
+pub(super) fn compile<S: Token, L: Loop>(_proof: S, _body: L, flip: bool) -> Kernel {
     const { assert!(size_of::<L>() == 0, "a kernel's closure must capture nothing") };
     if flip { flipped::<S, L> } else { entry::<S, L> }
 }
 
 // Not inlined, so that `flipped` shares the loop.
 #[inline(never)]
-unsafe fn entry<S: Isa, L: Loop>(n: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8) {
+unsafe fn entry<S: Token, L: Loop>(
+    n: usize,
+    out: *mut u8,
+    a: *const u8,
+    b: *const u8,
+    c: *const u8,
+) {
     if n == 0 {
         return;
     }
@@ -50,7 +70,7 @@ unsafe fn entry<S: Isa, L: Loop>(n: usize, out: *mut u8, a: *const u8, b: *const
     );
 }
 
-unsafe fn flipped<S: Isa, L: Loop>(
+unsafe fn flipped<S: Token, L: Loop>(
     len: usize,
     out: *mut u8,
     a: *const u8,
@@ -135,7 +155,7 @@ where
 {
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "iterators cost more to compile")]
-    unsafe fn run<S: Simd>(self, _: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
+    unsafe fn run<S: Token>(self, _: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives the operands and room for `len` results.
         let (out, a, b, c) = unsafe {
             let out = slice::from_raw_parts_mut(out.cast::<MaybeUninit<R>>(), len);
@@ -153,12 +173,12 @@ pub(super) trait Slices: Copy {
     type To;
 
     /// Fills `out`, which is as long as `x`.
-    fn fill<S: Simd>(self, simd: S, x: &[Self::From], out: &mut [MaybeUninit<Self::To>]);
+    fn fill<S: Token>(self, simd: S, x: &[Self::From], out: &mut [MaybeUninit<Self::To>]);
 }
 
 impl<L: Slices> Loop for L {
     #[inline(always)]
-    unsafe fn run<S: Simd>(self, simd: S, len: usize, out: *mut u8, [a, ..]: [*const u8; 3]) {
+    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, [a, ..]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives `len` elements and separate room for `len` results.
         let (x, out) = unsafe {
             (slice::from_raw_parts(a.cast(), len), slice::from_raw_parts_mut(out.cast(), len))

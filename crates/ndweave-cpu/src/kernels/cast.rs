@@ -3,12 +3,11 @@
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
-use fearless_simd::Simd;
 use half::slice::HalfFloatSliceExt;
 use ndweave_core::number::{Native, bf16, f16};
 use ndweave_core::{DType, with_native};
 
-use super::adapter::{Kernel, Slices, write};
+use super::adapter::{Kernel, Slices, Token, write};
 use super::form::Form;
 use crate::simd::Level;
 
@@ -105,7 +104,7 @@ impl Slices for FromF16 {
     type To = f32;
 
     #[inline(always)]
-    fn fill<S: Simd>(self, _: S, x: &[f16], out: &mut [MaybeUninit<f32>]) {
+    fn fill<S: Token>(self, _: S, x: &[f16], out: &mut [MaybeUninit<f32>]) {
         by_blocks(
             x,
             out,
@@ -128,7 +127,7 @@ impl<T: Copy + Default + Into<f32>> Slices for ToF16<T> {
     type To = f16;
 
     #[inline(always)]
-    fn fill<S: Simd>(self, _: S, x: &[T], out: &mut [MaybeUninit<f16>]) {
+    fn fill<S: Token>(self, _: S, x: &[T], out: &mut [MaybeUninit<f16>]) {
         by_blocks(
             x,
             out,

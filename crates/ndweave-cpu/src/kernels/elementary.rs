@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x4, f32x16, f64x2, f64x8};
 use num_traits::{Float, FloatConst};
 
-use super::adapter::{Slices, write};
+use super::adapter::{Slices, Token, write};
 
 /// What the functions need to know of a floating-point format.
 pub(crate) trait Real: SimdFloatElement + Float + FloatConst + 'static {
@@ -129,39 +129,33 @@ impl<T, F> Vectors<T, F> {
     }
 }
 
-impl<T: Real, F: Lanewise> Vectors<T, F> {
-    /// Covers slices of at least one vector. The last vector overlaps its neighbour if need be.
-    #[inline(always)]
-    fn cover<S: Simd, V: SimdFloat<S, Element = T>>(
-        self,
-        simd: S,
-        x: &[T],
-        out: &mut [MaybeUninit<T>],
-    ) {
-        for (x, out) in x.chunks_exact(V::LEN).zip(out.chunks_exact_mut(V::LEN)) {
-            write(out, self.0.of(V::from_slice(simd, x)).as_slice());
-        }
-        if !x.len().is_multiple_of(V::LEN) {
-            let last = x.len() - V::LEN;
-            write(&mut out[last..], self.0.of(V::from_slice(simd, &x[last..])).as_slice());
-        }
-    }
-}
-
 impl<T: Real, F: Lanewise> Slices for Vectors<T, F> {
     type From = T;
     type To = T;
 
+    // `F` is inlined only once per width, to keep the build quick.
     #[inline(always)]
-    fn fill<S: Simd>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>]) {
-        if x.len() >= T::Wide::<S>::LEN {
-            self.cover::<S, T::Wide<S>>(simd, x, out);
-        } else if x.len() >= T::Narrow::<S>::LEN {
-            self.cover::<S, T::Narrow<S>>(simd, x, out);
-        } else {
-            for (&x, out) in x.iter().zip(out) {
-                out.write(self.0.of(T::Narrow::<S>::splat(simd, x))[0]);
+    fn fill<S: Token>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>]) {
+        let (wide, narrow) = (T::Wide::<S>::LEN, T::Narrow::<S>::LEN);
+        let mut done = 0;
+        if const { !S::EMULATED } {
+            for (x, out) in x.chunks_exact(wide).zip(out.chunks_exact_mut(wide)) {
+                write(out, self.0.of(T::Wide::<S>::from_slice(simd, x)).as_slice());
             }
+            done = x.len() - x.len() % wide;
+        }
+        while done < x.len() {
+            // The last vector overlaps its neighbour. If it has none, elements go one at a time.
+            let start = x.len().checked_sub(narrow).map(|last| last.min(done));
+            let result = self.0.of(match start {
+                Some(start) => T::Narrow::<S>::from_slice(simd, &x[start..][..narrow]),
+                None => T::Narrow::<S>::splat(simd, x[done]),
+            });
+            match start {
+                Some(start) => write(&mut out[start..][..narrow], result.as_slice()),
+                None => out[done] = MaybeUninit::new(result[0]),
+            }
+            done += if start.is_some() { narrow } else { 1 };
         }
     }
 }
