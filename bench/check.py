@@ -1,0 +1,41 @@
+"""Checks a contender's results against the row's formula, evaluated in float64."""
+
+import math
+
+import numpy as np
+
+from arrays import Array, as_list
+from install import BenchError
+from rows import Row
+
+# The roundings of a short formula, or of a vectorised `exp` or `tanh`, in units of epsilon.
+ROUNDINGS = 8
+
+
+class Reference:
+    def __init__(self, row: Row, inputs: list[Array]) -> None:
+        self.row = row
+        self.dtype = inputs[0].dtype
+        wide = [a.astype(np.float64) if a.dtype.kind == "f" else a for a in inputs]
+        self.results = row.canonical(*as_list(row.formula(np, *wide)))
+        # Rounding errors add up like a random walk.
+        self.tolerance = ROUNDINGS * math.sqrt(row.terms) * float(np.finfo(self.dtype).eps)
+
+    def check(self, contender: str, results: list[Array]) -> None:
+        if len(results) != len(self.results):
+            raise BenchError(f"{self.row.name}: {contender} gave {len(results)} results")
+        for got, want in zip(self.row.canonical(*results), self.results, strict=True):
+            if fault := self.fault(got, want):
+                raise BenchError(f"{self.row.name}: {contender} disagrees: {fault}")
+
+    def fault(self, got: Array, want: Array) -> str | None:
+        if got.shape != want.shape:
+            return f"its shape is {got.shape}, not {want.shape}"
+        if want.dtype.kind in "biu":
+            wrong = np.count_nonzero(got != want)
+            return f"{wrong} of {want.size} elements differ" if wrong else None
+        if got.dtype != self.dtype:
+            return f"its dtype is {got.dtype}, not {self.dtype}"
+        error, limit = abs(got - want).max(), self.tolerance * max(want.max(), -want.min())
+        # Written so that a NaN fails.
+        return None if error <= limit else f"its worst error is {error:.3g}, above {limit:.3g}"

@@ -1,0 +1,61 @@
+"""Installs the Python peers and builds the Rust worker, with the standard library alone."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# The packages that each peer needs. Cargo.lock pins ndarray.
+PEERS: dict[str, dict[str, str]] = {
+    "numpy": {"numpy": "2.4.6", "scipy": "1.17.1"},
+    "numexpr": {"numexpr": "2.14.2"},
+    "jax": {"jax": "0.10.2", "jaxlib": "0.10.2"},
+    "torch": {"torch": "2.16.0"},
+    "ndarray": {},
+}
+
+
+class BenchError(Exception):
+    """A failure that is reported in one line, without a traceback."""
+
+
+def output_of(*command: str | Path, env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command, cwd=ROOT, env=env, stdout=subprocess.PIPE, text=True, check=False
+    )
+    if done.returncode:
+        raise BenchError(f"`{' '.join(map(str, command))}` exited with status {done.returncode}")
+    return done.stdout
+
+
+def python_peers(venv: Path, peers: list[str]) -> Path:
+    """Installs whatever `venv` lacks, and returns its interpreter."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        raise BenchError("the pinned peers need Python 3.11 or later")
+    venv = venv.resolve()
+    python = venv / "bin" / "python"
+    if not (venv / "bin" / "pip").exists():
+        output_of(sys.executable, "-m", "venv", venv)
+    # NumPy makes the inputs and the reference results, even when it isn't timed.
+    pins = {name: version for peer in ["numpy", *peers] for name, version in PEERS[peer].items()}
+    wanted = [f"{name}=={version}" for name, version in pins.items()]
+    if not all(is_installed(venv, name, version) for name, version in pins.items()):
+        print(f"Installing {' '.join(wanted)} into {venv}", file=sys.stderr)
+        output_of(python, "-m", "pip", "install", *wanted)
+    return python
+
+
+def is_installed(venv: Path, name: str, version: str) -> bool:
+    # The wildcard admits a local build, such as PyTorch's `+cpu`.
+    return any(venv.glob(f"lib/*/site-packages/{name}-{version}*.dist-info"))
+
+
+def rust_worker() -> Path:
+    """Builds the Rust worker with default release flags, and returns its path."""
+    env = {name: value for name, value in os.environ.items() if not name.endswith("RUSTFLAGS")}
+    command = "cargo build --release -p ndweave-bench --message-format json-render-diagnostics"
+    messages = map(json.loads, output_of(*command.split(), env=env).splitlines())
+    return next(Path(path) for message in messages if (path := message.get("executable")))

@@ -1,0 +1,271 @@
+"""The workloads, their targets, and each Python peer's best idiom for them.
+
+The part of a row's name before the slash is its kernel, which is what the Rust side goes by.
+"""
+
+import importlib
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from arrays import Array, Input, normal, positive, symmetric
+from install import BenchError
+
+Idiom = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    inputs: list[Input]
+    # The definition, over an array module `xp` and the inputs. NumPy, JAX and PyTorch run it
+    # unless they have a faster idiom below, and in float64 it gives the reference result.
+    formula: Idiom
+    numpy: Idiom | None = None
+    jax: Idiom | None = None
+    torch: Idiom | None = None
+    numexpr: Idiom | None = None
+    # How many rounded terms add up to one result, which sets the tolerance.
+    terms: int = 1
+    # Maps results that are not unique to ones that are, before they are compared.
+    canonical: Idiom = lambda *results: results
+
+    @property
+    def kernel(self) -> str:
+        return self.name.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    # The least geometric mean of the rows' ratios.
+    target: float | None
+    rows: list[Row]
+    # The peer to compare with, if not the fastest.
+    rival: str | None = None
+
+
+class Lazy:
+    """A module that is imported on first use, so that a worker loads only its own library."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        value = getattr(importlib.import_module(self._name), attribute)
+        setattr(self, attribute, value)
+        return value
+
+
+jax, ne, special, torch = map(Lazy, ["jax", "numexpr", "scipy.special", "torch"])
+functional = Lazy("torch.nn.functional")
+
+M = 1 << 20
+SQUARE = normal(4096, 4096)
+GELU_SCALE, GELU_CUBIC = 0.7978845608028654, 0.044715
+RATE, DAMPING = 0.01, 1e-8
+NORM_EPS = 1e-5
+
+
+def evaluate(expression: str, **operands: Any) -> Any:
+    """Runs numexpr, with numbers as float32: a literal would promote the arrays to float64."""
+    operands = {k: np.float32(v) if isinstance(v, float) else v for k, v in operands.items()}
+    return ne.evaluate(expression, local_dict=operands, global_dict={})
+
+
+def axpby(label: str, n: int) -> Row:
+    return Row(
+        f"axpby/{label}",
+        [normal(n)] * 3,
+        lambda xp, x, y, c: 2.5 * x + 1.5 * y - c,
+        torch=lambda x, y, c: (2.5 * x).add_(y, alpha=1.5).sub_(c),
+        numexpr=lambda x, y, c: evaluate("a*x + b*y - c", a=2.5, b=1.5, x=x, y=y, c=c),
+    )
+
+
+def adagrad(xp: Any, w: Any, g: Any, h: Any) -> Any:
+    h = h + g * g
+    return h, w - RATE * g / (xp.sqrt(h) + DAMPING)
+
+
+def adagrad_numpy(w: Array, g: Array, h: Array) -> Any:
+    h = g * g + h
+    step = np.sqrt(h) + DAMPING
+    np.divide(g, step, out=step)
+    step *= RATE
+    return h, np.subtract(w, step, out=step)
+
+
+def adagrad_torch(w: Any, g: Any, h: Any) -> Any:
+    h = h.addcmul(g, g)
+    scale = h.sqrt().add_(DAMPING)
+    return h, torch.addcdiv(w, g, scale, value=-RATE, out=scale)
+
+
+def adagrad_numexpr(w: Array, g: Array, h: Array) -> Any:
+    h = evaluate("h + g*g", h=h, g=g)
+    return h, evaluate("w - r*g / (sqrt(h) + d)", w=w, g=g, h=h, r=RATE, d=DAMPING)
+
+
+def standardize(xp: Any, x: Any, axis: int, eps: float) -> Any:
+    centred = x - x.mean(axis, keepdims=True)
+    centred /= xp.sqrt((centred * centred).mean(axis, keepdims=True) + eps)
+    return centred
+
+
+def stencil(formula: Idiom, u: Any) -> Any:
+    return formula(n=u[:-2, 1:-1], s=u[2:, 1:-1], w=u[1:-1, :-2], e=u[1:-1, 2:], c=u[1:-1, 1:-1])
+
+
+def matmul(label: str, *shape: int, dtype: str) -> Row:
+    inputs = [normal(*shape, dtype=dtype)] * 2
+    op = operator.matmul
+    return Row(label, inputs, lambda xp, a, b: a @ b, numpy=op, torch=op, terms=shape[-1])
+
+
+FUSED = [
+    axpby("16M", 16 * M),
+    axpby("100k", 100_000),
+    Row(
+        "gelu/4M",
+        [normal(4 * M)],
+        lambda xp, x: 0.5 * x * (1 + xp.tanh(GELU_SCALE * (x + GELU_CUBIC * x * x * x))),
+        torch=lambda x: functional.gelu(x, approximate="tanh"),
+        numexpr=lambda x: evaluate(
+            "h*x * (1 + tanh(s * (x + c*x*x*x)))", x=x, h=0.5, s=GELU_SCALE, c=GELU_CUBIC
+        ),
+    ),
+    Row(
+        "adagrad/4M",
+        [normal(4 * M), normal(4 * M), positive(4 * M)],
+        adagrad,
+        numpy=adagrad_numpy,
+        torch=adagrad_torch,
+        numexpr=adagrad_numexpr,
+    ),
+    Row(
+        "softmax/4096x1024",
+        [normal(4096, 1024)],
+        lambda xp, x: special.softmax(x, -1),
+        jax=lambda x: jax.nn.softmax(x, -1),
+        torch=lambda x: x.softmax(-1),
+        terms=1024,
+    ),
+    Row(
+        "layer-norm/4096x1024",
+        [normal(4096, 1024), normal(1024), normal(1024)],
+        lambda xp, x, gain, bias: standardize(xp, x, -1, NORM_EPS) * gain + bias,
+        torch=lambda x, gain, bias: functional.layer_norm(x, gain.shape, gain, bias, NORM_EPS),
+        terms=1024,
+    ),
+    Row(
+        "stencil/2048x2048",
+        [normal(2048, 2048)],
+        lambda xp, u: stencil(lambda n, s, w, e, c: n + s + w + e - 4 * c, u),
+        torch=lambda u: stencil(lambda n, s, w, e, c: (n + s).add_(w).add_(e).sub_(c, alpha=4), u),
+        numexpr=lambda u: stencil(lambda **parts: evaluate("n + s + w + e - 4*c", **parts), u),
+    ),
+    Row(
+        "distances/1000x1000x64",
+        [normal(1000, 64)] * 2,
+        lambda xp, a, b: ((a[:, None] - b) ** 2).sum(-1),
+        numpy=lambda a, b: np.einsum("ijk,ijk->ij", d := a[:, None] - b, d),
+        torch=lambda a, b: (a[:, None] - b).square_().sum(-1),
+        terms=64,
+    ),
+    Row(
+        "standardize/100000x128",
+        [normal(100_000, 128)],
+        lambda xp, x: standardize(xp, x, 0, 0.0),
+        torch=lambda x: torch.batch_norm(x, None, None, None, None, True, 0.0, 0.0, False),
+        terms=100_000,
+    ),
+]
+
+SINGLE = [
+    Row(
+        "add/16M",
+        [normal(16 * M)] * 2,
+        lambda xp, a, b: a + b,
+        numexpr=lambda a, b: evaluate("a + b", a=a, b=b),
+    ),
+    Row(
+        "exp/4M",
+        [normal(4 * M)],
+        lambda xp, x: xp.exp(x),
+        numexpr=lambda x: evaluate("exp(x)", x=x),
+    ),
+]
+
+REDUCE = [
+    Row("sum/16M", [normal(16 * M)], lambda xp, x: x.sum(), terms=16 * M),
+    Row("sum-axis0/4096x4096", [SQUARE], lambda xp, a: a.sum(0), terms=4096),
+    Row("sum-axis1/4096x4096", [SQUARE], lambda xp, a: a.sum(1), terms=4096),
+    Row(
+        "var-axis0/4096x4096",
+        [SQUARE],
+        lambda xp, a: a.var(0),
+        torch=lambda a: (a - a.mean(0)).square_().mean(0),
+        terms=4096,
+    ),
+    Row("argmax-axis1/4096x4096", [SQUARE], lambda xp, a: a.argmax(1)),
+]
+
+LAYOUT = [
+    Row(
+        "transpose/4096x4096", [SQUARE], lambda xp, a: a.T.copy(), torch=lambda a: a.T.contiguous()
+    ),
+    Row(
+        "add-transpose/4096x4096",
+        [SQUARE],
+        lambda xp, a: a + a.T,
+        numexpr=lambda a: evaluate("a + t", a=a, t=a.T),
+    ),
+]
+
+MATMUL = [
+    *(matmul(f"matmul/f32-{n}", n, n, dtype="float32") for n in (64, 256, 2048)),
+    *(matmul(f"matmul/f64-{n}", n, n, dtype="float64") for n in (64, 256, 2048)),
+    matmul("batched-matmul/512x64x64", 512, 64, 64, dtype="float32"),
+]
+
+LINALG = [
+    Row(
+        "eigh/f64-512",
+        [symmetric(512, dtype="float64")],
+        lambda xp, a: xp.linalg.eigh(a),
+        jax=lambda a: jax.numpy.linalg.eigh(a, symmetrize_input=False),
+        terms=512 * 512,
+        canonical=lambda values, vectors: (values, vectors * values @ vectors.T),
+    ),
+]
+
+# `operator.add` spares the peers a Python frame, which would show at this size.
+SMALL = [
+    Row("add/16", [normal(16)] * 2, lambda xp, a, b: a + b, numpy=operator.add, torch=operator.add),
+]
+
+FAMILIES = [
+    Family("fused", 1.5, FUSED),
+    Family("single", None, SINGLE),
+    Family("reduce", 1.0, REDUCE),
+    Family("layout", None, LAYOUT),
+    Family("matmul", 0.9, MATMUL),
+    Family("linalg", None, LINALG),
+    Family("small", 3.2, SMALL, rival="numpy"),
+]
+
+ROWS = {row.name: row for family in FAMILIES for row in family.rows}
+
+
+def select(names: list[str]) -> list[tuple[Family, Row]]:
+    """The rows that any of `names` picks by family, kernel or full name; all if there are none."""
+    keys = [({f.name, row.kernel, row.name}, f, row) for f in FAMILIES for row in f.rows]
+    for name in names:
+        if not any(name in known for known, _, _ in keys):
+            listing = (f"\n  {f.name}: {' '.join(row.name for row in f.rows)}" for f in FAMILIES)
+            raise BenchError(f"no family, kernel or row is called {name!r}:{''.join(listing)}")
+    return [(f, row) for known, f, row in keys if not names or known.intersection(names)]

@@ -1,0 +1,59 @@
+//! A kernel bound to its inputs, and the loop that times it.
+
+use std::{
+    hint::black_box,
+    time::{Duration, Instant},
+};
+
+use crate::{Result, array_file::ArrayFile};
+
+/// Calls are timed in batches at least this long, as in `peer.py`.
+const BATCH: Duration = Duration::from_micros(500);
+
+/// Any closure that computes a row's results.
+pub trait Job {
+    /// Calls it once, and writes the results to files whose names start with `prefix`.
+    fn save(&self, prefix: &str) -> Result<Vec<ArrayFile>>;
+
+    /// Calls it for about `budget`, and gives the least seconds a call took and the number of
+    /// calls. A call includes dropping its results.
+    fn time(&self, budget: Duration) -> Result<(f64, u64)>;
+}
+
+/// An array, or a pair of them.
+pub trait Results {
+    fn save(&self, path: String) -> Result<Vec<ArrayFile>>;
+}
+
+impl<A: Results, B: Results> Results for (A, B) {
+    fn save(&self, path: String) -> Result<Vec<ArrayFile>> {
+        let mut files = self.0.save(format!("{path}0"))?;
+        files.extend(self.1.save(format!("{path}1"))?);
+        Ok(files)
+    }
+}
+
+impl<R: Results, F: Fn() -> Result<R>> Job for F {
+    fn save(&self, prefix: &str) -> Result<Vec<ArrayFile>> {
+        self()?.save(prefix.to_owned())
+    }
+
+    fn time(&self, budget: Duration) -> Result<(f64, u64)> {
+        let deadline = Instant::now() + budget;
+        let (mut best, mut calls, mut total) = (f64::INFINITY, 1, 0);
+        while best.is_infinite() || Instant::now() < deadline {
+            let start = Instant::now();
+            for _ in 0..calls {
+                black_box(&black_box(self)()?);
+            }
+            let elapsed = start.elapsed();
+            total += calls;
+            if elapsed < BATCH {
+                calls *= 2;
+            } else {
+                best = best.min(elapsed.as_secs_f64() / calls as f64);
+            }
+        }
+        Ok((best, total))
+    }
+}

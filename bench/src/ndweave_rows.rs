@@ -1,0 +1,99 @@
+//! ndweave's side of each row, as a user would write it.
+
+use ndweave::{self as nd, DType, NdArray, linalg, runtime, s};
+
+use crate::{
+    Result,
+    array_file::{ArrayFile, Scalar, read_all},
+    job::{Job, Results},
+};
+
+pub fn about() -> String {
+    let (simd, threads) = (runtime::simd_level(), runtime::num_threads());
+    format!("ndweave={}\tsimd={simd}\tthreads={threads}", env!("CARGO_PKG_VERSION"))
+}
+
+pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
+    Some(match kernel {
+        "axpby" => one(files, |[x, y, c]| Ok(2.5 * x + 1.5 * y - c)),
+        "gelu" => one(files, |[x]| {
+            Ok(0.5 * x * (1.0 + (0.7978845608028654 * (x + 0.044715 * x * x * x)).tanh()))
+        }),
+        "adagrad" => two(files, |[w, g, h]| {
+            let h = h + g * g;
+            let w = w - 0.01 * g / (h.sqrt() + 1e-8);
+            Ok((h, w))
+        }),
+        "softmax" => one(files, |[x]| x.softmax(-1)),
+        "layer-norm" => one(files, |[x, gain, bias]| Ok(x.standardize(-1, 1e-5)? * gain + bias)),
+        "stencil" => one(files, |[u]| {
+            let (north, south) = (u.slice(s![..-2, 1..-1])?, u.slice(s![2.., 1..-1])?);
+            let (west, east) = (u.slice(s![1..-1, ..-2])?, u.slice(s![1..-1, 2..])?);
+            Ok(north + south + west + east - 4.0 * u.slice(s![1..-1, 1..-1])?)
+        }),
+        "distances" => one(files, |[a, b]| (a.expand_dims(1)? - b).square().sum(-1)),
+        "standardize" => one(files, |[x]| x.standardize(0, 0.0)),
+        "add" => one(files, |[a, b]| Ok(a + b)),
+        "exp" => one(files, |[x]| Ok(x.exp())),
+        "sum" => one(files, |[x]| x.sum(..)),
+        "sum-axis0" => one(files, |[a]| a.sum(0)),
+        "sum-axis1" => one(files, |[a]| a.sum(1)),
+        "var-axis0" => one(files, |[a]| a.var(0, 0)),
+        "argmax-axis1" => one(files, |[a]| a.argmax(1)),
+        "transpose" => one(files, |[a]| Ok(a.t().copy())),
+        "add-transpose" => one(files, |[a]| Ok(a + a.t())),
+        "matmul" | "batched-matmul" => one(files, |[a, b]| a.matmul(b)),
+        "eigh" => two(files, |[a]| linalg::eigh(a).map(|eigen| (eigen.values, eigen.vectors))),
+        _ => return None,
+    })
+}
+
+/// A job that evaluates the one result of `kernel`.
+fn one<const N: usize>(
+    files: &[ArrayFile],
+    kernel: impl Fn(&[NdArray; N]) -> nd::Result<NdArray> + 'static,
+) -> Result<Box<dyn Job>> {
+    let inputs = read_all(files, read)?;
+    Ok(Box::new(move || {
+        let result = kernel(&inputs)?;
+        result.eval()?;
+        Ok(result)
+    }))
+}
+
+/// A job that evaluates both results of `kernel`.
+fn two<const N: usize>(
+    files: &[ArrayFile],
+    kernel: impl Fn(&[NdArray; N]) -> nd::Result<(NdArray, NdArray)> + 'static,
+) -> Result<Box<dyn Job>> {
+    let inputs = read_all(files, read)?;
+    Ok(Box::new(move || {
+        let (first, second) = kernel(&inputs)?;
+        nd::eval([&first, &second])?;
+        Ok((first, second))
+    }))
+}
+
+fn read(file: &ArrayFile) -> Result<NdArray> {
+    fn read_as<T: Scalar + nd::Element>(file: &ArrayFile) -> Result<NdArray> {
+        let mut array = nd::empty(&file.shape[..], T::DTYPE)?;
+        file.read_into(array.as_mut_slice::<T>()?)?;
+        Ok(array)
+    }
+    match file.dtype.as_str() {
+        f64::NAME => read_as::<f64>(file),
+        i64::NAME => read_as::<i64>(file),
+        _ => read_as::<f32>(file),
+    }
+}
+
+impl Results for NdArray {
+    fn save(&self, path: String) -> Result<Vec<ArrayFile>> {
+        Ok(vec![match self.dtype() {
+            DType::F32 => ArrayFile::write(path, self.shape(), self.as_slice::<f32>()?)?,
+            DType::F64 => ArrayFile::write(path, self.shape(), self.as_slice::<f64>()?)?,
+            DType::I64 => ArrayFile::write(path, self.shape(), self.as_slice::<i64>()?)?,
+            other => return Err(format!("cannot save a result of dtype {other}").into()),
+        }])
+    }
+}

@@ -1,0 +1,92 @@
+"""A contender: a long-lived process that is driven over a pipe.
+
+A request and its reply are each one line of tab-separated words. An array is a raw row-major file,
+written as `dtype:shape:path`.
+
+    about                  name=value ...
+    load ROW ARRAY ...     ready, or absent if the contender lacks that row
+    save PREFIX            ARRAY ...: the results of one call
+    time SECONDS           the least seconds a call took, and the number of calls
+"""
+
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import arrays
+import system
+from install import BenchError
+
+# These override OpenBLAS's own choice of kernels, which can halve NumPy's matmul.
+UNSET = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "GLIBC_TUNABLES"}
+
+# Keeps every block on one heap that never shrinks, so that a result reuses pages already mapped.
+# Raising `mmap_threshold` is not enough: the arenas of other threads hold at most 64 MiB a heap.
+RECYCLE = f"glibc.malloc.mmap_max=0:glibc.malloc.arena_max=1:glibc.malloc.trim_threshold={1 << 40}"
+
+
+@dataclass(frozen=True)
+class Timing:
+    seconds: float
+    # Per call. It shows whether a recycling malloc really recycles.
+    page_faults: float
+
+    def best(self, other: "Timing") -> "Timing":
+        return Timing(min(self.seconds, other.seconds), min(self.page_faults, other.page_faults))
+
+
+class Worker:
+    def __init__(self, name: str, rust_worker: Path, recycles: bool = False) -> None:
+        self.name, self.recycles = name, recycles
+        env = {key: value for key, value in os.environ.items() if key not in UNSET}
+        env["JAX_PLATFORMS"] = "cpu"
+        if recycles:
+            env["GLIBC_TUNABLES"] = RECYCLE
+        python_worker = [sys.executable, str(Path(__file__).with_name("peer.py"))]
+        program = [str(rust_worker)] if name in ("ndweave", "ndarray") else python_worker
+        self.process = subprocess.Popen(
+            [*program, name], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True
+        )
+        self.pid = self.process.pid
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        with suppress(BrokenPipeError):
+            self.process.communicate()
+
+    def ask(self, *words: object) -> list[str]:
+        assert self.process.stdin and self.process.stdout
+        with suppress(BrokenPipeError):
+            print(*words, sep="\t", file=self.process.stdin, flush=True)
+        reply: str = self.process.stdout.readline()
+        if not reply:
+            status = self.process.wait()
+            raise BenchError(f"the {self.name} worker exited with status {status} on `{words[0]}`")
+        # Threads that spin in wait for more work would take cores from the next contender.
+        system.wait_until_idle(self.pid)
+        return reply.rstrip("\n").split("\t")
+
+    def about(self) -> dict[str, str]:
+        return dict(fact.split("=", 1) for fact in self.ask("about") if fact)
+
+    def load(self, row: str, files: list[str]) -> bool:
+        return self.ask("load", row, *files) == ["ready"]
+
+    def results(self, folder: Path) -> list[arrays.Array]:
+        results = [arrays.read(file) for file in self.ask("save", folder / "result")]
+        # Deleted at once, so that the kernel doesn't write them to disk during a timing.
+        for path in folder.glob("result*"):
+            path.unlink()
+        return results
+
+    def time(self, seconds: float) -> Timing:
+        before = system.page_faults(self.pid)
+        best, calls = self.ask("time", seconds)
+        return Timing(float(best), (system.page_faults(self.pid) - before) / int(calls))
