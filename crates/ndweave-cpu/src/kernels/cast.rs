@@ -1,11 +1,10 @@
 //! Conversions between dtypes.
 
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use half::slice::HalfFloatSliceExt;
 use ndweave_core::number::{Native, bf16, f16};
-use ndweave_core::{DType, with_native};
+use ndweave_core::{DType, Kind, with_native};
 
 use super::adapter::{Kernel, Slices, Token, write};
 use super::form::Form;
@@ -16,6 +15,8 @@ pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
     use DType::*;
 
     let hot = Form::hot(level, 0);
+    // Baseline x86-64 has no instruction for the `trunc` in `saturate`.
+    let truncates = !matches!(level, Level::Portable(_));
     let kernel = match (from, to) {
         (F32, F64) => hot.unary(convert::<f32, f64>),
         (F64, F32) => hot.unary(convert::<f64, f32>),
@@ -34,14 +35,18 @@ pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
 
         (F32, Bool) => hot.unary(|x: f32| x != 0.0),
         (F64, Bool) => hot.unary(|x: f64| x != 0.0),
-        (F32, U8) => hot.unary(|x: f32| saturate(x.into(), u8::MIN, u8::MAX) as u8),
-        (F64, U8) => hot.unary(|x: f64| saturate(x, u8::MIN, u8::MAX) as u8),
-        (F32, I32) => hot.unary(|x: f32| saturate(x.into(), i32::MIN, i32::MAX)),
-        (F64, I32) => hot.unary(|x: f64| saturate(x, i32::MIN, i32::MAX)),
+        (F32, U8) if truncates => hot.unary(|x: f32| saturate(x.into(), u8::MIN, u8::MAX) as u8),
+        (F64, U8) if truncates => hot.unary(|x: f64| saturate(x, u8::MIN, u8::MAX) as u8),
+        (F32, I32) if truncates => hot.unary(|x: f32| saturate(x.into(), i32::MIN, i32::MAX)),
+        (F64, I32) if truncates => hot.unary(|x: f64| saturate(x, i32::MIN, i32::MAX)),
 
         (F16, F32) => hot.by_hand(FromF16),
-        (F32, F16) => hot.by_hand(ToF16::<f32>(PhantomData)),
-        (Bool | U8, F16) => hot.by_hand(ToF16::<u8>(PhantomData)),
+        (F32, F16) => hot.unary(to_f16),
+        (Bool | U8, F16) => hot.unary(|x: u8| to_f16(x.into())),
+        // An integer that `f32` has to round is far beyond `f16`, so rounding twice does no harm.
+        (_, F16) if Kind::of(from).is_integer() => {
+            with_native!(from, A => hot.cold().unary(|x: A| to_f16(convert(x))))
+        }
         (BF16, F32) => hot.unary(|x: bf16| f32::from_bits(u32::from(x.to_bits()) << 16)),
         (F32, BF16) => hot.unary(to_bf16),
         (Bool | U8, BF16) => hot.unary(|x: u8| to_bf16(x.into())),
@@ -74,28 +79,25 @@ fn to_bf16(x: f32) -> bf16 {
     bf16::from_bits((rounded >> 16) as u16)
 }
 
-/// How many elements `half` converts per check of the CPU's features: few enough for registers.
-const BLOCK: usize = 16;
-
-/// Applies `f` to whole blocks, padding the last.
+/// Rounds to nearest, ties to even, without a branch.
+///
+/// `half` has a slice form of this, but it is too large to be inlined, and then calls a function for
+/// every eight elements.
 #[inline(always)]
-fn by_blocks<A: Copy + Default, B: Copy>(
-    x: &[A],
-    out: &mut [MaybeUninit<B>],
-    f: impl Fn(&[A; BLOCK]) -> [B; BLOCK],
-) {
-    let (blocks, rest) = x.as_chunks();
-    let (out_blocks, out_rest) = out.as_chunks_mut::<BLOCK>();
-    for (block, out) in blocks.iter().zip(out_blocks) {
-        write(out, &f(block));
-    }
-    if !rest.is_empty() {
-        let mut block = [A::default(); BLOCK];
-        block[..rest.len()].copy_from_slice(rest);
-        write(out_rest, &f(&block)[..rest.len()]);
-    }
+fn to_f16(x: f32) -> f16 {
+    /// The difference between the two formats' exponent biases, in place.
+    const REBIAS: u32 = (127 - 15) << 23;
+    let (size, bits) = (x.abs(), x.abs().to_bits());
+    let normal = (bits + 0xfff + ((bits >> 13) & 1)).wrapping_sub(REBIAS) >> 13;
+    // From 0.5 up, `f32`s are as far apart as the subnormal `f16`s, so the addition rounds.
+    let subnormal = (size + 0.5).to_bits().wrapping_sub(0.5f32.to_bits());
+    let rounded = if size < f16::MIN_POSITIVE.to_f32_const() { subnormal } else { normal };
+    let rounded = rounded.min(f16::INFINITY.to_bits().into());
+    let magnitude = if x.is_nan() { f16::NAN.to_bits().into() } else { rounded };
+    f16::from_bits((magnitude | ((x.to_bits() >> 16) & 0x8000)) as u16)
 }
 
+/// Widens with the CPU's own instruction, if it has one.
 #[derive(Clone, Copy)]
 struct FromF16;
 
@@ -105,38 +107,17 @@ impl Slices for FromF16 {
 
     #[inline(always)]
     fn fill<S: Token>(self, _: S, x: &[f16], out: &mut [MaybeUninit<f32>]) {
-        by_blocks(
-            x,
-            out,
-            #[inline(always)]
-            |block| {
-                let mut wide = [0.0; BLOCK];
-                block.convert_to_f32_slice(&mut wide);
-                wide
-            },
-        );
-    }
-}
-
-/// From a type that `f32` holds exactly, so that there is one rounding.
-#[derive(Clone, Copy)]
-struct ToF16<T>(PhantomData<T>);
-
-impl<T: Copy + Default + Into<f32>> Slices for ToF16<T> {
-    type From = T;
-    type To = f16;
-
-    #[inline(always)]
-    fn fill<S: Token>(self, _: S, x: &[T], out: &mut [MaybeUninit<f16>]) {
-        by_blocks(
-            x,
-            out,
-            #[inline(always)]
-            |block| {
-                let mut narrow = [f16::ZERO; BLOCK];
-                narrow.convert_from_f32_slice(&block.map(T::into));
-                narrow
-            },
-        );
+        /// How many elements `half` converts per check of the CPU's features.
+        const BLOCK: usize = 16;
+        let (blocks, rest) = x.as_chunks::<BLOCK>();
+        let (out_blocks, out_rest) = out.as_chunks_mut::<BLOCK>();
+        for (block, out) in blocks.iter().zip(out_blocks) {
+            let mut wide = [0.0; BLOCK];
+            block.convert_to_f32_slice(&mut wide);
+            write(out, &wide);
+        }
+        for (x, out) in rest.iter().zip(out_rest) {
+            out.write(x.to_f32());
+        }
     }
 }

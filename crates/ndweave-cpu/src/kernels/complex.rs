@@ -106,7 +106,8 @@ pub(super) fn exp(z: C128) -> C128 {
     if z.im == 0.0 {
         return Complex::new(z.re.exp(), z.im);
     } else if z.re.is_infinite() && !z.im.is_finite() {
-        return if z.re < 0.0 { ZERO } else { Complex::new(INFINITY, NAN) };
+        let vanished = Complex::new(0.0, 0f64.copysign(z.im));
+        return if z.re < 0.0 { vanished } else { Complex::new(INFINITY, NAN) };
     }
     // A small sine or cosine can bring a modulus that overflows back into range.
     let (mut x, mut result) = (z.re, Complex::cis(z.im));

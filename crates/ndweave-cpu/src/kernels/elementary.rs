@@ -61,10 +61,10 @@ impl Real for f32 {
     const EXP_LIMITS: [f32; 2] = [-104.0, 89.0];
     const TANH_LIMIT: f32 = 10.0;
 
-    // Relative errors: 2^-23.3, 2^-30.2 and 2^-32.5.
+    // Relative errors: 2^-23.3, 2^-30.2 and 2^-24.1.
     const EXP: &[f32] = &[0.9999997, 0.49999145, 0.1666764, 0.04189839, 0.00829023];
     const LOG: &[f32] = &[0.66666776, 0.39977527, 0.29872152];
-    const TANH: &[f32] = &[-0.33333322, 0.13331176, -0.05272483];
+    const TANH: &[f32] = &[-0.33331266, 0.13110234];
 }
 
 impl Real for f64 {
@@ -195,26 +195,33 @@ impl Exp {
 impl Lanewise for Exp {
     #[inline(always)]
     fn of<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(self, x: V) -> V {
+        let (fraction, shifted) = Exp::split(x);
+        let quick = scale(fraction, shifted);
+        let normal = x.abs().simd_le(T::EXP_NORMAL);
+        if normal.all_true() {
+            return quick;
+        }
+        // A masked softmax is full of lanes that vanish. They are cleared rather than left to
+        // underflow, which is slow on some CPUs.
         let [min, max] = T::EXP_LIMITS;
-        let zero = V::splat(x.token(), T::zero());
-        // A masked softmax is full of lanes that vanish, so they count as ordinary.
-        let vanishes = x.simd_lt(min);
-        let result = if (x.abs().simd_le(T::EXP_NORMAL) | vanishes).all_true() {
-            let (fraction, shifted) = Exp::split(x);
-            scale(fraction, shifted)
-        } else {
-            // 2ⁿ may be out of range, so it goes in as two halves. Lanes that vanish are kept from
-            // underflowing, which is slow on some CPUs.
-            let (fraction, shifted) = Exp::split(vanishes.select(zero, x.min(max)));
-            let n = shifted - T::SHIFTER;
-            let first = n.mul_add(T::HALF, T::SHIFTER);
-            let second = n - (first - T::SHIFTER) + T::SHIFTER;
-            let product = scale(fraction, first) * scale(zero + T::one(), second);
-            x.is_nan().select(x, product)
-        };
-        vanishes.select(zero, result)
+        let (zero, vanishes) = (V::splat(x.token(), T::zero()), x.simd_lt(min));
+        if (normal | vanishes).all_true() {
+            return vanishes.select(zero, quick);
+        }
+        rarely();
+        let (fraction, shifted) = Exp::split(vanishes.select(zero, x.min(max)));
+        // 2ⁿ may be out of range, so it goes in as two halves.
+        let n = shifted - T::SHIFTER;
+        let first = n.mul_add(T::HALF, T::SHIFTER);
+        let second = n - (first - T::SHIFTER) + T::SHIFTER;
+        let product = scale(fraction, first) * scale(zero + T::one(), second);
+        vanishes.select(zero, x.is_nan().select(x, product))
     }
 }
+
+/// Marks a path as unlikely, so that its constants don't take registers from the others.
+#[cold]
+fn rarely() {}
 
 /// log x = n ln 2 + log(1 + f), where x = 2ⁿ (1 + f) and √½ ≤ 1 + f < √2.
 #[derive(Clone, Copy)]
@@ -273,13 +280,16 @@ impl Lanewise for Tanh {
         let (one, limit) = (V::splat(x.token(), T::one()), V::splat(x.token(), T::TANH_LIMIT));
         // `min` need not keep a NaN.
         let size = x.abs().simd_gt(limit).select(limit, x.abs());
-        let shifted = size.mul_add(T::LOG2_E() / T::HALF, T::SHIFTER);
+        // With the bias in it, `shifted` ends in the exponent field of 2ⁿ.
+        let shifter = T::SHIFTER + T::BIAS;
+        let shifted = size.mul_add(T::LOG2_E() / T::HALF, shifter);
         // One term of ln 2 is enough: its error grows as n, but the slope of tanh falls as 2⁻ⁿ.
-        let r = (shifted - T::SHIFTER).mul_add(-T::LN_2() * T::HALF, size);
+        let r = (shifted - shifter).mul_add(-T::LN_2() * T::HALF, size);
         let square = r * r;
         let tanh_r = polynomial(square, T::TANH).mul_add(square * r, r);
-        let power = scale(one, shifted);
+        let power = V::from_bits(shifted.to_bits() << T::FRACTION_BITS);
         let (below, above) = (power - one, power + one);
-        (above.mul_add(tanh_r, below) / below.mul_add(tanh_r, above)).copysign(x)
+        let magnitude = above.mul_add(tanh_r, below) / below.mul_add(tanh_r, above);
+        V::from_bits(magnitude.to_bits() | (x.to_bits() ^ x.abs().to_bits()))
     }
 }

@@ -76,6 +76,7 @@ fn unary_functions_have_the_special_cases_of_c99() {
         (Op::Exp, [NAN, 0.0], [NAN, 0.0]),
         (Op::Exp, [1.0, INF], [NAN, NAN]),
         (Op::Exp, [-INF, 2.0], [-0.0, 0.0]),
+        (Op::Exp, [-INF, INF], [0.0, 0.0]),
         (Op::Exp, [INF, 2.0], [-INF, INF]),
         (Op::Exp, [INF, NAN], [INF, NAN]),
         (Op::Exp, [710.0, FRAC_PI_4], [1.5796728482882013e308, 1.5796728482882013e308]),
@@ -100,7 +101,6 @@ fn unary_functions_have_the_special_cases_of_c99() {
         check(op, [x, y], [0.0; 2], [re, im]);
         check(op, [x, -y], [0.0; 2], [re, -im]);
     }
-    check(Op::Exp, [-INF, NAN], [0.0; 2], [0.0, 0.0]);
     check(Op::Abs, [NAN, -INF], [0.0; 2], [INF, 0.0]);
     check(Op::Abs, [3e300, 4e300], [0.0; 2], [5e300, 0.0]);
 }
