@@ -1,1 +1,12 @@
 //! Tests of the public API that leave process-wide settings alone, in one binary to link it once.
+
+mod deferring;
+mod errors;
+mod linalg;
+#[path = "../model/mod.rs"]
+#[expect(dead_code, reason = "the other test binary uses the rest")]
+mod model;
+mod numerics;
+mod promotion;
+mod slicing;
+mod values;

@@ -1,0 +1,78 @@
+//! Learns to read handwritten digits, or the labels in the last column of your own CSV file.
+
+mod model;
+mod plot;
+mod table;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use ndweave::{DType, Error, Result, runtime};
+
+use crate::model::Model;
+use crate::table::{DIGITS, Table};
+
+const USAGE: &str = "usage: digits [FILE.csv]\n\nThe file's last column is the label. Without one, it learns handwritten digits.";
+
+fn main() -> ExitCode {
+    let outcome = match &std::env::args_os().skip(1).map(PathBuf::from).collect::<Vec<_>>()[..] {
+        [] => run(DIGITS.as_ref()),
+        [flag] if flag == Path::new("--help") || flag == Path::new("-h") => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        [path] => run(path),
+        _ => Err(Error::other(USAGE)),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("error: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(path: &Path) -> Result<()> {
+    let start = Instant::now();
+    let table = Table::load(path)?;
+    let [(x, y), (test_x, test_y)] = table.split()?;
+    let classes = table.classes.len();
+    let model = Model::fit(&x, &y, classes)?;
+    let (trained, tested) = (model.correct(&x, &y)?, model.correct(&test_x, &test_y)?);
+    let elapsed = start.elapsed();
+
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let ratios = model.pca.explained_variance_ratio();
+    let percent = |part: usize, whole: usize| {
+        format!("{part}/{whole} ({:.2}%)", 100.0 * part as f64 / whole as f64)
+    };
+    println!(
+        "data:           {name}, {} rows, {} features, {classes} classes",
+        table.labels.size(),
+        x.dim(1)?
+    );
+    println!(
+        "components:     {}, with {:.2}% of the variance",
+        ratios.size(),
+        100.0 * ratios.sum(..)?.item::<f64>()?
+    );
+    println!("final loss:     {:.6}", model.losses[model.losses.len() - 1]);
+    println!("train accuracy: {}", percent(trained, y.size()));
+    println!("test accuracy:  {}", percent(tested, test_y.size()));
+    println!("time:           {elapsed:.1?}");
+    println!("SIMD level:     {}", runtime::simd_level());
+    println!("threads:        {}", runtime::num_threads());
+
+    let [in_train, in_test] =
+        [&y, &test_y].map(|labels| labels.one_hot(classes, DType::Bool)?.any(0));
+    if (!in_train? & in_test?).any(..)?.item()? {
+        eprintln!(
+            "warning: some labels occur only in the last 20% of the rows, which are the test: shuffle the file"
+        );
+    }
+
+    let picture = std::path::absolute("digits.svg")?;
+    let svg = plot::draw(&name, &model.project(&x)?, &y, &table.classes, &model.losses)?;
+    std::fs::write(&picture, svg)
+        .map_err(|error| Error::other(format!("cannot write {}: {error}", picture.display())))?;
+    println!("plot:           {}", picture.display());
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! `s!` means what NumPy's slices mean.
+
+use ndweave::DType::I32;
+use ndweave::{self as nd, Index, NdArray, Result, array, s};
+
+fn cube() -> NdArray {
+    nd::arange(0, 24, 1, I32).unwrap().reshape([2, 3, 4]).unwrap()
+}
+
+/// Python's `range(len)[start:stop:step]`, by walking it.
+fn python(len: i64, start: i64, stop: i64, step: i64) -> Vec<i64> {
+    let [start, stop] = [start, stop].map(|bound| if bound < 0 { bound + len } else { bound });
+    match step {
+        1.. => (start.max(0)..stop.min(len)).step_by(step as usize).collect(),
+        _ => ((stop + 1).max(0)..=start.min(len - 1)).rev().step_by(-step as usize).collect(),
+    }
+}
+
+#[test]
+fn every_short_range_matches_python() -> Result<()> {
+    for len in 0..5 {
+        let a = nd::arange(0, len, 1, I32)?;
+        for (start, stop) in (-6..7).flat_map(|start| (-6..7).map(move |stop| (start, stop))) {
+            for step in [-3, -2, -1, 1, 2, 3] {
+                assert_eq!(
+                    a.slice(s![start..stop;step])?.to_vec::<i64>()?,
+                    python(len, start, stop, step)
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_macro_takes_any_expression_and_integer_type() -> Result<()> {
+    let (a, n, range) = (array![0, 1, 2, 3, 4], 2usize, 1..4);
+    let cases: [(Index, &[i32]); 11] = [
+        (s![n..-1], &[2, 3]),
+        (s![n - 1..=n + 1], &[1, 2, 3]),
+        (s![..=-1], &[0, 1, 2, 3, 4]),
+        (s![n..=0;-1], &[2, 1, 0]),
+        (s![-2..;-(n as i8)], &[3, 1]),
+        (s![range.clone();2,], &[1, 3]),
+        (s![range], &[1, 2, 3]),
+        (s![a.size().min(3)..], &[3, 4]),
+        (s![..usize::MAX;i64::MAX], &[0]),
+        (s![i64::MAX..i64::MIN;i64::MIN], &[4]),
+        (s![], &[0, 1, 2, 3, 4]),
+    ];
+    for (index, expected) in cases {
+        assert_eq!(a.slice(index)?.to_vec::<i32>()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn integers_new_axes_and_ellipses() -> Result<()> {
+    assert_eq!(cube().slice(s![1, Ellipsis, -1])?, array![15, 19, 23]);
+    assert_eq!(cube().slice(s![NewAxis, .., 0, NewAxis, 1..2])?, array![[[[1]], [[13]]]]);
+    assert_eq!(cube().slice(s![1, 2, Ellipsis, 3])?, nd::scalar(23));
+    assert_eq!(cube().slice_axis(-2, -1)?, array![[8, 9, 10, 11], [20, 21, 22, 23]]);
+    let mut scalar = nd::scalar(1);
+    scalar.set(.., 2)?;
+    assert_eq!(scalar.slice(s![Ellipsis, NewAxis])?, array![2]);
+    Ok(())
+}
+
+#[test]
+fn reshape_follows_logical_order_in_every_layout() -> Result<()> {
+    assert_eq!(array![[0, 1, 2], [3, 4, 5]].t().reshape(6)?, array![0, 3, 1, 4, 2, 5]);
+    for seed in 0..300 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut shape = || {
+            let mut lengths = vec![1; rng.usize(1..5)];
+            [2, 2, 2, 3, 5].into_iter().for_each(|factor| {
+                let axis = rng.usize(..lengths.len());
+                lengths[axis] *= factor;
+            });
+            lengths
+        };
+        let (from, to) = (shape(), shape());
+        let naive = crate::model::random::values(rng, &from, I32, 9);
+        let reshaped = crate::model::random::layout(rng, &naive).reshape(&to)?;
+        crate::model::Naive { shape: to, ..naive }.assert_is(&reshaped, &seed);
+    }
+    Ok(())
+}

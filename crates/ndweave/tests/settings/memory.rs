@@ -1,0 +1,127 @@
+//! What deferring may cost in memory, and what happens when there is too little.
+
+use ndweave::DType::F32;
+use ndweave::runtime::{memory, set_memory_limit};
+use ndweave::{self as nd, ErrorKind, NdArray, Result, s};
+
+use crate::turn;
+
+/// Makes any use of more than `bytes` from now on an error.
+fn allow(bytes: usize) {
+    set_memory_limit(memory().in_use + bytes);
+}
+
+#[test]
+fn a_million_steps_without_a_read_stay_bounded() -> Result<()> {
+    let _turn = turn();
+    const LEN: usize = 1100;
+    let (a, b) = (nd::ones(LEN, F32)?, nd::ones(LEN, F32)?);
+    allow(3 * 4 * LEN);
+    // Recursion that grew with the steps, on drop too, would overflow this stack.
+    let steps = std::thread::Builder::new().stack_size(256 << 10).spawn(move || {
+        let x = (0..1_000_000).fold(nd::zeros(LEN, F32)?, |x, _| x * &a + &b);
+        assert!(x.explain().lines().count() < 80);
+        x.min(..)?.item::<f32>()
+    });
+    assert_eq!(steps?.join().unwrap()?, 1e6);
+    Ok(())
+}
+
+#[test]
+fn slicing_a_pending_array_over_and_over_stays_bounded() -> Result<()> {
+    let _turn = turn();
+    let mut x = nd::ones(20_000, F32)?;
+    for _ in 0..3000 {
+        x = (x.slice(1..)? + x.slice(..-1)?).flip(0)? * 0.5;
+        assert!(x.explain().lines().count() < 100);
+    }
+    assert_eq!(x, nd::ones(17_000, F32)?);
+    Ok(())
+}
+
+#[test]
+fn summing_arrays_as_they_are_made_keeps_few_alive() -> Result<()> {
+    let _turn = turn();
+    const LEN: usize = 1 << 16;
+    allow(5 * 4 * LEN);
+    let mut total = nd::zeros(LEN, F32)?;
+    for _ in 0..10_000 {
+        total = &total + &nd::ones(LEN, F32)?;
+    }
+    assert_eq!(total.max(..)?.item::<f32>()?, 10_000.0);
+    Ok(())
+}
+
+#[test]
+fn running_out_is_an_error_that_changes_nothing() -> Result<()> {
+    let _turn = turn();
+    let mut a = nd::ones([1000, 1000], F32)?;
+    let (shared, pending) = (a.clone(), &a + 1.0);
+    allow(1 << 20);
+    let (failed, failed_zeros) = (a.t().ravel(), a.zeros_like());
+    let errors = [
+        ("zeros", nd::zeros([1000, 1000], F32).map(drop)),
+        ("from_fn", NdArray::from_fn([1000, 1000], |_| 0u32).map(drop)),
+        ("eval", pending.eval()),
+        ("to_vec", a.to_vec::<f32>().map(drop)),
+        ("matmul", a.matmul(&a).map(drop)),
+        ("softmax", a.softmax(1).map(drop)),
+        ("set", a.set(s![0], 5.0)),
+        ("add", a.try_add_assign(1.0)),
+        ("as_mut_slice", a.as_mut_slice::<f32>().map(drop)),
+        ("sum", (&failed + 1.0).sum(..).map(drop)),
+        ("item", failed_zeros.slice([0, 0])?.item::<f32>().map(drop)),
+    ];
+    for (operation, result) in errors {
+        let error = result.unwrap_err();
+        let message = error.to_string();
+        assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{message}");
+        assert!(message.starts_with(operation) && message.contains("4000000 bytes"), "{message}");
+    }
+
+    // Even with no room to store it, a costly array can be reduced again and again.
+    let costly = (&a - 1.0).exp();
+    (0..3).try_for_each(|_| costly.sum(..)?.item().map(|sum: f32| assert_eq!(sum, 1e6)))?;
+    allow(1 << 30);
+    assert!(a == shared && pending == &a * 2.0 && a.equal(1)?.all(..)?.item()?);
+    Ok(())
+}
+
+#[test]
+fn the_system_may_refuse_too() {
+    let _turn = turn();
+    set_memory_limit(usize::MAX);
+    assert_eq!(nd::zeros(1 << 56, F32).unwrap_err().kind(), ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn freed_memory_is_reused_and_the_cache_is_bounded() -> Result<()> {
+    let _turn = turn();
+    allow(160 << 20);
+    let before = memory().in_use;
+    let address =
+        || nd::zeros(1 << 20, F32)?.as_slice::<f32>().map(|values| values.as_ptr().addr());
+    assert_eq!(address()?, address()?);
+    drop((0..20).map(|_| nd::zeros(1 << 20, F32)).collect::<Result<Vec<_>>>()?);
+    assert!(memory().peak >= 80 << 20 && memory().in_use == before);
+    assert!((4 << 20..=nd::runtime::memory_limit() / 16).contains(&memory().cached));
+    Ok(())
+}
+
+#[test]
+fn positions_past_two_to_the_31_are_right() -> Result<()> {
+    let _turn = turn();
+    let len = (1 << 31) + 8;
+    if nd::runtime::memory_limit() < 3 * len {
+        // Past the test harness's capture.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"SKIPPED: positions past 2^31 need 6 GiB of memory\n",
+        )?;
+        return Ok(());
+    }
+    let mut z = nd::zeros(len, nd::DType::U8)?;
+    z.set(-3, 1)?;
+    assert_eq!(z.argmax(..)?.item::<usize>()?, 2_147_483_653);
+    Ok(())
+}
