@@ -7,6 +7,7 @@ mod linalg;
 #[expect(dead_code, reason = "the other test binary uses the rest")]
 mod model;
 mod numerics;
+mod print;
 mod promotion;
 mod slicing;
 mod values;
