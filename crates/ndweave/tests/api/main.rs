@@ -1,5 +1,6 @@
 //! Tests of the public API that leave process-wide settings alone, in one binary to link it once.
 
+mod csv;
 mod deferring;
 mod errors;
 mod linalg;
