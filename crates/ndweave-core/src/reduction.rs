@@ -25,7 +25,8 @@ pub enum Reduction {
     Var(f64),
     /// The square root of [`Reduction::Var`].
     Std(f64),
-    /// The mean and the population variance, as the two parts of a complex number. Not complex.
+    /// The mean less the first value, and the population variance, as the two parts of a complex
+    /// number. Not complex.
     Moments,
 }
 

@@ -1,11 +1,11 @@
 //! Softmax and its kin, with every stage run on a block of lanes while that is in cache.
 
-use ndweave_core::{DType, Layout, Native, Normalization, Number, Program};
-use num_traits::Float;
+use fearless_simd::Simd;
+use ndweave_core::{DType, Layout, Normalization, Number, Program};
 
 use crate::kernels::Exp;
 use crate::memory::{Buffer, OutOfMemory};
-use crate::reduce::{Arithmetic, Greatest, Sum, fold_lane};
+use crate::reduce::{self, Arithmetic, Greatest, Sum, deviations, fold_with};
 use crate::simd::{Level, vectorize};
 use crate::threads;
 use crate::tile::{self, Machine, Output, Plan, TILE, Walk};
@@ -32,7 +32,7 @@ pub fn normalize(
     Ok(out)
 }
 
-trait Real: Float + Arithmetic + Exp {}
+trait Real: reduce::Real + Arithmetic + Exp {}
 
 impl Real for f32 {}
 impl Real for f64 {}
@@ -51,100 +51,109 @@ fn run<T: Real>(
     let order: Vec<usize> = (0..program.shape().len()).collect();
     let target = Walk::writing(out, &Layout::row_major(program.shape()), &order);
     let (size, block) = (program.size(), (TILE / lane).max(1) * lane);
-    let plan = Plan::new(
-        program,
-        &tile::walks(program, inputs, &order),
-        if block == lane { lane } else { size },
-    );
+    let period = if block == lane { lane } else { size };
+    let plan = Plan::new(program, &tile::walks(program, inputs, &order), period);
     let work = plan.work().saturating_add(size.saturating_mul(STAGES_COST));
     let task = size.div_ceil(threads::useful(work) * TASKS_PER_THREAD).next_multiple_of(block);
 
     threads::share(size.div_ceil(task), work, &|tasks| {
         let (mut machine, mut output) = (Machine::new(&plan), Output::new(&target, false));
         let stages = Stages { level: Level::current(), lane };
-        let mut memory = vec![T::zero(); 2 * block.min(size)];
-        let (values, spare) = memory.split_at_mut(block.min(size));
-        for start in
-            tasks.flat_map(|number| (number * task..size.min((number + 1) * task)).step_by(block))
-        {
+        let mut memory = vec![T::zero(); 3 * block.min(size)];
+        let (long, memory) = memory.split_at_mut(block.min(size));
+        let (spare, result) = memory.split_at_mut(block.min(size));
+        let blocks = |number: usize| (number * task..size.min((number + 1) * task)).step_by(block);
+        for start in tasks.flat_map(blocks) {
             let len = block.min(size - start);
-            let (values, spare) = (&mut values[..len], &mut spare[..len]);
-            machine.fill(start, values);
-            match kind {
-                Normalization::Softmax => stages.softmax(values, spare),
-                Normalization::LogSoftmax => stages.log_softmax(values, spare),
+            let values = if len <= TILE {
+                machine.values(start..start + len, start + len)
+            } else {
+                machine.fill(start, long);
+                &*long
+            };
+            let spare = &mut spare[..len];
+            let rescale = |out: &mut [T]| match kind {
+                Normalization::Softmax => stages.softmax(values, spare, out),
+                Normalization::LogSoftmax => stages.log_softmax(values, spare, out),
                 Normalization::Standardize(eps) => {
-                    stages.standardize(values, spare, T::from_number(Number::Float(eps)))
+                    stages.standardize(values, T::from_number(Number::Float(eps)), out)
                 }
-            }
+            };
             // SAFETY: the dtype was checked above, and tasks are disjoint ranges of the result.
-            unsafe { output.write(start..start + len, values.as_ptr().cast()) };
+            unsafe { output.fill(start, &mut result[..len], rescale) };
         }
     });
 }
 
-/// The kernels. Each rewrites `values`, which holds whole lanes, and may use `spare` as it likes.
+/// The kernels. Each reads whole lanes from `x`, writes them to `out`, and may use `spare`.
 #[derive(Clone, Copy)]
 struct Stages {
     level: Level,
     lane: usize,
 }
 
+/// Runs `$body`, vectorised, on each lane of two slices.
+macro_rules! each_lane {
+    ($stages:expr, $simd:ident, $from:ident, $to:ident, $body:expr) => {
+        vectorize!($stages.level, $simd => {
+            let (from, to) = ($from.chunks_exact($stages.lane), $to.chunks_exact_mut($stages.lane));
+            for ($from, $to) in from.zip(to) {
+                $body
+            }
+        })
+    };
+}
+
 impl Stages {
-    fn softmax<T: Real>(self, values: &mut [T], spare: &mut [T]) {
-        self.subtract_max(values);
-        T::exp_into(self.level, values, spare);
-        self.each_lane(values, spare, |values, exps| {
-            let scale = self.sum(exps).recip();
-            self.zip(values, exps, |_, exp| exp * scale);
+    fn softmax<T: Real>(self, x: &[T], spare: &mut [T], out: &mut [T]) {
+        self.exponentiate(x, spare, out);
+        vectorize!(self.level, simd => for out in out.chunks_exact_mut(self.lane) {
+            let scale = sum(simd, out).recip();
+            out.iter_mut().for_each(|exp| *exp = *exp * scale);
         });
     }
 
-    fn log_softmax<T: Real>(self, values: &mut [T], spare: &mut [T]) {
-        self.subtract_max(values);
-        T::exp_into(self.level, values, spare);
-        self.each_lane(values, spare, |values, exps| {
-            let log_sum = self.sum(exps).ln();
-            self.map(values, |x| x - log_sum);
+    fn log_softmax<T: Real>(self, x: &[T], spare: &mut [T], out: &mut [T]) {
+        self.exponentiate(x, spare, out);
+        each_lane!(self, simd, spare, out, {
+            let log_sum = sum(simd, out).ln();
+            map(spare, out, |shifted| shifted - log_sum);
         });
     }
 
-    fn standardize<T: Real>(self, values: &mut [T], spare: &mut [T], eps: T) {
-        self.each_lane(values, spare, |values, squares| {
+    fn standardize<T: Real>(self, x: &[T], eps: T, out: &mut [T]) {
+        each_lane!(self, simd, x, out, {
             // The mean of what the first mean leaves is that mean's rounding error.
-            let rough = self.sum(values).over(self.lane);
-            self.map(values, |x| x - rough);
-            let rest = self.sum(values).over(self.lane);
-            self.zip(squares, values, |_, x| (x - rest) * (x - rest));
-            let scale = (self.sum(squares).over(self.lane) + eps).sqrt().recip();
-            self.map(values, |x| (x - rest) * scale);
+            let rough = sum(simd, x).over(self.lane);
+            let (rest, squares) = deviations(simd, x, rough, [out.as_ptr(), x.as_ptr_range().end]);
+            let rest = rest.over(self.lane);
+            let var = squares.over(self.lane) - rest * rest;
+            let scale = (if var < T::zero() { eps } else { var + eps }).sqrt().recip();
+            map(x, out, |x| (x - rough - rest) * scale);
         });
     }
 
-    fn subtract_max<T: Real>(self, values: &mut [T]) {
-        for lane in values.chunks_exact_mut(self.lane) {
+    /// Writes `x` less each lane's maximum to `shifted`, and the exponentials of that to `exps`.
+    fn exponentiate<T: Real>(self, x: &[T], shifted: &mut [T], exps: &mut [T]) {
+        each_lane!(self, simd, x, shifted, {
             // This may pass over a NaN, which still reaches the whole lane through the sum.
-            let max = fold_lane::<Greatest<T>>(self.level, lane).0;
-            self.map(lane, |x| x - max);
-        }
+            let max = fold_with::<_, Greatest<T>>(simd, x).0;
+            map(x, shifted, |x| x - max);
+        });
+        // The next block usually follows this one, and arrives during the longest stage.
+        tile::prefetch(x.as_ptr_range().end.cast(), size_of_val(x).min(TILE * size_of::<T>()));
+        T::exp_into(self.level, shifted, exps);
     }
+}
 
-    fn each_lane<T>(self, values: &mut [T], spare: &mut [T], f: impl Fn(&mut [T], &mut [T])) {
-        values
-            .chunks_exact_mut(self.lane)
-            .zip(spare.chunks_exact_mut(self.lane))
-            .for_each(|(a, b)| f(a, b));
-    }
+#[inline(always)]
+fn sum<T: Real>(simd: impl Simd, lane: &[T]) -> T {
+    fold_with::<_, Sum<T>>(simd, lane).0
+}
 
-    fn sum<T: Real>(self, lane: &[T]) -> T {
-        fold_lane::<Sum<T>>(self.level, lane).0
-    }
-
-    fn map<T: Native>(self, lane: &mut [T], f: impl Fn(T) -> T) {
-        vectorize!(self.level, lane.iter_mut().for_each(|x| *x = f(*x)));
-    }
-
-    fn zip<T: Native>(self, lane: &mut [T], other: &[T], f: impl Fn(T, T) -> T) {
-        vectorize!(self.level, lane.iter_mut().zip(other).for_each(|(x, &y)| *x = f(*x, y)));
+#[inline(always)]
+fn map<T: Real>(x: &[T], out: &mut [T], f: impl Fn(T) -> T) {
+    for (out, &x) in out.iter_mut().zip(x) {
+        *out = f(x);
     }
 }

@@ -148,12 +148,15 @@ macro_rules! with_token {
 
 /// Compiles `$body`, and all that is inlined into it, once per level, and runs `$level`'s copy.
 macro_rules! vectorize {
-    ($level:expr, $body:expr) => {
-        $crate::simd::with_token!($level, simd => fearless_simd::Simd::vectorize(
-            simd,
+    ($level:expr, $simd:ident => $body:expr) => {
+        $crate::simd::with_token!($level, $simd => fearless_simd::Simd::vectorize(
+            $simd,
             #[inline(always)]
             || $body
         ))
+    };
+    ($level:expr, $body:expr) => {
+        $crate::simd::vectorize!($level, simd => $body)
     };
 }
 

@@ -8,6 +8,10 @@ use crate::tile::{Machine, Output, Plan, TILE, Walk};
 
 /// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
 const LONG_ROW: usize = 256;
+/// From this many elements on, operands come from beyond the L2 cache.
+const LARGE: usize = 1 << 19;
+/// A tile so short that the CPU overlaps one step's cache misses with the next step's.
+const SHORT_TILE: usize = 512;
 /// Enough tasks to even out the threads' speeds.
 const TASKS_PER_THREAD: usize = 8;
 
@@ -58,6 +62,8 @@ pub fn store<'a>(
         _ => (size, TILE - TILE % rows().filter(|&row| row <= TILE).max().unwrap_or(1)),
     };
     let plan = Plan::new(program, &walks, period);
+    let from_memory = shortest >= LONG_ROW && size >= LARGE && !plan.prefetches();
+    let tile = if from_memory { SHORT_TILE } else { tile };
 
     // A task holds whole panels of a transposed input, so that none is transposed twice.
     let panels = walks.iter().filter_map(|walk| Some(walk.panel_rows()? * walk.row()));
@@ -75,15 +81,13 @@ pub fn store<'a>(
             let (mut start, end) = (number * task, size.min((number + 1) * task));
             while start < end {
                 let row_end = end.min((start / period + 1) * period);
+                // The first tile is cut short, so that the others' stores are aligned.
+                let cut = shortest >= LONG_ROW && row_end - start > tile;
+                let mut stop = start + tile - if cut { output.misalignment(start) } else { 0 };
                 while start < row_end {
-                    let stop = match start + tile {
-                        stop if stop >= row_end => row_end,
-                        stop if shortest >= LONG_ROW => output.align(stop),
-                        stop => stop,
-                    };
                     // SAFETY: shape and dtype were checked above, and tasks are disjoint ranges.
-                    unsafe { output.compute(&mut machine, start..stop) };
-                    start = stop;
+                    unsafe { output.compute(&mut machine, start..stop.min(row_end)) };
+                    (start, stop) = (stop.min(row_end), stop + tile);
                 }
             }
         }

@@ -65,6 +65,9 @@ impl Pair {
             (Op::Subtract, true) => self.with_c::<T, B>(move |a, b, c| c - first(a, b)),
             (Op::Multiply, _) => self.with_c::<T, B>(move |a, b, c| first(a, b) * c),
             (Op::Divide, false) => self.with_c::<T, B>(move |a, b, c| first(a, b) / c),
+            (Op::Square, _) => {
+                self.form.map::<Each<T>, B, Unused, T>(move |a, b, ()| first(a, b).powi(2))
+            }
             _ => None,
         }
     }

@@ -37,6 +37,11 @@ pub fn limit() -> usize {
     LIMIT.load(Relaxed)
 }
 
+/// The bytes that can still be had under the limit.
+pub fn room() -> usize {
+    limit().saturating_sub(in_use())
+}
+
 /// Sets [`limit`], and returns pooled memory to the system. Live buffers stay.
 pub fn set_limit(bytes: usize) {
     LIMIT.store(bytes, Relaxed);

@@ -5,7 +5,7 @@ mod budget;
 mod buffer;
 mod pool;
 
-pub use budget::{OutOfMemory, in_use, limit, peak, set_limit};
+pub use budget::{OutOfMemory, in_use, limit, peak, room, set_limit};
 pub use buffer::Buffer;
 pub(crate) use buffer::SharedPtr;
 pub use pool::cached;

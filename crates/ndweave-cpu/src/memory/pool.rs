@@ -74,7 +74,7 @@ fn reuse(capacity: usize) -> Option<Block> {
 }
 
 fn fresh(capacity: usize) -> Option<Block> {
-    trim(budget::limit().saturating_sub(budget::in_use()));
+    trim(budget::room());
     Block::new(capacity).or_else(|| {
         trim(0);
         Block::new(capacity)

@@ -2,9 +2,11 @@
 
 use std::marker::PhantomData;
 
+use fearless_simd::prelude::*;
 use ndweave_core::number::Complex;
 use ndweave_core::{Native, Number};
-use num_traits::Float;
+
+use super::ways::{self, Merge, Real, WAYS};
 
 /// How the two sides of a merge relate.
 #[derive(Clone, Copy)]
@@ -15,6 +17,14 @@ pub(crate) struct Join {
     pub right: usize,
     /// How far along the lane the right side's first item is from the left side's.
     pub gap: usize,
+}
+
+impl Join {
+    /// The merge of ways that are `gap` apart, when each began with `depth` items.
+    #[inline(always)]
+    pub fn of_ways(depth: usize, gap: usize) -> Join {
+        Join { left: depth * WAYS / 2 / gap, right: depth * WAYS / 2 / gap, gap }
+    }
 }
 
 /// A partial result. Its fields are stored in separate planes, so that loops over them vectorise.
@@ -35,6 +45,12 @@ pub(crate) trait Fold: 'static {
     #[inline(always)]
     fn push(left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
         Self::merge(left, Self::single(item), join)
+    }
+
+    /// Folds at least one row of ways and merges the ways, if there is a loop written for that.
+    #[inline(always)]
+    fn fold_rows<S: Simd>(_: S, _: &[[Self::Item; WAYS]]) -> Option<Acc<Self>> {
+        None
     }
 }
 
@@ -103,9 +119,16 @@ ordered!(|a, b| a & !b; bool);
 ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
 ordered!(|a, b| (a.re, a.im) > (b.re, b.im) && !a.im.is_nan() && !b.im.is_nan(); Complex<f32>, Complex<f64>);
 
-/// Declares a fold whose partial result is one item.
+/// Declares a fold whose partial result is one item, by its merge of two items and of two vectors.
 macro_rules! plain_fold {
-    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr) => {
+    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr, $vectors:expr) => {
+        impl<$($generics)*> Merge for $Fold {
+            #[inline(always)]
+            fn merge<S: Simd, V: SimdFloat<S>>($a: V, $b: V) -> V {
+                $vectors
+            }
+        }
+
         impl<$($generics)*> Fold for $Fold {
             type Item = T;
             type A = T;
@@ -121,6 +144,11 @@ macro_rules! plain_fold {
             fn merge(($a, ..): Acc<Self>, ($b, ..): Acc<Self>, _: Join) -> Acc<Self> {
                 ($merge, (), ())
             }
+
+            #[inline(always)]
+            fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
+                Some((ways::fold::<S, T, Self>(simd, rows)?, (), ()))
+            }
         }
     };
 }
@@ -132,13 +160,15 @@ pub(crate) struct Extreme<T, const MAX: bool>(PhantomData<T>);
 /// The maximum in one instruction, for callers that don't mind what a NaN does to it.
 pub(crate) struct Greatest<T>(PhantomData<T>);
 
-plain_fold!(Greatest<T>, [T: Native + PartialOrd], |a, b| if a > b { a } else { b });
-plain_fold!(Sum<T>, [T: Arithmetic], |a, b| a.plus(b));
-plain_fold!(Product<T>, [T: Arithmetic], |a, b| a.times(b));
-plain_fold!(Extreme<T, MAX>, [T: Ordered, const MAX: bool], |a, b| {
-    let ordered = if MAX { b.exceeds(a) } else { a.exceeds(b) };
-    if ordered | b.is_nan() { b } else { a }
-});
+plain_fold!(Greatest<T>, [T: Native + PartialOrd], |a, b| if a > b { a } else { b }, a.max(b));
+plain_fold!(Sum<T>, [T: Arithmetic], |a, b| a.plus(b), a + b);
+plain_fold!(Product<T>, [T: Arithmetic], |a, b| a.times(b), a * b);
+plain_fold!(
+    Extreme<T, MAX>,
+    [T: Ordered, const MAX: bool],
+    |a, b| if (if MAX { b.exceeds(a) } else { a.exceeds(b) }) | b.is_nan() { b } else { a },
+    (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a)
+);
 
 /// An extreme, and its first position counted from the partial result's first item.
 pub(crate) struct Arg<T, const MAX: bool>(PhantomData<T>);
@@ -167,6 +197,12 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
         let right = b.beats::<MAX>(a);
         (if right { b } else { a }, if right { join.gap as i64 } else { i }, ())
     }
+
+    #[inline(always)]
+    fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
+        let (best, ..) = Extreme::<T, MAX>::fold_rows(simd, rows)?;
+        Some((best, ways::find(simd, rows, best)? as i64, ()))
+    }
 }
 
 /// A shift, the mean less that shift, and the sum of squared deviations, in one pass.
@@ -181,7 +217,7 @@ fn real<T: Native>(count: usize) -> T {
     T::from_number(Number::Float(count as i64 as f64))
 }
 
-impl<T: Float + Native> Fold for Moments<T> {
+impl<T: Real> Fold for Moments<T> {
     type Item = T;
     type A = T;
     type B = T;
@@ -195,16 +231,42 @@ impl<T: Float + Native> Fold for Moments<T> {
 
     #[inline(always)]
     fn merge((shift, mean, squares): Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self> {
-        let weight = real::<T>(join.right) / real(join.left + join.right);
+        let weight = real::<T>(join.right) / real::<T>(join.left + join.right);
         let delta = (right.0 - shift) + (right.1 - mean);
         let step = delta * weight;
-        (shift, mean + step, squares + right.2 + delta * step * real(join.left))
+        (shift, mean + step, squares + right.2 + delta * step * real::<T>(join.left))
     }
 
     #[inline(always)]
     fn push((shift, mean, squares): Acc<Self>, item: T, join: Join) -> Acc<Self> {
         let delta = (item - shift) - mean;
-        let step = delta * real::<T>(join.left + 1).recip();
-        (shift, mean + step, squares + delta * (delta - step))
+        let weight = real::<T>(join.left + 1).recip();
+        (shift, mean + delta * weight, squares + delta * (delta * (T::one() - weight)))
+    }
+
+    #[inline(always)]
+    #[expect(clippy::eq_op, reason = "as in `single`")]
+    fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
+        let shift = ways::load(simd, &rows[0]);
+        let mut mean = [shift[0] - shift[0], shift[1] - shift[1]];
+        let mut squares = mean;
+        for (above, row) in rows.iter().enumerate().skip(1) {
+            let weight = real::<T>(above + 1).recip();
+            for (half, item) in ways::load(simd, row).into_iter().enumerate() {
+                let delta = (item - shift[half]) - mean[half];
+                mean[half] += delta * weight;
+                squares[half] += delta * (delta * (T::one() - weight));
+            }
+        }
+        let (mean, squares) = (ways::store::<S, T>(mean), ways::store::<S, T>(squares));
+        let mut accs: [_; WAYS] =
+            std::array::from_fn(|way| (rows[0][way], mean[way], squares[way]));
+        for gap in [8, 4, 2, 1] {
+            let join = Join::of_ways(rows.len(), gap);
+            for way in 0..gap {
+                accs[way] = Self::merge(accs[way], accs[way + gap], join);
+            }
+        }
+        Some(accs[0])
     }
 }

@@ -3,19 +3,22 @@
 //! The order in which a lane's values are combined depends on the lane's length alone (see
 //! [`tree`]). So layout, fusion, thread count and instruction set never change a result.
 
+mod deviations;
 mod folds;
 mod planes;
 mod sweep;
 mod tree;
+mod ways;
 
 use ndweave_core::number::Complex;
 use ndweave_core::{AxisSet, DType, Layout, Native, Program, Reduction};
-use num_traits::Float;
 
-use self::folds::{Arg, Extreme, Fold, Moments, Ordered, Product};
+pub(crate) use self::deviations::deviations;
+use self::folds::{Arg, Extreme, Moments, Ordered, Product};
 pub(crate) use self::folds::{Arithmetic, Greatest, Sum};
 use self::sweep::Sweep;
-pub(crate) use self::tree::fold_lane;
+pub(crate) use self::tree::fold_with;
+pub(crate) use self::ways::Real;
 use crate::memory::{Buffer, OutOfMemory};
 
 /// Folds the values of `program` along `axes`, whose lanes must not be empty.
@@ -63,7 +66,11 @@ fn total<T: Arithmetic>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffe
     let count = (reduction == Reduction::Mean).then_some(sweep.lane());
     match reduction {
         Reduction::Prod => sweep.run::<Product<T>, T>(out, |(product, ..)| product),
-        _ => sweep.run::<Sum<T>, T>(out, |(sum, ..)| count.map_or(sum, |count| sum.over(count))),
+        _ => sweep.run::<Sum<T>, T>(out, |(sum, ..)| {
+            // A sum starts from +0, so it is never -0.
+            let sum = sum.plus(T::default());
+            count.map_or(sum, |count| sum.over(count))
+        }),
     }
 }
 
@@ -76,10 +83,9 @@ fn extreme<T: Ordered>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer
     }
 }
 
-fn spread<T: Float + Native>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer)
+fn spread<T: Real>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer)
 where
     Complex<T>: Native,
-    Moments<T>: Fold<A = T, B = T, C = T>,
 {
     let real = |x: f64| T::from_number(ndweave_core::Number::Float(x));
     match reduction {
@@ -91,8 +97,8 @@ where
         }
         _ => {
             let count = real(sweep.lane() as f64);
-            sweep.run::<Moments<T>, Complex<T>>(out, |(shift, mean, squares)| {
-                Complex::new(shift + mean, squares / count)
+            sweep.run::<Moments<T>, Complex<T>>(out, |(_, mean, squares)| {
+                Complex::new(mean, squares / count)
             });
         }
     }

@@ -10,7 +10,8 @@ use ndweave_core::{AxisSet, Dims, Layout, Native, Program, axis_order};
 
 use super::folds::{Acc, Fold};
 use super::planes::{Planes, Row};
-use super::tree::{self, RUN, WAYS};
+use super::tree::{self, RUN};
+use super::ways::WAYS;
 use crate::memory::{Buffer, SharedPtr};
 use crate::simd::{Level, vectorize};
 use crate::threads;
@@ -20,6 +21,10 @@ const _: () = assert!(TILE == 2 * RUN);
 
 /// Enough tasks to even out the threads' speeds.
 const TASKS_PER_THREAD: usize = 4;
+
+/// The most columns folded together. Narrower strips read too little of each row at a time for the
+/// CPU to prefetch it: at 1,024, summing the columns of a matrix takes 1.8 times as long.
+const STRIP: usize = 4096;
 
 /// What one unit of work folds.
 #[derive(Clone, Copy)]
@@ -100,7 +105,7 @@ impl<'a> Sweep<'a> {
             1 => (Unit::Lane, groups, lane),
             ..=RUN => (Unit::Strip(columns), groups, size),
             _ => {
-                let width = columns.div_ceil(columns.div_ceil(TILE)).next_multiple_of(WAYS);
+                let width = columns.div_ceil(columns.div_ceil(STRIP)).next_multiple_of(WAYS);
                 (Unit::Strip(width), groups * columns.div_ceil(width), columns)
             }
         }
@@ -247,25 +252,35 @@ impl<F: Fold> Worker<'_, F> {
             // One way at a time, so that its partial results stay in L1.
             for (way, above) in (0..WAYS).flat_map(|way| (0..depth).map(move |above| (way, above)))
             {
-                let start = first + (above * WAYS + way) * columns;
-                let items = machine.values(start..start + width, start + WAYS * columns);
-                push_wrapping(
-                    level,
-                    &mut ways.slice(way * width..(way + 1) * width),
-                    items,
-                    above * width,
-                    WAYS,
+                let (start, planes) = (
+                    first + (above * WAYS + way) * columns,
+                    ways.slice(way * width..(way + 1) * width),
                 );
+                push_row(level, machine, planes, start, [above, WAYS]);
             }
         }
         if depth > 0 {
             vectorize!(level, tree::merge_ways(&mut ways, width, depth));
         }
         for row in depth * WAYS..rows {
-            let start = first + row * columns;
-            let items = machine.values(start..start + width, start + columns);
-            push_wrapping(level, &mut ways.slice(0..width), items, row * width, 1);
+            push_row(level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
         }
+    }
+}
+
+/// Adds the values from `start` on to `planes`, which hold `count` items each, `spacing` apart.
+fn push_row<F: Fold>(
+    level: Level,
+    machine: &mut Machine<'_>,
+    mut planes: Planes<'_, F>,
+    start: usize,
+    [count, spacing]: [usize; 2],
+) {
+    let width = planes.0.len();
+    for column in (0..width).step_by(TILE) {
+        let end = width.min(column + TILE);
+        let items = machine.values(start + column..start + end, start + end);
+        push_wrapping(level, &mut planes.slice(column..end), items, count * items.len(), spacing);
     }
 }
 

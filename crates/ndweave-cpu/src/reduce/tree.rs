@@ -7,10 +7,13 @@
 
 use std::ops::Range;
 
+use fearless_simd::Simd;
+
 use super::folds::{Acc, Fold, Join};
 use super::planes::Planes;
+use super::ways::WAYS;
+use crate::simd::{Level, vectorize};
 
-pub(super) const WAYS: usize = 16;
 pub(super) const RUN: usize = 512;
 
 /// Cuts `range` into pieces of `piece` items, a power of two, and merges their results pairwise.
@@ -34,77 +37,79 @@ pub(super) fn pairwise<P>(
 /// Merges `WAYS` rows of `width` partial results, of `depth` items each, into the first row.
 #[inline(always)]
 pub(super) fn merge_ways<F: Fold>(ways: &mut Planes<'_, F>, width: usize, depth: usize) {
-    let join =
-        |gap: usize| Join { left: depth * WAYS / 2 / gap, right: depth * WAYS / 2 / gap, gap };
+    let join = |gap: usize| Join::of_ways(depth, gap);
     ways.halve(8 * width, join(8));
     ways.halve(4 * width, join(4));
     ways.halve(2 * width, join(2));
     ways.halve(width, join(1));
 }
 
+/// Folds at least one row of ways, and merges the ways.
+#[inline(always)]
+fn fold_rows<F: Fold>(rows: &[[F::Item; WAYS]]) -> Acc<F> {
+    let mut ways = ([F::A::default(); WAYS], [F::B::default(); WAYS], [F::C::default(); WAYS]);
+    let mut planes = Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2);
+    planes.push(&rows[0], 0, WAYS);
+    for (above, row) in rows[1..].iter().enumerate() {
+        planes.push(row, above + 1, WAYS);
+    }
+    // Without this, LLVM narrows the loop above to the width of the last merges below.
+    let mut ways = std::hint::black_box(ways);
+    merge_ways(&mut Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2), 1, rows.len());
+    (ways.0[0], ways.1[0], ways.2[0])
+}
+
 /// Folds a contiguous run, which must not be empty.
 #[inline(always)]
-fn fold_run<F: Fold>(items: &[F::Item]) -> Acc<F> {
+fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     let (rows, _) = items.as_chunks::<WAYS>();
-    let (first, done) = match rows {
-        [] => (F::single(items[0]), 1),
-        [head, rest @ ..] => {
-            let mut ways =
-                ([F::A::default(); WAYS], [F::B::default(); WAYS], [F::C::default(); WAYS]);
-            let mut planes = Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2);
-            planes.push(head, 0, WAYS);
-            for (above, row) in rest.iter().enumerate() {
-                planes.push(row, above + 1, WAYS);
-            }
-            // Without this, LLVM narrows the loop above to the width of the last merges below.
-            let mut ways = std::hint::black_box(ways);
-            merge_ways(&mut Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2), 1, rows.len());
-            ((ways.0[0], ways.1[0], ways.2[0]), rows.len() * WAYS)
-        }
+    let (mut acc, done) = match rows.len() * WAYS {
+        0 => (F::single(items[0]), 1),
+        done => match F::fold_rows(simd, rows) {
+            Some(acc) => (acc, done),
+            None => (fold_rows::<F>(rows), done),
+        },
     };
-    (done..items.len())
-        .fold(first, |acc, i| F::push(acc, items[i], Join { left: i, right: 1, gap: i }))
+    for (i, &item) in (done..).zip(&items[done..]) {
+        acc = F::push(acc, item, Join { left: i, right: 1, gap: i });
+    }
+    acc
 }
 
-/// Folds a contiguous lane of one or two runs.
+/// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
-pub(super) fn fold_tile<F: Fold>(items: &[F::Item]) -> Acc<F> {
-    debug_assert!(items.len() <= 2 * RUN);
-    let mut runs = [Acc::<F>::default(); 2];
-    for (acc, run) in runs.iter_mut().zip(items.chunks(RUN)) {
-        *acc = fold_run::<F>(run);
-    }
-    match items.len().saturating_sub(RUN) {
-        0 => runs[0],
-        right => F::merge(runs[0], runs[1], Join { left: RUN, right, gap: RUN }),
-    }
+pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+    if items.len() <= RUN { fold_run::<S, F>(simd, items) } else { fold_runs::<S, F>(simd, items) }
 }
 
-/// Folds each `len` items into one of `out`. `len` is at most two runs.
-pub(super) fn fold_lanes<F: Fold>(
-    level: crate::simd::Level,
-    items: &[F::Item],
-    len: usize,
-    out: Planes<'_, F>,
-) {
-    crate::simd::vectorize!(level, {
+/// Folds a contiguous lane of more than one run.
+#[inline(never)]
+fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+    let (left, right) = items.split_at(items.len().next_power_of_two() / 2);
+    let mut accs = [Acc::<F>::default(); 2];
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for (acc, items) in accs.iter_mut().zip([left, right]) {
+                *acc = fold_with::<S, F>(simd, items);
+            }
+        },
+    );
+    F::merge(accs[0], accs[1], Join { left: left.len(), right: right.len(), gap: left.len() })
+}
+
+/// Folds each `len` items into one of `out`.
+pub(super) fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Planes<'_, F>) {
+    vectorize!(level, simd => {
         let out = out.0.iter_mut().zip(out.1).zip(out.2);
         for (((a, b), c), lane) in out.zip(items.chunks_exact(len)) {
-            (*a, *b, *c) = fold_tile::<F>(lane);
+            (*a, *b, *c) = fold_with::<_, F>(simd, lane);
         }
     });
 }
 
 /// Folds a contiguous lane, which must not be empty.
-pub(crate) fn fold_lane<F: Fold>(level: crate::simd::Level, items: &[F::Item]) -> Acc<F> {
-    if items.len() > 2 * RUN {
-        return pairwise(
-            0..items.len(),
-            2 * RUN,
-            &mut |tile| fold_lane::<F>(level, &items[tile]),
-            &F::merge,
-        );
-    }
+pub(super) fn fold_lane<F: Fold>(level: Level, items: &[F::Item]) -> Acc<F> {
     let mut acc = ([F::A::default()], [F::B::default()], [F::C::default()]);
     fold_lanes(level, items, items.len(), Planes::<F>(&mut acc.0, &mut acc.1, &mut acc.2));
     (acc.0[0], acc.1[0], acc.2[0])

@@ -145,7 +145,7 @@ unsafe fn transpose_of<T: Copy>(to: Grid, from: Grid, [rows, columns]: [usize; 2
 
 /// Asks for `bytes` from `ptr` on to be brought into cache. Any address will do.
 #[inline(always)]
-pub(super) fn prefetch(ptr: *const u8, bytes: usize) {
+pub(crate) fn prefetch(ptr: *const u8, bytes: usize) {
     #[cfg(target_arch = "x86_64")]
     for offset in (0..bytes).step_by(LINE) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};

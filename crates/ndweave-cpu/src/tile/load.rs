@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::copy::{self, Grid};
-use super::walk::{Place, Walk};
+use super::walk::{Stretch, Walk};
 use super::{LINE, Line, reserve};
 
 /// A panel must stay in the L2 cache, or close to it, to be of use.
@@ -17,13 +17,21 @@ pub(super) struct Load<'a> {
 }
 
 /// What one thread remembers of a load from one tile to the next.
-#[derive(Default)]
 pub(super) struct Cursor {
+    register: *mut u8,
+    stretch: Stretch,
     /// The first address, column and length of the patch that the register holds.
     held: Option<(*mut u8, usize, usize)>,
     /// Whole rows of a transposed operand, and the elements that they are.
     panel: Vec<Line>,
     in_panel: Range<usize>,
+}
+
+impl Cursor {
+    /// `register` has room for a tile, and belongs to this cursor alone.
+    pub fn new(register: *mut u8) -> Cursor {
+        Cursor { register, stretch: Stretch::NONE, held: None, panel: Vec::new(), in_panel: 0..0 }
+    }
 }
 
 impl Walk<'_> {
@@ -40,34 +48,25 @@ impl Walk<'_> {
 }
 
 impl Load<'_> {
-    /// Returns the elements of `tile`: where they are if possible, or else copied to `register`.
+    /// Returns the elements of `tile`: where they are if possible, or else in the cursor's register.
     ///
     /// # Safety
     ///
-    /// `tile` is within the walk. `register` has room for it, and belongs to `cursor` alone.
+    /// `tile` is within the walk, and `cursor` is used with this load alone.
     #[inline]
-    pub unsafe fn read(
-        &self,
-        tile: Range<usize>,
-        cursor: &mut Cursor,
-        register: *mut u8,
-    ) -> *const u8 {
-        let place = self.walk.locate(tile.start);
-        if self.scalar || self.walk.is_dense_at(place, tile.len()) {
-            return place.ptr;
-        }
+    pub unsafe fn read(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
         // SAFETY: passed on to the caller.
-        unsafe { self.read_strided(tile, place, cursor, register) }
+        cursor.stretch.find(&tile).map_or_else(|| unsafe { self.seek(tile, cursor) }, |ptr| ptr)
     }
 
-    unsafe fn read_strided(
-        &self,
-        tile: Range<usize>,
-        place: Place,
-        cursor: &mut Cursor,
-        register: *mut u8,
-    ) -> *const u8 {
-        let walk = &self.walk;
+    #[inline(never)]
+    unsafe fn seek(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
+        let (walk, register) = (&self.walk, cursor.register);
+        let place = walk.locate(tile.start);
+        if self.scalar || walk.is_dense_at(place, tile.len()) {
+            cursor.stretch = walk.stretch(tile.start, place);
+            return place.ptr;
+        }
         let ([column, row, _], columns, rows) = (place.index, walk.row(), walk.axes[1].len);
 
         if let Some(height) = walk.panel_rows() {

@@ -4,7 +4,7 @@ use ndweave_core::{DType, Instr, Op, Program, Value, dtype};
 use smallvec::SmallVec;
 
 use super::load::Load;
-use super::{Walk, copy};
+use super::{TILE, Walk, copy};
 use crate::kernels::{self, Kernel};
 use crate::simd::Level;
 
@@ -29,6 +29,10 @@ pub(crate) struct Plan<'a> {
     pub(super) registers: Vec<usize>,
     /// The widest element in any register.
     pub(super) widest: usize,
+    /// The slots and widths of the loads whose next tiles are fetched during the arithmetic.
+    pub(super) streams: Vec<(Slot, usize)>,
+    /// How many elements of a whole tile are fetched before each step.
+    pub(super) portion: usize,
     pub(super) size: usize,
     pub(super) period: usize,
     pub(super) dtype: DType,
@@ -55,6 +59,8 @@ impl<'a> Plan<'a> {
             result: 0,
             registers: Vec::with_capacity(forms.len()),
             widest: dtype::working(dtype).size(),
+            streams: Vec::new(),
+            portion: 0,
             size,
             period,
             dtype,
@@ -64,12 +70,38 @@ impl<'a> Plan<'a> {
         lowering.plan.result =
             lowering.slot(program.result(), Form { scalar: false, widened: false });
         lowering.plan.share_registers();
+        lowering.plan.choose_streams();
         lowering.plan
     }
 
     /// The work of running every tile, in additions.
     pub fn work(&self) -> usize {
         self.size.saturating_mul(self.cost)
+    }
+
+    /// Whether the next tile is fetched during the arithmetic on this one.
+    pub fn prefetches(&self) -> bool {
+        !self.streams.is_empty()
+    }
+
+    /// Picks the loads to prefetch. With little arithmetic to hide behind, the CPU does better alone.
+    fn choose_streams(&mut self) {
+        /// A smaller operand is likely to be in cache.
+        const MIN_BYTES: usize = 2 << 20;
+        // In the benchmark GELU gains a tenth, and AdaGrad and every cheaper row lose.
+        const MIN_STEPS: usize = 4;
+        const MIN_COST: usize = 20;
+        if self.steps.len() < MIN_STEPS || self.cost < MIN_COST {
+            return;
+        }
+        let large = |walk: &Walk<'_>| {
+            walk.has_dense_rows() && walk.row() >= TILE && walk.footprint() >= MIN_BYTES
+        };
+        let loads = self.loads.iter().filter(|(_, load)| large(&load.walk));
+        let leads = |walk: &Walk<'_>| !loads.clone().any(|(_, other)| walk.trails(&other.walk));
+        let leaders = loads.clone().filter(|(_, load)| leads(&load.walk));
+        self.streams = leaders.map(|(slot, load)| (*slot, load.walk.width)).collect();
+        self.portion = TILE.div_ceil(self.steps.len());
     }
 
     /// Lets each step write over a value that is dead by then. Loads keep their own registers.

@@ -9,9 +9,6 @@ use smallvec::SmallVec;
 use super::load::Cursor;
 use super::{LINE, Line, Plan, TILE, copy, reserve};
 
-/// A smaller operand is likely to be in cache, where prefetching it only takes time.
-const MIN_PREFETCHED_BYTES: usize = 2 << 20;
-
 thread_local! {
     /// The registers of this thread's last machine.
     static SPARE: Cell<Vec<Line>> = const { Cell::new(Vec::new()) };
@@ -21,11 +18,8 @@ pub(crate) struct Machine<'a> {
     plan: &'a Plan<'a>,
     memory: Vec<Line>,
     /// Where each slot's value is now.
-    slots: SmallVec<[*mut u8; 16]>,
-    /// Each load's register, and what is in it.
-    cursors: SmallVec<[(*mut u8, Cursor); 6]>,
-    /// The loads to prefetch, and the address of their next tile.
-    streams: SmallVec<[(usize, *const u8); 6]>,
+    slots: Vec<*mut u8>,
+    cursors: Vec<Cursor>,
 }
 
 impl<'a> Machine<'a> {
@@ -36,17 +30,10 @@ impl<'a> Machine<'a> {
         let count = plan.registers.iter().max().map_or(0, |last| last + 1);
         let mut memory = SPARE.try_with(Cell::take).unwrap_or_default();
         let base = reserve(&mut memory, count * pitch);
-        let slots: SmallVec<_> =
+        let slots: Vec<_> =
             plan.registers.iter().map(|register| base.wrapping_add(register * pitch)).collect();
-        let cursors =
-            plan.loads.iter().map(|&(slot, _)| (slots[slot], Cursor::default())).collect();
-        let streamed = |&k: &usize| {
-            let walk = &plan.loads[k].1.walk;
-            walk.has_dense_rows() && walk.footprint() >= MIN_PREFETCHED_BYTES
-        };
-        let streams =
-            (0..plan.loads.len()).filter(streamed).map(|k| (k, std::ptr::null())).collect();
-        Machine { plan, memory, slots, cursors, streams }
+        let cursors = plan.loads.iter().map(|&(slot, _)| Cursor::new(slots[slot])).collect();
+        Machine { plan, memory, slots, cursors }
     }
 
     /// The program's values for `tile`. `next` is where the next tile is likely to start.
@@ -85,32 +72,39 @@ impl<'a> Machine<'a> {
         next: usize,
         out: Option<*mut u8>,
     ) -> *const u8 {
-        let (plan, len) = (self.plan, tile.len());
+        let (plan, len, slots) = (self.plan, tile.len(), &mut self.slots[..]);
         assert!(len <= TILE && tile.end <= plan.size);
         debug_assert_eq!(tile.start / plan.period, (tile.end - 1) / plan.period);
 
-        for ((slot, load), (register, cursor)) in plan.loads.iter().zip(&mut self.cursors) {
+        for ((slot, load), cursor) in plan.loads.iter().zip(&mut self.cursors) {
             // SAFETY: the tile is within the program's shape, which every walk has, and fits a register.
-            self.slots[*slot] = unsafe { load.read(tile.clone(), cursor, *register) }.cast_mut();
-        }
-        for (load, ahead) in &mut self.streams {
-            *ahead = plan.loads[*load].1.walk.locate(next).ptr;
+            slots[*slot] = unsafe { load.read(tile.clone(), cursor) }.cast_mut();
         }
 
-        let mut result = self.slots[plan.result];
-        let portion = len.div_ceil(plan.steps.len().max(1));
+        let mut streams = SmallVec::<[(*const u8, usize); 6]>::new();
+        if plan.prefetches() {
+            let portion = (len * plan.portion).div_ceil(TILE);
+            let ahead = |ptr: *mut u8, width: usize| {
+                let distance = next.wrapping_sub(tile.start).wrapping_mul(width);
+                (ptr.wrapping_add(distance).cast_const(), portion * width)
+            };
+            streams.extend(plan.streams.iter().map(|&(slot, width)| ahead(slots[slot], width)));
+            streams.extend(out.map(|out| ahead(out, plan.dtype.size())));
+        }
+
+        let mut result = slots[plan.result];
         for step in &plan.steps {
             // Fetching a little before each step keeps memory busy throughout the arithmetic.
-            for (load, ahead) in &mut self.streams {
-                let bytes = portion * plan.loads[*load].1.walk.width;
-                copy::prefetch(*ahead, bytes);
-                *ahead = ahead.wrapping_add(bytes);
+            for (ahead, bytes) in &mut streams {
+                copy::prefetch(*ahead, *bytes);
+                *ahead = ahead.wrapping_add(*bytes);
             }
-            result = out.filter(|_| step.out == plan.result).unwrap_or(self.slots[step.out]);
-            let [a, b, c] = step.operands.map(|slot| self.slots[slot]);
+            result = out.filter(|_| step.out == plan.result).unwrap_or(slots[step.out]);
+            let [a, b, c] = step.operands;
+            let len = if step.scalar { 1 } else { len };
             // SAFETY: lowering chose the kernel for these slots' dtypes and forms, and gave the
             // step a register that none of them uses.
-            unsafe { (step.kernel)(if step.scalar { 1 } else { len }, result, a, b, c) };
+            unsafe { (step.kernel)(len, result, slots[a], slots[b], slots[c]) };
         }
         result
     }

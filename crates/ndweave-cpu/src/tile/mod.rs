@@ -10,6 +10,7 @@ mod machine;
 mod output;
 mod walk;
 
+pub(crate) use copy::prefetch;
 pub(crate) use lower::Plan;
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;

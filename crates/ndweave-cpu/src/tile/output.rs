@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use ndweave_core::Native;
+
+use super::walk::Stretch;
 use super::{LINE, Machine, Walk, copy};
 
 /// From this size on, a result would not stay in cache anyway, and is written around it.
-const MIN_STREAMED_BYTES: usize = 16 << 20;
+const MIN_STREAMED_BYTES: usize = 32 << 20;
 
 /// One thread's way to write a result. Its writes are complete once it is dropped.
 pub(crate) struct Output<'a> {
@@ -13,23 +16,31 @@ pub(crate) struct Output<'a> {
     /// Whether the program also reads the result's old values.
     in_place: bool,
     streaming: bool,
+    stretch: Stretch,
 }
 
 impl<'a> Output<'a> {
     pub fn new(walk: &'a Walk<'a>, in_place: bool) -> Output<'a> {
         assert!(walk.changing);
-        Output { walk, in_place, streaming: !in_place && walk.footprint() >= MIN_STREAMED_BYTES }
+        let streaming = !in_place && walk.footprint() >= MIN_STREAMED_BYTES;
+        Output { walk, in_place, streaming, stretch: Stretch::NONE }
     }
 
-    /// The last element, from `element` back, that starts a cache line within its row.
-    pub fn align(&self, element: usize) -> usize {
-        let place = self.walk.locate(element);
-        let excess = place.ptr.addr() % LINE / self.walk.width;
-        if self.walk.has_dense_rows() && excess <= place.index[0] {
-            element - excess
-        } else {
-            element
-        }
+    /// The address of `elements`, if they lie side by side.
+    #[inline]
+    fn dense(&mut self, elements: &Range<usize>) -> Option<*mut u8> {
+        self.stretch.find(elements).or_else(|| {
+            let place = self.walk.locate(elements.start);
+            self.walk.is_dense_at(place, elements.len()).then(|| {
+                self.stretch = self.walk.stretch(elements.start, place);
+                place.ptr
+            })
+        })
+    }
+
+    /// How many elements of its cache line come before `element`.
+    pub fn misalignment(&mut self, element: usize) -> usize {
+        self.dense(&(element..element + 1)).map_or(0, |ptr| ptr.addr() % LINE / self.walk.width)
     }
 
     /// Computes `tile` and stores it.
@@ -39,13 +50,39 @@ impl<'a> Output<'a> {
     /// `machine`'s program has the result's shape and dtype, and no other thread touches `tile`.
     #[inline]
     pub unsafe fn compute(&mut self, machine: &mut Machine<'_>, tile: Range<usize>) {
-        let place = self.walk.locate(tile.start);
-        let direct = !self.in_place && !self.streaming && self.walk.is_dense_at(place, tile.len());
+        let dense = self.dense(&tile);
+        let direct = dense.filter(|_| !self.in_place && !self.streaming);
         // SAFETY: the tile is ours, and is handed to the machine only if that never reads it.
         unsafe {
-            let values = machine.run(tile.clone(), tile.end, direct.then_some(place.ptr));
-            if values != place.ptr {
+            let values = machine.run(tile.clone(), tile.end, direct);
+            if dense != Some(values.cast_mut()) {
                 self.write(tile, values);
+            }
+        }
+    }
+
+    /// Has `fill` write the elements from `start` on: where they belong if it can, or else to
+    /// `spare`, which is as long as they are.
+    ///
+    /// # Safety
+    ///
+    /// `T` is the result's type, and any bytes are valid for it. The elements are within the result,
+    /// and nothing else touches them.
+    pub unsafe fn fill<T: Native>(
+        &mut self,
+        start: usize,
+        spare: &mut [T],
+        fill: impl FnOnce(&mut [T]),
+    ) {
+        let range = start..start + spare.len();
+        let direct = self.dense(&range).filter(|_| !self.streaming);
+        // SAFETY: passed on to the caller.
+        unsafe {
+            fill(direct.map_or(&mut *spare, |ptr| {
+                std::slice::from_raw_parts_mut(ptr.cast(), range.len())
+            }));
+            if direct.is_none() {
+                self.write(range, spare.as_ptr().cast());
             }
         }
     }
@@ -56,14 +93,14 @@ impl<'a> Output<'a> {
     ///
     /// `values` holds that many elements of the result's dtype, outside the result. `range` is
     /// within the result, and no other thread touches it.
-    pub unsafe fn write(&mut self, range: Range<usize>, values: *const u8) {
-        let (place, bytes) = (self.walk.locate(range.start), range.len() * self.walk.width);
+    unsafe fn write(&mut self, range: Range<usize>, values: *const u8) {
+        let bytes = range.len() * self.walk.width;
         // SAFETY: passed on to the caller; `drop` ends the streaming.
         unsafe {
-            match (self.walk.is_dense_at(place, range.len()), self.streaming) {
-                (true, true) => copy::stream(place.ptr, values, bytes),
-                (true, false) => place.ptr.copy_from_nonoverlapping(values, bytes),
-                (false, _) => self.walk.scatter(range, values),
+            match self.dense(&range) {
+                Some(ptr) if self.streaming => copy::stream(ptr, values, bytes),
+                Some(ptr) => ptr.copy_from_nonoverlapping(values, bytes),
+                None => self.walk.scatter(range, values),
             }
         }
     }

@@ -39,6 +39,26 @@ pub(super) struct Place {
     pub index: [usize; 3],
 }
 
+/// The rest of a row, whose addresses need no division to find.
+#[derive(Clone, Copy)]
+pub(super) struct Stretch {
+    start: usize,
+    end: usize,
+    ptr: *mut u8,
+    stride: isize,
+}
+
+impl Stretch {
+    pub const NONE: Stretch = Stretch { start: 0, end: 0, ptr: std::ptr::null_mut(), stride: 0 };
+
+    /// The address of the first of `elements`, if they are all in the stretch.
+    #[inline]
+    pub fn find(&self, elements: &Range<usize>) -> Option<*mut u8> {
+        (self.start <= elements.start && elements.end <= self.end)
+            .then(|| self.ptr.wrapping_offset((elements.start - self.start) as isize * self.stride))
+    }
+}
+
 /// The walks of a program's inputs when its axes nest as `order` lists them.
 pub(crate) fn walks<'a>(
     program: &Program,
@@ -125,6 +145,19 @@ impl<'a> Walk<'a> {
             }
         }
         place
+    }
+
+    /// The stretch from `element`, which is at `place`.
+    pub(super) fn stretch(&self, element: usize, place: Place) -> Stretch {
+        let end = element + self.row() - place.index[0];
+        Stretch { start: element, end, ptr: place.ptr, stride: self.axes[0].stride }
+    }
+
+    /// Whether this walk visits, a little later, the memory that `leader` does.
+    pub(super) fn trails(&self, leader: &Walk<'_>) -> bool {
+        const NEAR: usize = 256 << 10;
+        let lead = leader.first.get::<u8>().addr().wrapping_sub(self.first.get::<u8>().addr());
+        (1..NEAR).contains(&lead)
     }
 
     /// Whether the `len` elements from `place` on lie side by side.

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use ndweave::{self as nd, Error, NdArray, Result, s};
+use ndweave::io::Csv;
+use ndweave::{self as nd, Error, ErrorKind, NdArray, Result, s};
 
 pub const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/digits/digits.csv");
 
@@ -18,23 +19,28 @@ pub struct Table {
 
 impl Table {
     pub fn load(path: &Path) -> Result<Table> {
+        let (features, labels) = read(path)?;
         let refuse = |why: String| Err(Error::other(format!("{}: {why}", path.display())));
-        let table = nd::io::load(path)?;
-        let [rows, columns] = table.dims()?;
-        if rows < 3 || columns < 2 {
-            return refuse(format!(
-                "{rows} rows of {columns} columns are too few: it takes 3 rows, a feature and a label"
-            ));
+        let [rows, columns] = features.dims()?;
+        if rows < 3 || columns == 0 {
+            return refuse("it takes at least 3 rows, each with a feature and a label".into());
         }
-        if !table.isfinite().all(..)?.item::<bool>()? {
-            let cell = table.isfinite().argmin(..)?.item::<usize>()?;
+        if !features.isfinite().all(..)?.item::<bool>()? {
+            let cell = features.isfinite().argmin(..)?.item::<usize>()?;
             let (row, column) = (cell / columns + 1, cell % columns + 1);
             return refuse(format!("data row {row}, column {column} is empty or not finite"));
         }
+        if let Some(row) = labels.iter().position(String::is_empty) {
+            return refuse(format!("data row {} has no label", row + 1));
+        }
 
-        let labels = table.column(-1)?.to_vec::<f64>()?;
+        // Numbers go by value, and names by spelling.
+        let order = |a: &String, b: &String| match (a.parse::<f64>(), b.parse::<f64>()) {
+            (Ok(a), Ok(b)) => a.total_cmp(&b),
+            _ => a.cmp(b),
+        };
         let mut classes = labels.clone();
-        classes.sort_by(f64::total_cmp);
+        classes.sort_by(order);
         classes.dedup();
         if !(2..=MAX_CLASSES).contains(&classes.len()) {
             return refuse(format!(
@@ -42,14 +48,8 @@ impl Table {
                 classes.len()
             ));
         }
-        Ok(Table {
-            features: table.slice(s![.., ..-1])?,
-            labels: labels
-                .iter()
-                .map(|label| classes.partition_point(|class| class < label))
-                .collect(),
-            classes: classes.iter().map(f64::to_string).collect(),
-        })
+        let class_of = |label| classes.partition_point(|class| order(class, label).is_lt());
+        Ok(Table { features, labels: labels.iter().map(class_of).collect(), classes })
     }
 
     /// The features and labels of the first 80% of the rows, and of the rest.
@@ -57,5 +57,23 @@ impl Table {
         let cut = self.labels.size() * 4 / 5;
         let (x, y) = (&self.features, &self.labels);
         Ok([(x.slice(..cut)?, y.slice(..cut)?), (x.slice(cut..)?, y.slice(cut..)?)])
+    }
+}
+
+/// The features, and the labels: all numbers or all names, and empty where one is missing.
+fn read(path: &Path) -> Result<(NdArray, Vec<String>)> {
+    match nd::io::load(path) {
+        Ok(table) => {
+            // Adding zero turns -0 into 0.
+            let text = |x: f64| if x.is_finite() { (x + 0.0).to_string() } else { String::new() };
+            let labels = table.column(-1)?.to_vec()?.into_iter().map(text).collect();
+            Ok((table.slice(s![.., ..-1])?, labels))
+        }
+        Err(error) if error.kind() == ErrorKind::Format => {
+            let (features, labels) = Csv::new().load_labelled(path)?;
+            let mixed = labels.iter().any(|label| label.parse::<f64>().is_ok());
+            if mixed { Err(error) } else { Ok((features, labels)) }
+        }
+        Err(error) => Err(error),
     }
 }

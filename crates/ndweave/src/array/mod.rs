@@ -158,11 +158,7 @@ impl NdArray {
     /// ```
     #[doc(alias("astype", "castTo"))]
     pub fn cast(&self, dtype: DType) -> NdArray {
-        NdArray::or_failed(
-            self.shape(),
-            dtype,
-            named("cast", || graph::cast(&self.0, dtype).map(NdArray)),
-        )
+        NdArray(graph::cast(&self.0, dtype))
     }
 
     /// The same values in new row-major memory, which keeps no larger parent alive.
@@ -177,7 +173,8 @@ impl NdArray {
         NdArray::or_failed(self.shape(), self.dtype(), copy)
     }
 
-    /// The same values, gapless in memory in this order. Only speed depends on the order.
+    /// The same values, gapless in memory in this order. The order affects only speed, and the
+    /// rounding of matrix products.
     ///
     /// # Errors
     ///

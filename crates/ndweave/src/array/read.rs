@@ -80,9 +80,7 @@ impl NdArray {
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         named("to_vec", || {
             let (bytes, mut values) = (self.size() * size_of::<T>(), Vec::new());
-            if bytes > memory::limit().saturating_sub(memory::in_use())
-                || values.try_reserve_exact(self.size()).is_err()
-            {
+            if bytes > memory::room() || values.try_reserve_exact(self.size()).is_err() {
                 return Err(out_of_memory(self.shape(), T::DTYPE)(OutOfMemory { bytes }));
             }
             values.resize(self.size(), T::default());

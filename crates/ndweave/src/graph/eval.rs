@@ -4,6 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock};
 
 use ndweave_core::Layout;
+use ndweave_cpu::memory;
 use smallvec::SmallVec;
 
 use super::flatten::Flat;
@@ -60,7 +61,7 @@ fn worth_storing(survey: &Survey, flat: &Flat, storing: bool) -> Vec<Arc<Node>> 
     let mut chosen = Vec::new();
     for (number, entry) in survey.0.iter().enumerate().rev() {
         let is_root = number == survey.root();
-        let State::Pending(expr, _) = &entry.state else { continue };
+        let State::Pending(expr, weight) = &entry.state else { continue };
         if !reached[number] {
             continue;
         }
@@ -72,6 +73,8 @@ fn worth_storing(survey: &Survey, flat: &Flat, storing: bool) -> Vec<Arc<Node>> 
             _ if computed == 0 || (is_root && storing) => false,
             // Its source stands for it.
             Expr::View(..) => false,
+            // Storing is optional, so it must not be what exhausts the machine's memory.
+            _ if entry.node.bytes() > weight.bytes.max(memory::limit() / 16) => false,
             _ if entry.cost < COSTLY => computed / size >= MANY_TIMES,
             _ => computed > size || (entry.node.fused.swap(true, Relaxed) && may_run_again),
         };

@@ -89,7 +89,7 @@ pub(crate) fn apply(op: Op, args: &[Arg<'_>]) -> Result<Arc<Node>> {
         Arg::Number(..) => scalar.map(Term::Const),
     };
     let terms = args.iter().zip(scalars).filter_map(term).collect();
-    record(shape, signature.result, Expr::Apply(op, signature.operand, terms))
+    Ok(record(shape, signature.result, Expr::Apply(op, signature.operand, terms)))
 }
 
 /// Runs `op`'s loop once, if the operands are small, stored, contiguous and of the right dtype.
@@ -128,9 +128,9 @@ fn apply_directly(
 }
 
 /// Converts to another dtype.
-pub(crate) fn cast(node: &Arc<Node>, dtype: DType) -> Result<Arc<Node>> {
+pub(crate) fn cast(node: &Arc<Node>, dtype: DType) -> Arc<Node> {
     if node.dtype == dtype {
-        return Ok(Arc::clone(node));
+        return Arc::clone(node);
     }
     record(node.shape.clone(), dtype, Expr::Cast(Arc::clone(node)))
 }
@@ -153,31 +153,38 @@ pub(crate) fn view(node: &Arc<Node>, view: View) -> Arc<Node> {
     Node::new(shape, node.dtype, state)
 }
 
-/// Makes a pending node, after evaluating any operand that would make it too much to keep.
-fn record(shape: Shape, dtype: DType, expr: Expr) -> Result<Arc<Node>> {
-    let node = Node::new(shape, dtype, State::Pending(expr.clone(), weigh(&expr)));
-    let mut sources: SmallVec<[Arc<Node>; 3]> = expr.sources().cloned().collect();
-    drop(expr);
+/// Makes a node for `expr`. If memory runs out, whoever reads its values is told.
+fn record(shape: Shape, dtype: DType, expr: Expr) -> Arc<Node> {
+    let (sources, weight) = (expr.sources().cloned().collect(), weigh(&expr));
+    let node = Node::new(shape, dtype, State::Pending(expr, weight));
+    match settle(&node, sources) {
+        Ok(()) => node,
+        Err(error) => Node::failed(node.shape.clone(), dtype, error),
+    }
+}
+
+/// Evaluates a new `node` if it is small, or else those of its `sources` that it cannot keep.
+fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()> {
     if node.size() <= TILE {
-        node.eval()?;
-        return Ok(node);
+        return node.eval();
     }
 
     sources.retain(|source| source.is_pending());
     for source in &sources {
         let allowed = (2 * node.bytes().max(source.bytes())).max(NEGLIGIBLE_BYTES);
         if source.weight().bytes > allowed && bytes_held_only_by(source) > allowed {
-            source.eval()?;
+            // This only frees memory, so it doesn't matter if there is no room.
+            let _ = source.eval();
         }
     }
     sources.sort_by_cached_key(|source| source.weight().operations);
     while is_too_large(node.weight())
-        && is_too_large(reweigh(&node)?)
+        && is_too_large(reweigh(node)?)
         && let Some(largest) = sources.pop()
     {
         largest.eval()?;
     }
-    Ok(node)
+    Ok(())
 }
 
 fn is_too_large(weight: Weight) -> bool {

@@ -15,8 +15,8 @@ use crate::error::Result;
 
 /// Replaces all of `target` by what `job` gives, in its own memory if possible.
 pub(crate) fn overwrite(target: &mut Arc<Node>, mut job: Job) -> Result<()> {
-    let stored =
-        if let State::Ready(stored) = &*target.read() { Some(stored.clone()) } else { None };
+    // Once unshared, no other thread can move the elements that the job's layouts describe.
+    let stored = unshare(target).then(|| target.stored()).transpose()?;
     if let Some(aliases) = stored.and_then(|stored| job.release(stored)) {
         if let Some((buffer, layout)) = claim(target) {
             job.store(buffer, layout);
@@ -31,6 +31,8 @@ pub(crate) fn overwrite(target: &mut Arc<Node>, mut job: Job) -> Result<()> {
 
 /// Replaces the elements of `target` in `region` by what `job` gives.
 pub(crate) fn write(target: &mut Arc<Node>, region: &View, mut job: Job) -> Result<()> {
+    target.eval()?;
+    unshare(target);
     let stored = target.stored()?;
     if job.release(Stored { layout: stored.layout.view(region), ..stored }).is_none() {
         // The job reads other parts of the target, so it must finish before the first write.
@@ -60,11 +62,7 @@ pub(crate) fn writable(target: &mut Arc<Node>, row_major: bool) -> Result<(&mut 
 
 /// The memory of `target`, if it is stored and can be had without copying it.
 pub(crate) fn claim(target: &mut Arc<Node>) -> Option<(&mut Buffer, &Layout)> {
-    if Arc::get_mut(target).is_none() {
-        // Clones keep the old node. So does a buffer's list of readers, though only weakly.
-        let State::Ready(stored) = target.snapshot() else { return None };
-        *target = Node::ready(stored);
-    }
+    unshare(target);
     let node = Arc::get_mut(target)?;
     node.pinned.take();
     let bytes = node.bytes();
@@ -80,6 +78,17 @@ pub(crate) fn claim(target: &mut Arc<Node>) -> Option<(&mut Buffer, &Layout)> {
     let storage = Arc::get_mut(&mut stored.storage)?;
     storage.forget_readers();
     Some((&mut storage.buffer, &stored.layout))
+}
+
+/// Gives `target` a node that nothing else refers to, if it is stored. Says whether it is.
+///
+/// Clones keep the old node. So does a buffer's list of readers, though only weakly.
+fn unshare(target: &mut Arc<Node>) -> bool {
+    if Arc::get_mut(target).is_none() {
+        let State::Ready(stored) = target.snapshot() else { return false };
+        *target = Node::ready(stored);
+    }
+    matches!(*target.read(), State::Ready(_))
 }
 
 /// Gives each other reader of a buffer its own copy, if that costs well under the writer's `bytes`.

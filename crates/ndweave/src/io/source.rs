@@ -32,8 +32,21 @@ impl<'a> Source<'a> {
 
     /// The whole file.
     pub fn into_bytes(self) -> Result<Vec<u8>> {
-        let Source { location, mut file, head: mut bytes } = self;
-        file.read_to_end(&mut bytes).map_err(|error| read_error(location, error))?;
+        let Source { location, file, head: mut bytes } = self;
+        let room = ndweave_cpu::memory::room() as u64;
+        let too_large = || {
+            let location = location.display();
+            failure!(OutOfMemory, "{location} is larger than the {room} bytes of memory left")
+        };
+        // A pipe has no length, so the read is bounded too.
+        let len = file.metadata().map_or(0, |metadata| metadata.len());
+        if len > room || bytes.try_reserve_exact(len as usize).is_err() {
+            return Err(too_large());
+        }
+        file.take(room).read_to_end(&mut bytes).map_err(|error| read_error(location, error))?;
+        if bytes.len() as u64 >= room {
+            return Err(too_large());
+        }
         Ok(bytes)
     }
 }

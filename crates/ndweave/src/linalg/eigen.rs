@@ -64,7 +64,7 @@ fn decompose(a: &NdArray) -> Result<Eigh> {
         LinAlg,
         "the matrix of shape {shape} holds NaN or infinity"
     );
-    let power = |x: &f64| if *x > 0.0 { x.log2().floor().exp2() } else { 1.0 };
+    let power = |x: &f64| if *x > 0.0 { x.log2().floor().min(1023.0).exp2() } else { 1.0 };
     let scale = NdArray::from_vec(largest.to_vec()?.iter().map(power).collect(), largest.shape())?
         .cast(real(dtype));
     let scaled = lower.try_div(&scale)?;

@@ -77,6 +77,11 @@ impl NdArray {
         Ok(result.cast(dtype))
     }
 
+    /// The first element of each lane along `axes`, which stay at length 1.
+    fn at_origin(&self, axes: &[usize]) -> NdArray {
+        axes.iter().fold(self.clone(), |array, &axis| array.range(axis, 0, 1))
+    }
+
     /// For lanes that cannot be held in cache one at a time.
     fn normalize_in_passes(&self, kind: Normalization, axes: &Axes) -> Result<NdArray> {
         let shifted = || self.try_sub(self.max(axes)?);
@@ -93,7 +98,12 @@ impl NdArray {
             Normalization::Standardize(eps) => {
                 let moments = self.reduce(axes, |_| Reduction::Moments)?;
                 let scale = crate::scalar(true).try_div(moments.imag().try_add(eps)?.sqrt())?;
-                self.try_sub(moments.real())?.try_mul(scale)
+                // The mean goes in two parts, as rounding a large one would swamp small deviations.
+                let first = self.at_origin(&axes.resolve(self.ndim())?);
+                let mean = first.try_add(moments.real())?;
+                let rest = first.try_sub(&mean)?.try_add(moments.real())?;
+                crate::eval([&mean, &rest, &scale])?;
+                self.try_sub(mean)?.try_sub(rest)?.try_mul(scale)
             }
         }
     }

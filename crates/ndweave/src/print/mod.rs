@@ -10,10 +10,13 @@ use ndweave_core::{Native, Number, View, ViewAxis, with_native};
 
 use self::grid::{Extent, LINE_WIDTH, Style};
 use crate::NdArray;
-use crate::error::{Result, named};
+use crate::error::{Result, ensure, named};
 
 /// An array with more elements than this has the middle of each axis left out.
 const THRESHOLD: usize = 1000;
+
+/// Short axes are never elided, so an array with many of them could show this much and more.
+const MAX_SHOWN: usize = 1 << 20;
 
 /// The entries that are kept at each end of such an axis.
 const EDGE: usize = 3;
@@ -25,7 +28,7 @@ const EDGE: usize = 3;
 /// decimals and no exponents. An array of rank 0 prints as a number, and also honours a width.
 ///
 /// Beyond 1000 elements, only the first and last three entries of each axis are computed and shown.
-/// If that fails, the error's message is printed in angle brackets.
+/// If that fails, or would show over a million, the error's message is printed in angle brackets.
 ///
 /// # Examples
 ///
@@ -102,6 +105,7 @@ fn shown(array: &NdArray, extents: &[Extent]) -> Result<Vec<Number>> {
         }
     }
     let edges = array.view(view);
+    ensure!(edges.size() <= MAX_SHOWN, Shape, "shape {} has too much to show", array.shape());
     with_native!(array.dtype(), T => {
         Ok(named("print", || edges.to_vec::<T>())?.into_iter().map(T::to_number).collect())
     })

@@ -270,3 +270,20 @@ fn locations() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn labels_may_be_text() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("table.csv");
+    for text in [
+        "5.1,3,sea holly\n\n4.9,2,iris\n",
+        "length,petals,kind\r\n5.1,3,\"sea holly\"\r\n4.9,2,iris\r\n",
+        "Flowers\n\nlength;petals;kind;\n5,1;3;sea holly;\n4,9;2;iris;\n",
+    ] {
+        fs::write(&path, text)?;
+        let (numbers, labels) = Csv::new().load_labelled(&path)?;
+        assert_eq!(numbers, ndweave::array![[5.1, 3.0], [4.9, 2.0]], "{text:?}");
+        assert_eq!(labels, ["sea holly", "iris"], "{text:?}");
+    }
+    Ok(())
+}

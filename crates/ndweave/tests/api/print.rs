@@ -168,3 +168,9 @@ array([[ 0.,  1.,  2.,  3.,  4.,  5.,  6.,  7.,  8.,  9., 10., 11.],
       shape=(2,12), dtype=F32)"
     );
 }
+
+#[test]
+fn an_array_of_many_short_axes_is_not_spelled_out() {
+    let huge = ndweave::scalar(1u8).broadcast_to([6; 11]).unwrap();
+    assert_eq!(huge.to_string(), "<shape (6,6,6,6,6,6,6,6,6,6,6) has too much to show>");
+}

@@ -125,3 +125,27 @@ fn positions_past_two_to_the_31_are_right() -> Result<()> {
     assert_eq!(z.argmax(..)?.item::<usize>()?, 2_147_483_653);
     Ok(())
 }
+
+#[test]
+fn a_table_that_passes_the_limit_is_refused() -> Result<()> {
+    let (_turn, folder) = (turn(), tempfile::tempdir()?);
+    let path = folder.path().join("table.csv");
+    std::fs::write(&path, "1,2\n".repeat(10_000))?;
+    // Too little for the text, then too little for the numbers.
+    for bytes in [30_000, 100_000] {
+        allow(bytes);
+        assert_eq!(nd::io::load(&path).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    }
+    allow(300_000);
+    assert_eq!(nd::io::load(&path)?.size(), 20_000);
+    Ok(())
+}
+
+#[test]
+fn operators_leave_running_out_of_memory_to_the_reader() -> Result<()> {
+    let _turn = turn();
+    let huge = nd::scalar(1.0).broadcast_to(1 << 50)?;
+    let sum = (0..200).fold(huge, |sum, _| sum + 1.0);
+    assert_eq!(sum.eval().unwrap_err().kind(), ErrorKind::OutOfMemory);
+    Ok(())
+}

@@ -187,10 +187,30 @@ impl Csv {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn load(&self, location: impl AsRef<Path>) -> Result<NdArray> {
-        named("load", || self.load_path(location.as_ref()))
+        named("load", || Ok(self.read(location.as_ref(), false)?.0))
     }
 
-    fn load_path(&self, location: &Path) -> Result<NdArray> {
+    /// As [`load`](Csv::load), for a table whose last column holds labels, such as class names.
+    /// Returns the other columns, and each row's label as it is written.
+    ///
+    /// # Errors
+    ///
+    /// Fails as `load` does, or if there is only one column.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("pets.csv");
+    /// std::fs::write(&path, "kg,kind\n4.5,cat\n30,dog\n")?;
+    /// let (weights, kinds) = ndweave::io::Csv::new().load_labelled(&path)?;
+    /// assert_eq!(weights, ndweave::array![[4.5], [30.0]]);
+    /// assert_eq!(kinds, ["cat", "dog"]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn load_labelled(&self, location: impl AsRef<Path>) -> Result<(NdArray, Vec<String>)> {
+        named("load_labelled", || self.read(location.as_ref(), true))
+    }
+
+    fn read(&self, location: &Path, labelled: bool) -> Result<(NdArray, Vec<String>)> {
         let (delimiter, mark) = self.check()?;
         let source = Source::open(location)?;
         if is_binary(source.head()) {
@@ -205,12 +225,13 @@ impl Csv {
 
         let delimiter = delimiter.map_or_else(|| dialect::delimiter(&text, mark), Ok);
         let rows = Rows::new(&text, delimiter.map_err(located)?);
-        let table = Table::find(rows, self.header, self.columns.as_deref()).map_err(located)?;
+        let mut table = Table::find(rows, self.header, self.columns.as_deref()).map_err(located)?;
+        let labels = if labelled { table.take_labels().map_err(located)? } else { Vec::new() };
         let mark = mark.map_or_else(|| dialect::decimal_mark(&table), Ok).map_err(located)?;
         with_native!(self.dtype.unwrap_or(DType::F64), T => {
             let values = values::read::<T>(&table, mark).map_err(located)?;
             let shape = [values.len() / table.columns.len(), table.columns.len()];
-            NdArray::from_vec(values, shape)
+            Ok((NdArray::from_vec(values, shape)?, labels))
         })
     }
 

@@ -57,6 +57,19 @@ impl<'a> Table<'a> {
         Ok(Table { rows, header_is_settled, width, columns })
     }
 
+    /// Leaves out the last column, and returns its text.
+    pub fn take_labels(&mut self) -> Result<Vec<String>, Fault> {
+        let [_, .., column] = self.columns[..] else {
+            return Err(Fault::in_file(
+                "the table has one column, so no numbers beside its labels",
+            ));
+        };
+        self.columns.pop();
+        // A row that is too short is reported when its numbers are read.
+        let label = |row: Row| row.cells.get(column).map(|cell| cell.to_string());
+        Ok(self.rows().map(|row| label(row).unwrap_or_default()).collect())
+    }
+
     /// The rows of data.
     pub fn rows(&self) -> Rows<'a> {
         self.rows.starting_at(self.rows.offset)

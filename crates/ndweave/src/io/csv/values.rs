@@ -12,8 +12,11 @@ pub(super) fn read<T: Native>(table: &Table, mark: Mark) -> Result<Vec<T>, Fault
     let mut rows = table.rows();
     let mut values = Vec::new();
     let mut line = vec![T::default(); table.width];
+    let most = ndweave_cpu::memory::room().saturating_sub(rows.rest().len()) / size_of::<T>();
     loop {
-        values.try_reserve(table.columns.len()).map_err(|_| Fault::out_of_memory(values.len()))?;
+        if values.len() > most || values.try_reserve(table.columns.len()).is_err() {
+            return Err(Fault::out_of_memory(values.len()));
+        }
         if mark == Mark::Point
             && let Some(len) = plain_line(rows.rest().as_bytes(), rows.delimiter, &mut line)
         {

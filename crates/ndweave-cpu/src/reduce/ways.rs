@@ -1,0 +1,108 @@
+//! The ways of a contiguous run of floats, held in vectors.
+//!
+//! The compiler vectorises a fold's own loop badly, as it mixes the ways with their final merge.
+//! These loops give the same bits.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{SimdFloatElement, f32x8, f64x8};
+use ndweave_core::{DType, Native};
+use num_traits::Float;
+
+/// The number of partial results among which a run's items are dealt.
+pub(super) const WAYS: usize = 16;
+
+/// `f32` or `f64`.
+pub(crate) trait Real: SimdFloatElement + Float + Native {
+    /// Half of the ways.
+    type Half<S: Simd>: SimdFloat<S, Element = Self>
+        + SimdSplit<S, Split: SimdFloat<S, Element = Self>>;
+}
+
+impl Real for f32 {
+    type Half<S: Simd> = f32x8<S>;
+}
+
+impl Real for f64 {
+    type Half<S: Simd> = f64x8<S>;
+}
+
+/// One value per way.
+pub(super) type Ways<S, T> = [<T as Real>::Half<S>; 2];
+
+/// A fold's merge, on each lane of two vectors.
+pub(super) trait Merge {
+    fn merge<S: Simd, V: SimdFloat<S>>(left: V, right: V) -> V;
+}
+
+#[inline(always)]
+pub(super) fn load<S: Simd, T: Real>(simd: S, row: &[T; WAYS]) -> Ways<S, T> {
+    let (low, high) = row.split_at(WAYS / 2);
+    [T::Half::<S>::from_slice(simd, low), T::Half::<S>::from_slice(simd, high)]
+}
+
+#[inline(always)]
+pub(super) fn store<S: Simd, T: Real>([low, high]: Ways<S, T>) -> [T; WAYS] {
+    let mut row = [T::zero(); WAYS];
+    low.store_slice(&mut row[..WAYS / 2]);
+    high.store_slice(&mut row[WAYS / 2..]);
+    row
+}
+
+/// Merges the ways by halves.
+#[inline(always)]
+pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Ways<S, T>) -> T {
+    let (low, high) = M::merge(low, high).split();
+    let four = M::merge(low, high);
+    let two = M::merge(four, four.slide::<2>(four));
+    M::merge(two, two.slide::<1>(two))[0]
+}
+
+/// Evaluates `$body` with `$rows` as rows of `f32` or `f64`, if `$T` is one of those.
+macro_rules! if_real {
+    ($T:ty, $rows:ident, $body:expr) => {
+        if const { matches!(<$T>::STORED_AS, DType::F32) } {
+            let $rows = bytemuck::cast_slice::<_, f32>($rows.as_flattened()).as_chunks().0;
+            Some($body)
+        } else if const { matches!(<$T>::STORED_AS, DType::F64) } {
+            let $rows = bytemuck::cast_slice::<_, f64>($rows.as_flattened()).as_chunks().0;
+            Some($body)
+        } else {
+            None
+        }
+    };
+}
+
+/// Folds at least one row, unless `T` is not a float.
+#[inline(always)]
+pub(super) fn fold<S: Simd, T: Native, M: Merge>(simd: S, rows: &[[T; WAYS]]) -> Option<T> {
+    if_real!(T, rows, T::from_number(fold_reals::<S, _, M>(simd, rows).to_number()))
+}
+
+/// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.
+#[inline(always)]
+pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; WAYS]], value: T) -> Option<usize> {
+    if_real!(T, rows, find_real(simd, rows, Native::from_number(value.to_number())))
+}
+
+#[inline(always)]
+fn fold_reals<S: Simd, T: Real, M: Merge>(simd: S, rows: &[[T; WAYS]]) -> T {
+    let [mut low, mut high] = load(simd, &rows[0]);
+    for row in &rows[1..] {
+        let row = load(simd, row);
+        (low, high) = (M::merge(low, row[0]), M::merge(high, row[1]));
+    }
+    merge::<S, T, M>([low, high])
+}
+
+#[inline(always)]
+fn find_real<S: Simd, T: Real>(simd: S, rows: &[[T; WAYS]], value: T) -> usize {
+    for (number, row) in rows.iter().enumerate() {
+        let [low, high] = load(simd, row);
+        let (low, high) = (low.simd_eq(value) | low.is_nan(), high.simd_eq(value) | high.is_nan());
+        if (low | high).any_true() {
+            let hits = low.to_bitmask() | high.to_bitmask() << (WAYS / 2);
+            return number * WAYS + hits.trailing_zeros() as usize;
+        }
+    }
+    unreachable!("the value is one of the items")
+}
