@@ -12,6 +12,16 @@ pub const MAX_RANK: usize = 64;
 /// One length, index or axis number per axis.
 pub type Dims = SmallVec<[usize; 4]>;
 
+/// Copies `lengths`, without the call of `memcpy` that a few don't deserve.
+#[inline(always)]
+pub fn dims(lengths: &[usize]) -> Dims {
+    let at = |axis: usize| lengths.get(axis).copied().unwrap_or(0);
+    match lengths.len() {
+        rank @ ..=4 => Dims::from_buf_and_len([at(0), at(1), at(2), at(3)], rank),
+        _ => Dims::from_slice(lengths),
+    }
+}
+
 /// One step per axis, in elements.
 pub type Strides = SmallVec<[isize; 4]>;
 
@@ -51,21 +61,30 @@ pub struct Layout {
 
 impl Layout {
     /// The gapless layout whose last axis varies fastest.
-    #[inline]
+    #[inline(always)]
     pub fn row_major(shape: &[usize]) -> Layout {
-        Layout::dense(shape, 0..shape.len())
+        // Known lengths let the commonest layouts be built in registers.
+        let strides = match *shape {
+            [_] => Strides::from_buf_and_len([1, 0, 0, 0], 1),
+            [_, columns] => Strides::from_buf_and_len([columns as isize, 1, 0, 0], 2),
+            _ => return Layout::dense(shape, 0..shape.len()),
+        };
+        Layout { shape: dims(shape), strides, offset: 0 }
     }
 
     /// The gapless layout that nests its axes as `order` lists them, outermost first.
     #[inline]
     pub fn dense(shape: &[usize], order: impl DoubleEndedIterator<Item = usize>) -> Layout {
-        let mut strides: Strides = smallvec![0; shape.len()];
+        let mut strides = match shape.len() {
+            rank @ ..=4 => Strides::from_buf_and_len([0; 4], rank),
+            rank => smallvec![0; rank],
+        };
         let mut stride = 1;
         for axis in order.rev() {
             strides[axis] = stride as isize;
             stride *= shape[axis];
         }
-        Layout { shape: Dims::from_slice(shape), strides, offset: 0 }
+        Layout { shape: dims(shape), strides, offset: 0 }
     }
 
     /// The number of elements.

@@ -14,7 +14,7 @@ mod reduction;
 mod view;
 
 pub use dtype::{DType, Kind};
-pub use layout::{AxisSet, Dims, Layout, MAX_RANK, Strides, axis_order};
+pub use layout::{AxisSet, Dims, Layout, MAX_RANK, Strides, axis_order, dims};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
 pub use program::{Input, Instr, Program, Value};

@@ -140,7 +140,7 @@ op_table! {
 
 impl Op {
     /// The dtypes used when the operands meet in `common`, or `None` if that makes no sense.
-    #[inline]
+    #[inline(always)]
     pub fn signature(self, common: DType) -> Option<Signature> {
         let kind = Kind::of(common);
         let operand = match self.rule() {

@@ -15,11 +15,11 @@ mod store;
 pub mod threads;
 mod tile;
 
-pub use direct::{Operand, apply};
+pub use direct::{Call, Operand};
 pub use eigh::{EighError, eigh};
 pub use matmul::matmul;
 pub use memory::{Buffer, OutOfMemory};
 pub use normalize::{MAX_NORMALIZED_LANE, normalize};
 pub use reduce::reduce;
-pub use store::{evaluate, store};
+pub use store::{evaluate, evaluate_together, store};
 pub use tile::TILE;

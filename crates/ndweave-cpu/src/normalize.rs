@@ -109,7 +109,7 @@ impl Stages {
         self.exponentiate(x, spare, out);
         vectorize!(self.level, simd => for out in out.chunks_exact_mut(self.lane) {
             let scale = sum(simd, out).recip();
-            out.iter_mut().for_each(|exp| *exp = *exp * scale);
+            out.iter_mut().for_each(|exp| *exp *= scale);
         });
     }
 
@@ -141,8 +141,7 @@ impl Stages {
             map(x, shifted, |x| x - max);
         });
         // The next block usually follows this one, and arrives during the longest stage.
-        tile::prefetch(x.as_ptr_range().end.cast(), size_of_val(x).min(TILE * size_of::<T>()));
-        T::exp_into(self.level, shifted, exps);
+        T::exp_into(self.level, shifted, exps, [x.as_ptr_range().end.cast(); 2]);
     }
 }
 

@@ -1,4 +1,6 @@
-//! Running a program for its values.
+//! Running programs for their values.
+
+use std::ops::Range;
 
 use ndweave_core::{Dims, Layout, Program, axis_order};
 
@@ -12,6 +14,8 @@ const LONG_ROW: usize = 256;
 const LARGE: usize = 1 << 19;
 /// A tile so short that the CPU overlaps one step's cache misses with the next step's.
 const SHORT_TILE: usize = 512;
+/// A row does not end in a tile shorter than this, which the loops would handle slowly.
+const SLIVER: usize = 64;
 /// Enough tasks to even out the threads' speeds.
 const TASKS_PER_THREAD: usize = 8;
 
@@ -26,6 +30,21 @@ pub fn evaluate(
     Ok(out)
 }
 
+/// As [`evaluate`] for several programs of one shape, which is not empty. They take turns tile by
+/// tile, so an input that they share is read from memory once.
+pub fn evaluate_together(
+    programs: &[(&Program, &[&Buffer])],
+    layout: &Layout,
+) -> Result<Vec<Buffer>, OutOfMemory> {
+    let allocate = |(program, _): &(&Program, _)| Buffer::new(program.dtype(), program.size());
+    let mut outs: Vec<Buffer> = programs.iter().map(allocate).collect::<Result<_, _>>()?;
+    let passes = programs.iter().zip(&mut outs).map(|((program, inputs), out)| {
+        Pass::new(program, inputs.iter().copied().map(Some), out, layout)
+    });
+    run(&passes.collect::<Vec<_>>(), layout.size());
+    Ok(outs)
+}
+
 /// Runs `program` into the elements of `out` that `layout` names.
 ///
 /// An input of `None` reads those same elements, as they were before.
@@ -35,63 +54,113 @@ pub fn store<'a>(
     out: &mut Buffer,
     layout: &Layout,
 ) {
-    assert!(program.dtype() == out.dtype() && program.shape() == &layout.shape[..]);
-    assert_eq!(inputs.len(), program.inputs().len());
-    let size = program.size();
-    if size == 0 {
-        return;
+    if program.size() > 0 {
+        run(&[Pass::new(program, inputs, out, layout)], program.size());
     }
-    let order = iteration_order(program, layout);
-    let target = Walk::writing(out, layout, &order);
-    let mut in_place = false;
-    let walk = |(buffer, input)| match buffer {
-        Some(buffer) => Walk::reading(buffer, input, &order),
-        None => {
-            assert_eq!(input.dtype, program.dtype());
-            in_place = true;
-            target.clone()
-        }
-    };
-    let walks: Vec<Walk<'_>> = inputs.zip(program.inputs()).map(walk).collect();
+}
 
-    // Every row length is a product of the innermost axes, so each divides all longer ones.
-    let rows = || walks.iter().chain([&target]).map(Walk::row);
-    let shortest = rows().min().unwrap_or(size);
-    let (period, tile) = match shortest {
-        LONG_ROW.. => (shortest, TILE),
-        _ => (size, TILE - TILE % rows().filter(|&row| row <= TILE).max().unwrap_or(1)),
-    };
-    let plan = Plan::new(program, &walks, period);
-    let from_memory = shortest >= LONG_ROW && size >= LARGE && !plan.prefetches();
-    let tile = if from_memory { SHORT_TILE } else { tile };
+fn run(passes: &[Pass<'_>], size: usize) {
+    let work = passes.iter().fold(0usize, |work, pass| work.saturating_add(pass.plan.work()));
+    let grain = passes.iter().map(|pass| pass.grain).max().unwrap_or(size);
+    let task = size.div_ceil(threads::useful(work) * TASKS_PER_THREAD).next_multiple_of(grain);
+    let turn = if passes.len() == 1 { task } else { grain };
 
-    // A task holds whole panels of a transposed input, so that none is transposed twice.
-    let panels = walks.iter().filter_map(|walk| Some(walk.panel_rows()? * walk.row()));
-    let grain = panels.max().unwrap_or(if shortest <= 4 * TILE {
-        tile.next_multiple_of(shortest)
-    } else {
-        tile
-    });
-    let task =
-        size.div_ceil(threads::useful(plan.work()) * TASKS_PER_THREAD).next_multiple_of(grain);
-
-    threads::share(size.div_ceil(task), plan.work(), &|tasks| {
-        let (mut machine, mut output) = (Machine::new(&plan), Output::new(&target, in_place));
-        for number in tasks {
-            let (mut start, end) = (number * task, size.min((number + 1) * task));
-            while start < end {
-                let row_end = end.min((start / period + 1) * period);
-                // The first tile is cut short, so that the others' stores are aligned.
-                let cut = shortest >= LONG_ROW && row_end - start > tile;
-                let mut stop = start + tile - if cut { output.misalignment(start) } else { 0 };
-                while start < row_end {
-                    // SAFETY: shape and dtype were checked above, and tasks are disjoint ranges.
-                    unsafe { output.compute(&mut machine, start..stop.min(row_end)) };
-                    (start, stop) = (stop.min(row_end), stop + tile);
-                }
+    threads::share(size.div_ceil(task), work, &|tasks| {
+        let mut workers: smallvec::SmallVec<[_; 1]> = passes
+            .iter()
+            .map(|pass| (pass, Machine::new(&pass.plan), Output::new(&pass.target, pass.in_place)))
+            .collect();
+        let turns = |number: usize| (number * task..size.min((number + 1) * task)).step_by(turn);
+        for start in tasks.flat_map(turns) {
+            for (pass, machine, output) in &mut workers {
+                // SAFETY: turns are disjoint ranges.
+                unsafe { pass.compute(machine, output, start..size.min(start + turn)) };
             }
         }
     });
+}
+
+/// One program, and how its result is cut into tiles.
+struct Pass<'a> {
+    plan: Plan<'a>,
+    target: Walk<'a>,
+    in_place: bool,
+    /// No tile crosses a multiple of this.
+    period: usize,
+    tile: usize,
+    /// Whether each tile is part of one row.
+    long_rows: bool,
+    /// What is best given to one thread whole.
+    grain: usize,
+}
+
+impl<'a> Pass<'a> {
+    fn new<'b: 'a>(
+        program: &'a Program,
+        inputs: impl ExactSizeIterator<Item = Option<&'b Buffer>>,
+        out: &'a mut Buffer,
+        layout: &Layout,
+    ) -> Pass<'a> {
+        assert!(program.dtype() == out.dtype() && program.shape() == &layout.shape[..]);
+        assert_eq!(inputs.len(), program.inputs().len());
+        let (size, order) = (program.size(), iteration_order(program, layout));
+        let target = Walk::writing(out, layout, &order);
+        let mut in_place = false;
+        let walk = |(buffer, input)| match buffer {
+            Some(buffer) => Walk::reading(buffer, input, &order),
+            None => {
+                assert_eq!(input.dtype, program.dtype());
+                in_place = true;
+                target.clone()
+            }
+        };
+        let walks: Vec<Walk<'_>> = inputs.zip(program.inputs()).map(walk).collect();
+
+        // Every row length is a product of the innermost axes, so each divides all longer ones.
+        let rows = || walks.iter().chain([&target]).map(Walk::row);
+        let shortest = rows().min().unwrap_or(size);
+        let long_rows = shortest >= LONG_ROW;
+        let period = if long_rows { shortest } else { size };
+        let plan = Plan::new(program, &walks, period);
+        let most = if size >= LARGE && plan.has_stages() { SHORT_TILE } else { TILE };
+        let packed = rows().filter(|&row| !long_rows && row <= most).max().unwrap_or(1);
+        let tile = most - most % packed;
+
+        // A task holds whole panels of a transposed input, so that none is transposed twice.
+        let panels = walks.iter().filter_map(|walk| Some(walk.panel_rows()? * walk.row()));
+        let whole_rows = if shortest <= 4 * TILE { tile.next_multiple_of(shortest) } else { tile };
+        let grain = panels.max().unwrap_or(whole_rows);
+        Pass { plan, target, in_place, period, tile, long_rows, grain }
+    }
+
+    /// # Safety
+    ///
+    /// `machine` and `output` are this pass's, and no other thread touches `elements`.
+    unsafe fn compute(
+        &self,
+        machine: &mut Machine<'_>,
+        output: &mut Output<'_>,
+        elements: Range<usize>,
+    ) {
+        let Range { mut start, end } = elements;
+        let whole_rows = self.long_rows && output.takes_whole_rows(&self.plan);
+        while start < end {
+            let row_end = end.min((start / self.period + 1) * self.period);
+            let mut stop = if whole_rows { row_end } else { start + self.tile };
+            // The first tile is cut short, so that the others' stores are aligned.
+            if self.long_rows && stop < row_end {
+                stop -= output.misalignment(start);
+            }
+            while start < row_end {
+                if self.long_rows && (stop + 1..stop + SLIVER).contains(&row_end) {
+                    stop -= SLIVER;
+                }
+                // SAFETY: `new` checked the shape and dtype, and the tile is the caller's.
+                unsafe { output.compute(machine, start..stop.min(row_end)) };
+                (start, stop) = (stop.min(row_end), stop + self.tile);
+            }
+        }
+    }
 }
 
 /// Follows the output's memory. An input that is dense along another axis gets that axis second

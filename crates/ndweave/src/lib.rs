@@ -40,6 +40,10 @@ pub use vocabulary::{
     Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 /// What the macros expand to. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {

@@ -1,4 +1,4 @@
-//! Turns safe loops into [`Kernel`]s. All of this module tree's `unsafe` is here.
+//! Turns safe loops into [`Kernel`]s.
 
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
@@ -13,7 +13,7 @@ use crate::simd::{Isa, Level, with_token};
 ///
 /// `out` has room for `len` results and overlaps no operand; it may be uninitialised. Each operand
 /// that the loop uses points to `len` initialised elements, or to one if it is a scalar. The others
-/// are ignored. Pointers are aligned for their dtype, and a `Bool` operand is 0 or 1.
+/// may be any address: a long unary loop prefetches from them. Pointers are aligned for their dtype, and a `Bool` operand is 0 or 1.
 pub(crate) type Kernel =
     unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
 
@@ -167,23 +167,32 @@ where
     }
 }
 
+/// Two addresses that will be wanted soon.
+pub(crate) type Ahead = [*const u8; 2];
+
 /// A unary loop that is vectorised by hand.
 pub(super) trait Slices: Copy {
     type From;
     type To;
 
-    /// Fills `out`, which is as long as `x`.
-    fn fill<S: Token>(self, simd: S, x: &[Self::From], out: &mut [MaybeUninit<Self::To>]);
+    /// Fills `out`, which is as long as `x`. Meanwhile it may prefetch as much from `ahead`.
+    fn fill<S: Token>(
+        self,
+        simd: S,
+        x: &[Self::From],
+        out: &mut [MaybeUninit<Self::To>],
+        ahead: Ahead,
+    );
 }
 
 impl<L: Slices> Loop for L {
     #[inline(always)]
-    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, [a, ..]: [*const u8; 3]) {
+    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives `len` elements and separate room for `len` results.
         let (x, out) = unsafe {
             (slice::from_raw_parts(a.cast(), len), slice::from_raw_parts_mut(out.cast(), len))
         };
-        self.fill(simd, x, out);
+        self.fill(simd, x, out, [b, c]);
     }
 }
 
@@ -197,17 +206,16 @@ pub(super) fn write<T: Copy>(out: &mut [MaybeUninit<T>], values: &[T]) {
 /// The exponential over slices, for kernels that have several stages.
 pub(crate) trait Exp: Sized {
     /// Gives the same bits as `Op::Exp`. Panics if the lengths differ.
-    fn exp_into(level: Level, x: &[Self], out: &mut [Self]);
+    fn exp_into(level: Level, x: &[Self], out: &mut [Self], ahead: Ahead);
 }
 
 impl<T: Real> Exp for T {
     #[inline]
-    fn exp_into(level: Level, x: &[T], out: &mut [T]) {
+    fn exp_into(level: Level, x: &[T], out: &mut [T], [b, c]: Ahead) {
         assert_eq!(x.len(), out.len());
         let body = Vectors::<T, _>::new(elementary::Exp);
         let kernel = with_token!(level, simd => compile(simd, body, false));
-        let unused = ptr::null();
         // SAFETY: the loop is unary, from `T` to `T`, and the borrows are as long and disjoint.
-        unsafe { kernel(x.len(), out.as_mut_ptr().cast(), x.as_ptr().cast(), unused, unused) }
+        unsafe { kernel(x.len(), out.as_mut_ptr().cast(), x.as_ptr().cast(), b, c) }
     }
 }

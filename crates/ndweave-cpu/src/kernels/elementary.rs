@@ -13,7 +13,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x4, f32x16, f64x2, f64x8};
 use num_traits::{Float, FloatConst};
 
-use super::adapter::{Slices, Token, write};
+use super::adapter::{Ahead, Slices, Token, write};
+use crate::memory::prefetch;
 
 /// What the functions need to know of a floating-point format.
 pub(crate) trait Real: SimdFloatElement + Float + FloatConst + 'static {
@@ -135,11 +136,15 @@ impl<T: Real, F: Lanewise> Slices for Vectors<T, F> {
 
     // `F` is inlined only once per width, to keep the build quick.
     #[inline(always)]
-    fn fill<S: Token>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>]) {
+    fn fill<S: Token>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>], mut ahead: Ahead) {
         let (wide, narrow) = (T::Wide::<S>::LEN, T::Narrow::<S>::LEN);
         let mut done = 0;
         if const { !S::EMULATED } {
             for (x, out) in x.chunks_exact(wide).zip(out.chunks_exact_mut(wide)) {
+                for line in &mut ahead {
+                    prefetch(*line, size_of_val(x));
+                    *line = line.wrapping_add(size_of_val(x));
+                }
                 write(out, self.0.of(T::Wide::<S>::from_slice(simd, x)).as_slice());
             }
             done = x.len() - x.len() % wide;

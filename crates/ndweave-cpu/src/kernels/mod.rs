@@ -7,10 +7,10 @@
 
 mod adapter;
 mod cast;
+mod chain;
 mod complex;
 mod elementary;
 mod form;
-mod pair;
 mod scalar;
 mod table;
 #[cfg(test)]
@@ -18,5 +18,5 @@ mod tests;
 
 pub(crate) use adapter::{Exp, Kernel};
 pub(crate) use cast::cast;
-pub(crate) use pair::pair;
+pub(crate) use chain::{Chain, Code, Link, MAX_LINKS, Source, chain};
 pub(crate) use table::apply;

@@ -71,6 +71,20 @@ impl Buffer {
         Ok(Buffer { dtype, len, memory })
     }
 
+    /// Allocates elements with arbitrary, valid values.
+    #[inline(always)]
+    pub fn blank(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
+        if len.saturating_mul(dtype.size()) <= INLINE_WORDS * size_of::<u64>() {
+            return Ok(Buffer { dtype, len, memory: Memory::Inline([0; INLINE_WORDS]) });
+        }
+        let lease = Lease::new(len.saturating_mul(dtype.size()))?;
+        if dtype == DType::Bool {
+            // SAFETY: the lease has `len` bytes.
+            unsafe { lease.as_ptr().write_bytes(0, len) };
+        }
+        Ok(Buffer { dtype, len, memory: Memory::Pooled(lease) })
+    }
+
     /// Allocates `len` elements, and takes them from `next` in order.
     pub fn from_fn<T: Native>(
         len: usize,

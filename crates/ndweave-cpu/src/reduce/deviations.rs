@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::folds::{Arithmetic, Sum};
 use super::tree::RUN;
 use super::ways::{self, Real, WAYS};
-use crate::tile::prefetch;
+use crate::memory::prefetch;
 
 /// The sums of `x - centre` and of its square. Meanwhile it prefetches as much from each of `ahead`.
 #[inline(always)]
@@ -30,8 +30,8 @@ pub(crate) fn deviations<S: Simd, T: Real + Arithmetic>(
                 run_squares[half] += (x - centre) * (x - centre);
             }
         }
-        total = total + ways::merge::<S, T, Sum<T>>(run_total);
-        squares = squares + ways::merge::<S, T, Sum<T>>(run_squares);
+        total += ways::merge::<S, T, Sum<T>>(run_total);
+        squares += ways::merge::<S, T, Sum<T>>(run_squares);
     }
     for &x in rest {
         (total, squares) = (total + (x - centre), squares + (x - centre) * (x - centre));

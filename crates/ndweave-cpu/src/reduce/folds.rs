@@ -240,8 +240,8 @@ impl<T: Real> Fold for Moments<T> {
     #[inline(always)]
     fn push((shift, mean, squares): Acc<Self>, item: T, join: Join) -> Acc<Self> {
         let delta = (item - shift) - mean;
-        let weight = real::<T>(join.left + 1).recip();
-        (shift, mean + delta * weight, squares + delta * (delta * (T::one() - weight)))
+        let step = delta * real::<T>(join.left + 1).recip();
+        (shift, mean + step, squares + delta * (delta - step))
     }
 
     #[inline(always)]
@@ -255,7 +255,7 @@ impl<T: Real> Fold for Moments<T> {
             for (half, item) in ways::load(simd, row).into_iter().enumerate() {
                 let delta = (item - shift[half]) - mean[half];
                 mean[half] += delta * weight;
-                squares[half] += delta * (delta * (T::one() - weight));
+                squares[half] += delta * (delta - delta * weight);
             }
         }
         let (mean, squares) = (ways::store::<S, T>(mean), ways::store::<S, T>(squares));

@@ -63,14 +63,12 @@ fn select(reduction: Reduction, dtype: DType) -> fn(&Sweep<'_>, Reduction, &mut 
 }
 
 fn total<T: Arithmetic>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
-    let count = (reduction == Reduction::Mean).then_some(sweep.lane());
+    // A sum starts from +0, so it is never -0.
+    let count = sweep.lane();
     match reduction {
         Reduction::Prod => sweep.run::<Product<T>, T>(out, |(product, ..)| product),
-        _ => sweep.run::<Sum<T>, T>(out, |(sum, ..)| {
-            // A sum starts from +0, so it is never -0.
-            let sum = sum.plus(T::default());
-            count.map_or(sum, |count| sum.over(count))
-        }),
+        Reduction::Sum => sweep.run::<Sum<T>, T>(out, |(sum, ..)| sum.plus(T::default())),
+        _ => sweep.run::<Sum<T>, T>(out, move |(sum, ..)| sum.plus(T::default()).over(count)),
     }
 }
 

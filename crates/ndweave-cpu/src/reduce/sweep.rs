@@ -26,10 +26,13 @@ const TASKS_PER_THREAD: usize = 4;
 /// CPU to prefetch it: at 1,024, summing the columns of a matrix takes 1.8 times as long.
 const STRIP: usize = 4096;
 
+/// Enough tiles of short lanes to spread the cost of a unit.
+const TILES_PER_UNIT: usize = 8;
+
 /// What one unit of work folds.
 #[derive(Clone, Copy)]
 enum Unit {
-    /// This many short lanes, which share a tile.
+    /// This many short lanes, several to a tile.
     Lanes(usize),
     /// One long lane.
     Lane,
@@ -89,9 +92,10 @@ impl<'a> Sweep<'a> {
         let out = SharedPtr::new(out.as_mut_ptr());
         self.fold::<F>(&|first, results| {
             assert!(first + results.0.len() <= len);
+            let out = out.get::<O>().wrapping_add(first);
             for (i, acc) in results.iter().enumerate() {
                 // SAFETY: in bounds, as just checked, and `fold` emits each lane once.
-                unsafe { out.get::<O>().add(first + i).write(finish(acc)) }
+                unsafe { out.add(i).write(finish(acc)) }
             }
         });
     }
@@ -101,7 +105,10 @@ impl<'a> Sweep<'a> {
         let Sweep { groups, lane, columns, .. } = *self;
         let size = self.program.size();
         match columns {
-            1 if lane <= RUN => (Unit::Lanes(TILE / lane), groups.div_ceil(TILE / lane), size),
+            1 if lane <= RUN => {
+                let count = TILE / lane * TILES_PER_UNIT;
+                (Unit::Lanes(count), groups.div_ceil(count), size)
+            }
             1 => (Unit::Lane, groups, lane),
             ..=RUN => (Unit::Strip(columns), groups, size),
             _ => {
@@ -198,16 +205,22 @@ impl<F: Fold> Worker<'_, F> {
         let first = outputs.start / columns * columns * lane + outputs.start % columns;
         match unit {
             Unit::Lanes(_) => {
-                let items = self.machine.values(first..outputs.end * lane, outputs.end * lane);
-                tree::fold_lanes(level, items, lane, self.row.first(outputs.len()));
+                let (mut results, per_tile) = (self.row.first(outputs.len()), TILE / lane);
+                for done in (0..outputs.len()).step_by(per_tile) {
+                    let lanes = done..outputs.len().min(done + per_tile);
+                    let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
+                    let items = self.machine.values(start..end, end);
+                    tree::fold_lanes(level, items, lane, results.slice(lanes));
+                }
             }
             Unit::Lane => {
+                let longest = if self.machine.reads_in_place() { 1 << 20 } else { TILE };
                 let mut leaf = |tile: Range<usize>| {
                     let items =
                         self.machine.values(first + tile.start..first + tile.end, first + tile.end);
                     tree::fold_lane::<F>(level, items)
                 };
-                let acc = tree::pairwise(range, TILE, &mut leaf, &F::merge);
+                let acc = tree::pairwise(range, longest, &mut leaf, &F::merge);
                 let out = self.row.first(1);
                 (out.0[0], out.1[0], out.2[0]) = acc;
             }

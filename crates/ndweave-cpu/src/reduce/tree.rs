@@ -82,20 +82,30 @@ pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> 
     if items.len() <= RUN { fold_run::<S, F>(simd, items) } else { fold_runs::<S, F>(simd, items) }
 }
 
-/// Folds a contiguous lane of more than one run.
+/// Folds a contiguous lane of any length. This is [`pairwise`] without its calls, between which
+/// memory would be idle.
 #[inline(never)]
 fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
-    let (left, right) = items.split_at(items.len().next_power_of_two() / 2);
-    let mut accs = [Acc::<F>::default(); 2];
+    // The subtrees that are still to be merged, and their lengths, as in a binary counter.
+    let mut waiting = smallvec::SmallVec::<[(Acc<F>, usize); 8]>::new();
     simd.vectorize(
         #[inline(always)]
         || {
-            for (acc, items) in accs.iter_mut().zip([left, right]) {
-                *acc = fold_with::<S, F>(simd, items);
+            let mut runs = items.chunks(RUN);
+            while let Some(run) = runs.next() {
+                let (mut acc, mut right) = (fold_run::<S, F>(simd, run), run.len());
+                while let Some(&(before, left)) = waiting.last()
+                    && (left == right || runs.len() == 0)
+                {
+                    (acc, right) =
+                        (F::merge(before, acc, Join { left, right, gap: left }), left + right);
+                    waiting.pop();
+                }
+                waiting.push((acc, right));
             }
         },
     );
-    F::merge(accs[0], accs[1], Join { left: left.len(), right: right.len(), gap: left.len() })
+    waiting[0].0
 }
 
 /// Folds each `len` items into one of `out`.

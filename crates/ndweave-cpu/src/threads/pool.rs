@@ -6,7 +6,7 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -67,11 +67,30 @@ pub(super) fn run(threads: usize, wake: bool, job: Job<'_>) {
     // Busy, perhaps with the job that called us: work alone.
     let Ok(mut slot) = POOL.try_lock() else { return job(0) };
     // Threads don't survive `fork`.
-    let wanted = (super::count(), std::process::id());
+    let wanted = (super::count(), process());
     slot.take_if(|pool| pool.started_for != wanted);
     let outcome = slot.get_or_insert_with(|| Pool::start(wanted)).run(threads, wake, job);
     drop(slot);
     outcome.unwrap_or_else(|payload| panic::resume_unwind(payload));
+}
+
+/// A number that changes in the child of a `fork`. Asking for the process id is a system call.
+fn process() -> u32 {
+    static FORKS: AtomicU32 = AtomicU32::new(0);
+    #[cfg(unix)]
+    {
+        extern "C" fn count_fork() {
+            FORKS.fetch_add(1, SeqCst);
+        }
+        static COUNTING: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+            // SAFETY: the handler only changes an atomic, which is allowed after a `fork`.
+            unsafe { libc::pthread_atfork(None, None, Some(count_fork)) == 0 }
+        });
+        if !*COUNTING {
+            return std::process::id();
+        }
+    }
+    FORKS.load(SeqCst)
 }
 
 impl Pool {
@@ -115,7 +134,7 @@ impl Pool {
 impl Drop for Pool {
     fn drop(&mut self) {
         self.shared.retired.store(true, SeqCst);
-        if self.started_for.1 == std::process::id() {
+        if self.started_for.1 == process() {
             self.workers.iter().for_each(Thread::unpark);
         }
     }
@@ -190,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_workers_panic_reaches_the_caller_and_the_pool_lives_on() {
-        let mut pool = Pool::start((2, std::process::id()));
+        let mut pool = Pool::start((2, process()));
         let both = std::sync::Barrier::new(2);
         for fails in [true, false] {
             let outcome = pool.run(2, true, &|seat| {

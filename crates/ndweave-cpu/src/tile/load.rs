@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::copy::{self, Grid};
 use super::walk::{Stretch, Walk};
-use super::{LINE, Line, reserve};
+use super::{LINE, Line, TILE, reserve};
 
 /// A panel must stay in the L2 cache, or close to it, to be of use.
 const MAX_PANEL_BYTES: usize = 1 << 20;
@@ -22,6 +22,8 @@ pub(super) struct Cursor {
     stretch: Stretch,
     /// The first address, column and length of the patch that the register holds.
     held: Option<(*mut u8, usize, usize)>,
+    /// The next tile that would show the same patch, and the element at which such tiles end.
+    again: (Range<usize>, usize),
     /// Whole rows of a transposed operand, and the elements that they are.
     panel: Vec<Line>,
     in_panel: Range<usize>,
@@ -30,7 +32,14 @@ pub(super) struct Cursor {
 impl Cursor {
     /// `register` has room for a tile, and belongs to this cursor alone.
     pub fn new(register: *mut u8) -> Cursor {
-        Cursor { register, stretch: Stretch::NONE, held: None, panel: Vec::new(), in_panel: 0..0 }
+        Cursor {
+            register,
+            stretch: Stretch::NONE,
+            held: None,
+            again: (0..0, 0),
+            panel: Vec::new(),
+            in_panel: 0..0,
+        }
     }
 }
 
@@ -48,6 +57,11 @@ impl Walk<'_> {
 }
 
 impl Load<'_> {
+    /// The address of the one element that every tile takes as a scalar, if there is one.
+    pub fn constant(&self) -> Option<*mut u8> {
+        (self.scalar && self.walk.axes[1].len == 1).then(|| self.walk.locate(0).ptr)
+    }
+
     /// Returns the elements of `tile`: where they are if possible, or else in the cursor's register.
     ///
     /// # Safety
@@ -55,8 +69,15 @@ impl Load<'_> {
     /// `tile` is within the walk, and `cursor` is used with this load alone.
     #[inline]
     pub unsafe fn read(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
+        if let Some(ptr) = cursor.stretch.find(&tile) {
+            return ptr;
+        }
+        if tile == cursor.again.0 && tile.end <= cursor.again.1 {
+            cursor.again.0 = tile.end..tile.end + tile.len();
+            return cursor.register;
+        }
         // SAFETY: passed on to the caller.
-        cursor.stretch.find(&tile).map_or_else(|| unsafe { self.seek(tile, cursor) }, |ptr| ptr)
+        unsafe { self.seek(tile, cursor) }
     }
 
     #[inline(never)]
@@ -67,6 +88,7 @@ impl Load<'_> {
             cursor.stretch = walk.stretch(tile.start, place);
             return place.ptr;
         }
+        assert!(tile.len() <= TILE);
         let ([column, row, _], columns, rows) = (place.index, walk.row(), walk.axes[1].len);
 
         if let Some(height) = walk.panel_rows() {
@@ -100,6 +122,9 @@ impl Load<'_> {
         let column =
             if walk.axes[0].stride == 0 && column + tile.len() <= columns { 0 } else { column };
         let wanted = one_patch.then_some((place.ptr, column, tile.len()));
+        let repeats = walk.axes[1].stride == 0 && tile.len().is_multiple_of(columns);
+        let patch_end = tile.start - place.index[0] + (rows - row) * columns;
+        cursor.again = (tile.end..tile.end + tile.len(), if repeats { patch_end } else { 0 });
         if wanted.is_none() || wanted != cursor.held {
             cursor.held = wanted;
             // SAFETY: passed on to the caller.

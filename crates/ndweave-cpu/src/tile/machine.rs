@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use ndweave_core::Native;
-use smallvec::SmallVec;
 
-use super::load::Cursor;
-use super::{LINE, Line, Plan, TILE, copy, reserve};
+use super::load::{Cursor, Load};
+use super::plan::{Call, Slot};
+use super::{LINE, Line, Plan, TILE, reserve};
+use crate::kernels::Link;
 
 thread_local! {
     /// The registers of this thread's last machine.
@@ -15,11 +16,14 @@ thread_local! {
 }
 
 pub(crate) struct Machine<'a> {
-    plan: &'a Plan<'a>,
+    pub(super) plan: &'a Plan<'a>,
     memory: Vec<Line>,
     /// Where each slot's value is now.
     slots: Vec<*mut u8>,
-    cursors: Vec<Cursor>,
+    /// The loads that change from tile to tile.
+    loads: Vec<(Slot, &'a Load<'a>, Cursor)>,
+    /// The chain being run, with addresses for slots.
+    links: Vec<Link<*const u8>>,
 }
 
 impl<'a> Machine<'a> {
@@ -30,10 +34,21 @@ impl<'a> Machine<'a> {
         let count = plan.registers.iter().max().map_or(0, |last| last + 1);
         let mut memory = SPARE.try_with(Cell::take).unwrap_or_default();
         let base = reserve(&mut memory, count * pitch);
-        let slots: Vec<_> =
+        let mut slots: Vec<_> =
             plan.registers.iter().map(|register| base.wrapping_add(register * pitch)).collect();
-        let cursors = plan.loads.iter().map(|&(slot, _)| Cursor::new(slots[slot])).collect();
-        Machine { plan, memory, slots, cursors }
+        let mut loads = Vec::with_capacity(plan.loads.len());
+        for (slot, load) in &plan.loads {
+            match load.constant() {
+                Some(element) => slots[*slot] = element,
+                None => loads.push((*slot, load, Cursor::new(slots[*slot]))),
+            }
+        }
+        Machine { plan, memory, slots, loads, links: Vec::new() }
+    }
+
+    /// Whether the program only reads dense rows, so that a tile may be as long as they are.
+    pub fn reads_in_place(&self) -> bool {
+        !self.plan.needs_registers && self.plan.steps.is_empty()
     }
 
     /// The program's values for `tile`. `next` is where the next tile is likely to start.
@@ -65,7 +80,8 @@ impl<'a> Machine<'a> {
     ///
     /// # Safety
     ///
-    /// `out` has room for the tile, and is not part of an operand.
+    /// `out` has room for the tile, and is not part of an operand. If the plan
+    /// [`may_overwrite`](Plan::may_overwrite), it may be exactly an operand's tile.
     pub(super) unsafe fn run(
         &mut self,
         tile: Range<usize>,
@@ -73,38 +89,50 @@ impl<'a> Machine<'a> {
         out: Option<*mut u8>,
     ) -> *const u8 {
         let (plan, len, slots) = (self.plan, tile.len(), &mut self.slots[..]);
-        assert!(len <= TILE && tile.end <= plan.size);
+        let unbounded = !plan.needs_registers && (out.is_some() || plan.steps.is_empty());
+        assert!((len <= TILE || unbounded) && tile.end <= plan.size);
         debug_assert_eq!(tile.start / plan.period, (tile.end - 1) / plan.period);
 
-        for ((slot, load), cursor) in plan.loads.iter().zip(&mut self.cursors) {
-            // SAFETY: the tile is within the program's shape, which every walk has, and fits a register.
+        for (slot, load, cursor) in &mut self.loads {
+            // SAFETY: the tile is within the program's shape, which every walk has.
             slots[*slot] = unsafe { load.read(tile.clone(), cursor) }.cast_mut();
         }
 
-        let mut streams = SmallVec::<[(*const u8, usize); 6]>::new();
-        if plan.prefetches() {
-            let portion = (len * plan.portion).div_ceil(TILE);
-            let ahead = |ptr: *mut u8, width: usize| {
-                let distance = next.wrapping_sub(tile.start).wrapping_mul(width);
-                (ptr.wrapping_add(distance).cast_const(), portion * width)
-            };
-            streams.extend(plan.streams.iter().map(|&(slot, width)| ahead(slots[slot], width)));
-            streams.extend(out.map(|out| ahead(out, plan.dtype.size())));
-        }
+        // The long loops fetch this tile's output and the next tile's inputs as they go.
+        let ahead = |&(slot, width): &(usize, usize)| {
+            slots[slot].wrapping_add(next.wrapping_sub(tile.start).wrapping_mul(width))
+        };
+        let mut streams =
+            plan.streams.iter().map(ahead).chain(out.filter(|_| plan.steps.len() > 1));
 
         let mut result = slots[plan.result];
         for step in &plan.steps {
-            // Fetching a little before each step keeps memory busy throughout the arithmetic.
-            for (ahead, bytes) in &mut streams {
-                copy::prefetch(*ahead, *bytes);
-                *ahead = ahead.wrapping_add(*bytes);
-            }
             result = out.filter(|_| step.out == plan.result).unwrap_or(slots[step.out]);
-            let [a, b, c] = step.operands;
-            let len = if step.scalar { 1 } else { len };
             // SAFETY: lowering chose the kernel for these slots' dtypes and forms, and gave the
             // step a register that none of them uses.
-            unsafe { (step.kernel)(len, result, slots[a], slots[b], slots[c]) };
+            unsafe {
+                match step.call {
+                    Call::Tile(kernel, [a, b, c]) => {
+                        kernel(len, result, slots[a], slots[b], slots[c])
+                    }
+                    Call::Long(kernel, a) => {
+                        let mut hint = || streams.next().unwrap_or(slots[a]);
+                        kernel(len, result, slots[a], hint(), hint())
+                    }
+                    Call::Scalar(kernel, [a, b, c]) => {
+                        kernel(1, result, slots[a], slots[b], slots[c])
+                    }
+                    Call::Chain(chain, head, ref links) => {
+                        self.links.clear();
+                        self.links.extend(links.iter().map(|&Link { code, each, one }| Link {
+                            code,
+                            each: slots[each].cast_const(),
+                            one: slots[one].cast_const(),
+                        }));
+                        chain(len, result, slots[head], &self.links);
+                    }
+                }
+            }
         }
         result
     }

@@ -3,24 +3,24 @@
 //! A driver nests the program's axes in some order, which numbers its elements `0..size`. A tile
 //! is any short range of those numbers, so it can hold part of a long row or many short ones.
 
+mod chains;
 mod copy;
 mod load;
 mod lower;
 mod machine;
 mod output;
+mod plan;
 mod walk;
 
-pub(crate) use copy::prefetch;
-pub(crate) use lower::Plan;
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
+pub(crate) use plan::Plan;
 pub(crate) use walk::{Walk, walks};
+
+use crate::memory::LINE;
 
 /// The most elements in a tile.
 pub const TILE: usize = 1024;
-
-/// The size of a cache line in bytes.
-const LINE: usize = 64;
 
 /// One cache line of scratch memory.
 #[derive(Clone, Copy)]

@@ -5,7 +5,8 @@ use std::ops::Range;
 use ndweave_core::Native;
 
 use super::walk::Stretch;
-use super::{LINE, Machine, Walk, copy};
+use super::{LINE, Machine, Plan, Walk};
+use crate::memory;
 
 /// From this size on, a result would not stay in cache anyway, and is written around it.
 const MIN_STREAMED_BYTES: usize = 32 << 20;
@@ -38,6 +39,16 @@ impl<'a> Output<'a> {
         })
     }
 
+    /// Whether `plan`'s last step may write to the result itself.
+    fn is_direct(&self, plan: &Plan<'_>) -> bool {
+        !self.streaming && (!self.in_place || plan.may_overwrite())
+    }
+
+    /// Whether a tile may be as long as a row, since nothing of `plan` passes through a register.
+    pub fn takes_whole_rows(&self, plan: &Plan<'_>) -> bool {
+        !plan.needs_registers && self.is_direct(plan) && self.walk.has_dense_rows()
+    }
+
     /// How many elements of its cache line come before `element`.
     pub fn misalignment(&mut self, element: usize) -> usize {
         self.dense(&(element..element + 1)).map_or(0, |ptr| ptr.addr() % LINE / self.walk.width)
@@ -51,8 +62,8 @@ impl<'a> Output<'a> {
     #[inline]
     pub unsafe fn compute(&mut self, machine: &mut Machine<'_>, tile: Range<usize>) {
         let dense = self.dense(&tile);
-        let direct = dense.filter(|_| !self.in_place && !self.streaming);
-        // SAFETY: the tile is ours, and is handed to the machine only if that never reads it.
+        let direct = dense.filter(|_| self.is_direct(machine.plan));
+        // SAFETY: the tile is ours, and the machine gets it only if it may write there.
         unsafe {
             let values = machine.run(tile.clone(), tile.end, direct);
             if dense != Some(values.cast_mut()) {
@@ -98,7 +109,7 @@ impl<'a> Output<'a> {
         // SAFETY: passed on to the caller; `drop` ends the streaming.
         unsafe {
             match self.dense(&range) {
-                Some(ptr) if self.streaming => copy::stream(ptr, values, bytes),
+                Some(ptr) if self.streaming => memory::stream(ptr, values, bytes),
                 Some(ptr) => ptr.copy_from_nonoverlapping(values, bytes),
                 None => self.walk.scatter(range, values),
             }
@@ -109,7 +120,7 @@ impl<'a> Output<'a> {
 impl Drop for Output<'_> {
     fn drop(&mut self) {
         if self.streaming {
-            copy::end_streaming();
+            memory::end_streaming();
         }
     }
 }

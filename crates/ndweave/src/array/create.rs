@@ -244,7 +244,12 @@ pub fn ones(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn empty(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
-    named("empty", || zeros(shape, spec))
+    fn body(shape: Shape, Spec { dtype, .. }: Spec) -> Result<NdArray> {
+        let shape = shape.checked()?;
+        let buffer = Buffer::blank(dtype, shape.product()).map_err(out_of_memory(&shape, dtype))?;
+        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(&shape))))
+    }
+    named("empty", || body(shape.into(), spec.into()))
 }
 
 /// An array filled with `value`, which broadcasts and converts as in [`NdArray::set`].

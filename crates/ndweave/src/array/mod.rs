@@ -250,7 +250,8 @@ impl AsRef<NdArray> for NdArray {
     }
 }
 
-/// Evaluates each array in turn, as [`NdArray::eval`] does.
+/// Evaluates each array, as [`NdArray::eval`] does. Neighbours in the list that read the same large
+/// arrays may share one pass.
 ///
 /// # Errors
 ///
@@ -264,7 +265,8 @@ impl AsRef<NdArray> for NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
-    arrays.into_iter().try_for_each(|array| array.as_ref().eval())
+    let nodes: Vec<_> = arrays.into_iter().map(|array| Arc::clone(&array.as_ref().0)).collect();
+    named("eval", || graph::eval_all(&nodes))
 }
 
 /// Waits until every device has finished the kernels that it was given. It starts no pending work.

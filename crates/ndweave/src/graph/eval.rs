@@ -15,7 +15,7 @@ use super::{Job, Stored};
 use crate::error::{Error, Result, failure};
 
 /// From this many additions per element on, a value is cheaper to read back than to recompute.
-const COSTLY: u32 = 10;
+pub(super) const COSTLY: u32 = 10;
 /// Even a cheap value is stored rather than have each element computed this many times.
 const MANY_TIMES: usize = 16;
 
@@ -28,7 +28,7 @@ pub(crate) fn fuse(node: &Arc<Node>, shape: &[usize]) -> Result<Job> {
 }
 
 /// Flattens `root`, after storing any part of it that should not be computed again.
-fn prepare(
+pub(super) fn prepare(
     root: &Arc<Node>,
     state: impl Fn() -> State,
     shape: &[usize],

@@ -57,6 +57,20 @@ impl Job {
         (0..self.inputs.len()).filter(move |&k| reads(&self.inputs[k]))
     }
 
+    pub(super) fn shares_an_input_with(&self, other: &Job) -> bool {
+        self.inputs
+            .iter()
+            .flatten()
+            .any(|storage| other.readers_of(Arc::as_ptr(storage)).next().is_some())
+    }
+
+    /// The time per element, in additions.
+    pub(super) fn cost(&self) -> u32 {
+        let cost =
+            |(instr, _): &(Instr, _)| if let Instr::Apply(op, _) = instr { op.cost() } else { 0 };
+        self.program.instrs().iter().map(cost).sum()
+    }
+
     /// Converts the result.
     pub fn cast(mut self, dtype: DType) -> Job {
         self.program.cast(self.program.result(), dtype);
@@ -77,6 +91,16 @@ impl Job {
         let buffer = buffer.map_err(out_of_memory(&layout.shape, self.program.dtype()))?;
         self.count_store();
         Ok(Stored::new(buffer, layout))
+    }
+
+    /// Runs `jobs` in one pass, each into a new buffer with this gapless layout, if there is room.
+    pub(super) fn evaluate_together(jobs: &[Job], layout: &Layout) -> Option<Vec<Stored>> {
+        let buffers: Vec<_> = jobs.iter().map(Job::buffers).collect();
+        let programs = jobs.iter().zip(&buffers).map(|(job, buffers)| (&job.program, &buffers[..]));
+        let results = ndweave_cpu::evaluate_together(&programs.collect::<Vec<_>>(), layout).ok()?;
+        Tally { operations: jobs.iter().map(|job| job.tally().operations).sum(), ..Tally::KERNEL }
+            .count();
+        Some(results.into_iter().map(|buffer| Stored::new(buffer, layout.clone())).collect())
     }
 
     /// Runs into a new row-major buffer.

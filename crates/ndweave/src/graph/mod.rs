@@ -6,6 +6,7 @@
 //! waits only for the locks of that node's inputs, and the graph has no cycles, so there is no
 //! deadlock. Any other lock taken meanwhile is only tried.
 
+mod direct;
 mod eval;
 mod flatten;
 mod job;
@@ -14,6 +15,7 @@ mod record;
 mod storage;
 mod survey;
 mod tally;
+mod together;
 mod write;
 
 pub(crate) use eval::{explain, fuse};
@@ -22,4 +24,5 @@ pub(crate) use node::Node;
 pub(crate) use record::{Arg, apply, cast, common_dtype, fit, view};
 pub(crate) use storage::{Stored, out_of_memory};
 pub(crate) use tally::Tally;
+pub(crate) use together::eval_all;
 pub(crate) use write::{claim, overwrite, writable, write};

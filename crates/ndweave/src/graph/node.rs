@@ -67,7 +67,7 @@ impl Expr {
 }
 
 impl Node {
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(shape: Shape, dtype: DType, state: State) -> Arc<Node> {
         let (pinned, fused) = (OnceLock::new(), AtomicBool::new(false));
         Arc::new(Node { shape, dtype, state: RwLock::new(state), pinned, fused })

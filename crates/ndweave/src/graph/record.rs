@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use ndweave_core::dtype::{promote, promote_weak};
-use ndweave_core::{DType, Kind, Layout, Number, Op, Scalar, Signature, View};
-use ndweave_cpu::{Operand, TILE};
+use ndweave_core::{DType, Kind, Number, Op, Scalar, Signature, View};
+use ndweave_cpu::TILE;
 use smallvec::SmallVec;
 
 use super::flatten::Flat;
 use super::node::{Expr, Node, State, Term, Weight};
 use super::survey::Survey;
-use super::{Stored, Tally};
+use super::{Stored, direct};
 use crate::error::{Result, ensure, failure};
 use crate::vocabulary::Shape;
 
@@ -66,65 +66,25 @@ pub(crate) fn apply(op: Op, args: &[Arg<'_>]) -> Result<Arc<Node>> {
     let common = common_dtype(&args[op.conditions()..]);
     let signature =
         op.signature(common).ok_or_else(|| failure!(DType, "not defined for {common}"))?;
-    let dtype_of = |k: usize| if k < op.conditions() { DType::Bool } else { signature.operand };
-
-    let (mut shape, mut stretched) = (None::<&Shape>, None);
-    let mut scalars = [None; 3];
-    for (k, arg) in args.iter().enumerate() {
-        match (arg, shape) {
-            (Arg::Number(number, _), _) => scalars[k] = Some(fit(*number, dtype_of(k))?),
-            (Arg::Node(node), None) => shape = Some(&node.shape),
-            (Arg::Node(node), Some(first)) if node.shape.iter().eq(first) => {}
-            (Arg::Node(node), Some(first)) => {
-                stretched = Some(stretched.as_ref().unwrap_or(first).broadcast(&node.shape)?)
-            }
-        }
-    }
-    let shape = stretched.or_else(|| shape.map(Shape::from)).unwrap_or_default();
-    if let Some(stored) = apply_directly(op, signature, &shape, args, &scalars) {
-        return Ok(Node::new(shape, signature.result, State::Ready(stored)));
-    }
-    let term = |(arg, scalar): (&Arg<'_>, Option<Scalar>)| match arg {
-        Arg::Node(node) => Some(Term::Node(Arc::clone(node))),
-        Arg::Number(..) => scalar.map(Term::Const),
-    };
-    let terms = args.iter().zip(scalars).filter_map(term).collect();
-    Ok(record(shape, signature.result, Expr::Apply(op, signature.operand, terms)))
+    direct::apply(op, signature, args).map_or_else(|| defer(op, signature, args), Ok)
 }
 
-/// Runs `op`'s loop once, if the operands are small, stored, contiguous and of the right dtype.
-#[inline]
-fn apply_directly(
-    op: Op,
-    signature: Signature,
-    shape: &Shape,
-    args: &[Arg<'_>],
-    scalars: &[Option<Scalar>; 3],
-) -> Option<Stored> {
-    let size = shape.iter().product();
-    if size > TILE {
-        return None;
+#[inline(never)]
+fn defer(op: Op, signature: Signature, args: &[Arg<'_>]) -> Result<Arc<Node>> {
+    let (mut shape, mut terms) = (Shape::default(), SmallVec::new());
+    for (k, arg) in args.iter().enumerate() {
+        let dtype = if k < op.conditions() { DType::Bool } else { signature.operand };
+        terms.push(match *arg {
+            Arg::Number(number, _) => Term::Const(fit(number, dtype)?),
+            Arg::Node(node) => {
+                if node.shape != shape {
+                    shape = shape.broadcast(&node.shape)?;
+                }
+                Term::Node(Arc::clone(node))
+            }
+        });
     }
-    // Only tried, because these locks are in no particular order.
-    let lock = |k: usize| {
-        if let Some(Arg::Node(node)) = args.get(k) { node.state.try_read().ok() } else { None }
-    };
-    let states = [lock(0), lock(1), lock(2)];
-    let operand = |k: usize| match (states[k].as_deref(), &scalars[k]) {
-        (Some(State::Ready(stored)), _)
-            if stored.layout.size() == size && stored.layout.is_row_major() =>
-        {
-            Some(Operand::Run(stored.buffer(), stored.layout.offset))
-        }
-        (_, scalar) => scalar.as_ref().map(Operand::Scalar),
-    };
-    let mut operands = [operand(0)?; 3];
-    for (k, slot) in operands.iter_mut().enumerate().take(args.len()).skip(1) {
-        *slot = operand(k)?;
-    }
-    let buffer = ndweave_cpu::apply(op, signature, size, &operands[..args.len()])?;
-    Tally { operations: size, ..Tally::KERNEL }.count();
-    Some(Stored::new(buffer, Layout::row_major(shape)))
+    Ok(record(shape, signature.result, Expr::Apply(op, signature.operand, terms)))
 }
 
 /// Converts to another dtype.

@@ -16,6 +16,11 @@ pub(crate) struct Storage {
 }
 
 impl Storage {
+    #[inline(always)]
+    pub(super) fn new(buffer: Buffer) -> Arc<Storage> {
+        Arc::new(Storage { buffer, readers: Mutex::default() })
+    }
+
     /// Notes that `node` reads this, so that a writer can move it out of the way. One that is too
     /// large to be moved, or of a buffer that is cheap to copy, is left out.
     pub(super) fn add_reader(&self, node: &Arc<Node>) {
@@ -60,7 +65,7 @@ impl Stored {
     /// Wraps a buffer that was allocated elsewhere.
     #[inline]
     pub fn adopt(buffer: Buffer, layout: Layout) -> Stored {
-        Stored { storage: Arc::new(Storage { buffer, readers: Mutex::default() }), layout }
+        Stored { storage: Storage::new(buffer), layout }
     }
 
     #[inline]

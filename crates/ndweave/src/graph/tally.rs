@@ -28,7 +28,7 @@ impl Tally {
     /// Adds these counts to this thread's totals.
     #[inline]
     pub fn count(self) {
-        TALLY.set(TALLY.get().zip(self, usize::wrapping_add));
+        TALLY.with(|total| total.set(total.get().zip(self, usize::wrapping_add)));
     }
 
     pub fn since(self, earlier: Tally) -> Tally {

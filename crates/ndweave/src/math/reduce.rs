@@ -56,7 +56,8 @@ impl NdArray {
     /// The squared deviations from the mean along `axes`, summed and divided by `n - ddof`.
     ///
     /// `ddof` is 0 for NumPy's default and 1 for ND4J's. The result is real, and is accurate under
-    /// a large mean. It is NaN or infinite unless `n > ddof`.
+    /// a large mean. It is NaN or infinite unless `n > ddof`, and NaN if the difference of two
+    /// elements overflows.
     ///
     /// # Errors
     ///

@@ -171,7 +171,7 @@ macro_rules! lists {
         impl<$($generics)*> From<$List> for Shape {
             #[inline]
             fn from(lengths: $List) -> Shape {
-                Shape(Dims::from_slice(&lengths[..]))
+                Shape(ndweave_core::dims(&lengths[..]))
             }
         }
 

@@ -220,3 +220,21 @@ fn an_array_too_large_for_memory_is_an_error() -> Result<()> {
     assert_eq!(huge.slice([-1, -1])?.item::<f32>()?, 2.0);
     Ok(())
 }
+
+#[test]
+fn values_evaluated_together_share_a_pass() -> Result<()> {
+    let g = NdArray::from_fn([300, 301], |ix| (ix[0] * 7 + ix[1]) as f32)?;
+    let row = g.row(3)?;
+    let step = || {
+        let h = &g * &g + 1.0;
+        [h.greater(9e4).unwrap(), h.clone(), &row - &g / h.sqrt()]
+    };
+    let (together, apart) = (step(), step());
+    assert_eq!(profile(|| nd::eval(&together)).1.kernels(), 1);
+    assert!(together.iter().all(|array| array.explain().contains("stored")));
+    assert_eq!(together, apart);
+    let twice = &g + 1.0;
+    nd::eval([&twice, &twice])?;
+    assert_eq!(twice.get::<f32>([1, 1])?, 9.0);
+    Ok(())
+}

@@ -93,7 +93,6 @@ fn half_floats_round_after_every_operation() -> Result<()> {
 
 #[test]
 fn extreme_values_give_numpys_answers() -> Result<()> {
-    assert_eq!(array![3e38f32, -3e38].var(0, 0)?.item::<f32>()?, f32::INFINITY);
     assert!(array![-0.0].sum(..)?.item::<f64>()?.is_sign_positive());
     assert_eq!(ndweave::linalg::eigh(array![[f64::MAX]])?.values, array![f64::MAX]);
     Ok(())

@@ -140,8 +140,7 @@ fn only_the_elements_shown_are_computed() -> Result<()> {
 
 #[test]
 fn an_array_that_cannot_be_computed_prints_the_error() -> Result<()> {
-    // No axis is long enough to be cut short.
-    let petabytes = nd::scalar(1.0).broadcast_to([6; 19])?;
+    let petabytes = nd::scalar(1.0).broadcast_to(1 << 50)?.copy();
     let text = petabytes.to_string();
     assert!(text.starts_with("<print: ") && text.contains("memory"), "{text}");
     Ok(())

@@ -270,3 +270,62 @@ fn fused_equals_unfused_equals_a_naive_loop() {
         }
     });
 }
+
+/// Long runs of float arithmetic are chains, which the mixed expressions above seldom reach.
+#[test]
+fn chains_of_arithmetic_round_each_step() {
+    crate::for_each_seed(600, |seed, rng| {
+        let dtype = pick(rng, &[DType::F32, DType::F64]);
+        let round = |x: f64| if dtype == DType::F32 { f64::from(x as f32) } else { x };
+        let len = 1025 + rng.usize(..200);
+        let fresh = |rng: &mut Rng| {
+            let values: Vec<f64> = (0..len).map(|_| round(rng.f64() * 4.0 - 1.0)).collect();
+            (NdArray::from(values.clone()).cast(dtype).copy(), values)
+        };
+        let (mut target, start) = fresh(rng);
+        let (mut x, mut expected) = (target.clone(), start.clone());
+        for _ in 0..rng.usize(2..16) {
+            let k = round(rng.f64() + 0.5);
+            let (y, values) = match (rng.u8(..4), fresh(rng)) {
+                (0, _) => (nd::scalar(k).cast(dtype), vec![k; len]),
+                (1, (y, values)) => (y * k, values.iter().map(|y| round(y * k)).collect()),
+                (2, _) => (target.clone(), start.clone()),
+                (_, other) => other,
+            };
+            let kind = rng.u8(..10);
+            x = match kind {
+                0 => y + x,
+                1 => x * y,
+                2 => x - y,
+                3 => y - x,
+                4 => x / y,
+                5 => y / x,
+                6 => -x,
+                7 => x.abs().sqrt(),
+                8 => &x * &x,
+                _ => (x - y).square(),
+            };
+            for (x, y) in expected.iter_mut().zip(values) {
+                let (a, gap) = (*x, round(*x - y));
+                let all = [
+                    y + a,
+                    a * y,
+                    a - y,
+                    y - a,
+                    a / y,
+                    y / a,
+                    -a,
+                    a.abs().sqrt(),
+                    a * a,
+                    gap * gap,
+                ];
+                *x = round(all[usize::from(kind)]);
+            }
+        }
+        let apart = x.to_vec::<f64>().unwrap();
+        target.set(.., x).unwrap();
+        for found in [apart, target.to_vec().unwrap()] {
+            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "seed {seed}");
+        }
+    });
+}

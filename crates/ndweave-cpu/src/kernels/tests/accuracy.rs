@@ -118,7 +118,7 @@ fn a_special_neighbour_changes_nothing() {
                 }
             }
             let mut out = vec![T::zero(); x.len()];
-            T::exp_into(level, &x, &mut out);
+            T::exp_into(level, &x, &mut out, [std::ptr::null(); 2]);
             let mut both = out.iter().zip(evaluate(level, Op::Exp, &x));
             assert!(both.all(|(a, b)| same(a.to_number(), b.to_number())));
         }

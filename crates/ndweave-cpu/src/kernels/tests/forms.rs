@@ -6,7 +6,7 @@ use ndweave_core::{Number, Op};
 
 use super::reference::exact;
 use super::{Column, edges, random_bits, rounded, run, same};
-use crate::kernels::{Kernel, apply, cast, pair};
+use crate::kernels::{Kernel, apply, cast};
 use crate::simd::Level;
 
 const LENGTHS: [usize; 17] = [0, 1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 65, 129];
@@ -88,33 +88,6 @@ fn float_arithmetic_takes_a_scalar_on_either_side() {
             assert!(apply(Level::current(), op, dtype, scalars).is_some(), "{op:?} {scalars}");
         }
         assert!(apply(Level::current(), Select, dtype, scalars << 1).is_some());
-    }
-}
-
-#[test]
-fn pairs_round_each_operation() {
-    let binary = Op::ALL.iter().filter(|op| op.arity() == 2);
-    let seconds: Vec<_> = binary.flat_map(|&op| [(op, false), (op, true)]).collect();
-    for (&level, dtype) in Level::available().iter().flat_map(|l| dtype::ALL.map(|d| (l, d))) {
-        let columns = operands(&[dtype; 3]);
-        let mut found = 0;
-        for (&first, scalars) in Op::ALL.iter().flat_map(|op| (0..8).map(move |bits| (op, bits))) {
-            for &(second, swapped) in &seconds {
-                let Some(kernel) = pair(level, first, second, swapped, dtype, scalars) else {
-                    continue;
-                };
-                let expected = |x: &[Number]| {
-                    let inner = rounded(exact(first, &x[..first.arity()]).unwrap(), dtype);
-                    exact(second, &if swapped { [x[2], inner] } else { [inner, x[2]] }).unwrap()
-                };
-                let what =
-                    format!("{first:?} {second:?} {swapped} {dtype} {level:?} {scalars:03b}");
-                check(kernel, &columns, scalars, dtype, expected, &what);
-                found += 1;
-            }
-        }
-        // Add and multiply have 6 forms, subtract and square 4, and each has 7 sequels.
-        assert_eq!(found, if matches!(dtype, DType::F32 | DType::F64) { 20 * 7 } else { 0 });
     }
 }
 
