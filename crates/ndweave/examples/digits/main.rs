@@ -69,6 +69,14 @@ fn run(path: &Path) -> Result<()> {
         );
     }
 
+    let counts = table.labels.one_hot(classes, DType::Bool)?.sum(0)?.to_vec::<usize>()?;
+    if let Some(class) = counts.iter().position(|&count| count == 1) {
+        eprintln!(
+            "warning: only one row has the label {:?}: is it misspelt?",
+            table.classes[class]
+        );
+    }
+
     let picture = std::path::absolute("digits.svg")?;
     let svg = plot::draw(&name, &model.project(&x)?, &y, &table.classes, &model.losses)?;
     std::fs::write(&picture, svg)
