@@ -11,6 +11,7 @@ pub mod memory;
 mod normalize;
 mod reduce;
 pub mod simd;
+pub mod sort;
 mod store;
 pub mod threads;
 mod tile;

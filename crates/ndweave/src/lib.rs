@@ -23,6 +23,7 @@ pub mod io;
 pub mod learn;
 pub mod linalg;
 mod math;
+mod order;
 mod print;
 pub mod runtime;
 mod vocabulary;
@@ -35,7 +36,9 @@ pub use array::{
     linspace, ones, scalar, wait_all, zeros,
 };
 pub use error::{Error, ErrorKind, Result};
-pub use math::{pow, select};
+pub use math::*;
+#[allow(unused_imports)]
+pub use order::*;
 pub use vocabulary::{
     Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };

@@ -1,9 +1,11 @@
 //! Tests that change process-wide settings or read process-wide counts, and so take turns.
 
 mod expressions;
+mod functions;
 mod memory;
 #[path = "../model/mod.rs"]
 mod model;
+mod ordering;
 mod reductions;
 mod threads;
 
