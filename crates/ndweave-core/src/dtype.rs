@@ -6,6 +6,7 @@ use std::fmt;
 
 /// The type of an array's elements. The number is the total width in bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum DType {
     /// `bool`

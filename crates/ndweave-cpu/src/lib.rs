@@ -6,10 +6,13 @@
 mod direct;
 mod eigh;
 mod kernels;
+mod map;
 mod matmul;
 pub mod memory;
 mod normalize;
 mod reduce;
+mod scan;
+mod select;
 pub mod simd;
 pub mod sort;
 mod store;
@@ -18,9 +21,12 @@ mod tile;
 
 pub use direct::{Call, Operand};
 pub use eigh::{EighError, eigh};
+pub use map::{map, zip_map};
 pub use matmul::matmul;
 pub use memory::{Buffer, OutOfMemory};
 pub use normalize::{MAX_NORMALIZED_LANE, normalize};
 pub use reduce::reduce;
+pub use scan::scan;
+pub use select::{Combine, compress, gather, positions_of, scatter};
 pub use store::{evaluate, evaluate_together, store};
-pub use tile::TILE;
+pub use tile::{TILE, Values};

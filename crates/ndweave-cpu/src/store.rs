@@ -6,7 +6,7 @@ use ndweave_core::{Dims, Layout, Program, axis_order};
 
 use crate::memory::{Buffer, OutOfMemory};
 use crate::threads;
-use crate::tile::{Machine, Output, Plan, TILE, Walk};
+use crate::tile::{Machine, Output, Plan, TILE, Values, Walk};
 
 /// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
 const LONG_ROW: usize = 256;
@@ -33,12 +33,12 @@ pub fn evaluate(
 /// As [`evaluate`] for several programs of one shape, which is not empty. They take turns tile by
 /// tile, so an input that they share is read from memory once.
 pub fn evaluate_together(
-    programs: &[(&Program, &[&Buffer])],
+    programs: &[Values<'_>],
     layout: &Layout,
 ) -> Result<Vec<Buffer>, OutOfMemory> {
-    let allocate = |(program, _): &(&Program, _)| Buffer::new(program.dtype(), program.size());
+    let allocate = |values: &Values<'_>| Buffer::new(values.dtype(), values.size());
     let mut outs: Vec<Buffer> = programs.iter().map(allocate).collect::<Result<_, _>>()?;
-    let passes = programs.iter().zip(&mut outs).map(|((program, inputs), out)| {
+    let passes = programs.iter().zip(&mut outs).map(|(Values(program, inputs), out)| {
         Pass::new(program, inputs.iter().copied().map(Some), out, layout)
     });
     run(&passes.collect::<Vec<_>>(), layout.size());

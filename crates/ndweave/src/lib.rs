@@ -17,15 +17,21 @@
 #![forbid(unsafe_code)]
 
 mod array;
+mod assemble;
 mod error;
 mod graph;
+mod interop;
 pub mod io;
+pub mod layout;
 pub mod learn;
 pub mod linalg;
 mod math;
+pub mod ops;
 mod order;
 mod print;
 pub mod runtime;
+mod select;
+mod stats;
 mod vocabulary;
 
 pub use ndweave_core::DType;
@@ -35,10 +41,12 @@ pub use array::{
     Element, Elements, ElementsMut, NdArray, Operand, Slices, Spec, arange, empty, eval, eye, full,
     linspace, ones, scalar, wait_all, zeros,
 };
+pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use error::{Error, ErrorKind, Result};
 pub use math::*;
 #[allow(unused_imports)]
 pub use order::*;
+pub use select::Indices;
 pub use vocabulary::{
     Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };

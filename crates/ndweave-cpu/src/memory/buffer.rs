@@ -174,6 +174,19 @@ impl Buffer {
         unsafe { slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len) }
     }
 
+    #[inline]
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        // SAFETY: the buffer holds that many initialised bytes.
+        unsafe { slice::from_raw_parts(self.as_ptr(), self.bytes()) }
+    }
+
+    /// The caller leaves only 0 and 1 in a `Bool` buffer.
+    #[inline]
+    pub(crate) fn as_mut_bytes(&mut self) -> &mut [u8] {
+        // SAFETY: as in `as_bytes`, and `&mut self` is the only way to this memory.
+        unsafe { slice::from_raw_parts_mut(self.as_mut_ptr(), self.bytes()) }
+    }
+
     /// Overwrites one element.
     pub fn put(&mut self, position: usize, value: &Scalar) {
         assert!(value.dtype() == self.dtype && position < self.len);

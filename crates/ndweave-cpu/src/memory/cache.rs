@@ -3,6 +3,9 @@
 /// The size of a cache line in bytes.
 pub(crate) const LINE: usize = 64;
 
+/// From this size on, a result would not stay in cache anyway, and is written around it.
+pub(crate) const MIN_STREAMED_BYTES: usize = 32 << 20;
+
 /// Asks for `bytes` from `ptr` on to be brought into cache. Any address will do.
 #[inline(always)]
 pub(crate) fn prefetch(ptr: *const u8, bytes: usize) {

@@ -9,5 +9,20 @@ mod pool;
 pub use budget::{OutOfMemory, in_use, limit, peak, room, set_limit};
 pub use buffer::Buffer;
 pub(crate) use buffer::SharedPtr;
-pub(crate) use cache::{LINE, end_streaming, prefetch, stream};
+pub(crate) use cache::{LINE, MIN_STREAMED_BYTES, end_streaming, prefetch, stream};
 pub use pool::cached;
+
+/// The instance of a function, generic over a number of bytes, for elements of `$width`.
+macro_rules! by_width {
+    ($width:expr, $function:ident) => {
+        match $width {
+            1 => $function::<1>,
+            2 => $function::<2>,
+            4 => $function::<4>,
+            8 => $function::<8>,
+            _ => $function::<16>,
+        }
+    };
+}
+
+pub(crate) use by_width;

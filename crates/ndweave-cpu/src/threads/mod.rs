@@ -2,11 +2,15 @@
 
 mod pool;
 
+use std::marker::PhantomData;
 use std::num::NonZero;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use smallvec::SmallVec;
+
+pub(crate) use self::pool::wait_until;
+use crate::memory::SharedPtr;
 
 /// More threads than this are taken for a mistake.
 pub const MAX_THREADS: usize = 1024;
@@ -80,4 +84,42 @@ pub(crate) fn share(tasks: usize, work: usize, worker: &(dyn Fn(Tasks<'_>) + Syn
         .collect();
     let job = |home| worker(Tasks { shares: &shares, home, emptied: 0 });
     if threads == 1 { job(0) } else { pool::run(threads, work >= WORK_TO_WAKE, &job) }
+}
+
+/// The parts of a slice that one thread gets, each with the position of its first element.
+pub(crate) struct Parts<'a, T> {
+    tasks: Tasks<'a>,
+    start: SharedPtr,
+    len: usize,
+    part: usize,
+    slice: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T> Iterator for Parts<'a, T> {
+    type Item = (usize, &'a mut [T]);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let first = self.tasks.next()? * self.part;
+        let len = self.part.min(self.len - first);
+        // SAFETY: each task is handed out once, and its part of the borrowed slice is no other's.
+        Some((first, unsafe {
+            std::slice::from_raw_parts_mut(self.start.get::<T>().add(first), len)
+        }))
+    }
+}
+
+/// As [`share`], handing out `slice`, which is not empty, in multiples of `grain` elements.
+pub(crate) fn share_parts<T: Send>(
+    slice: &mut [T],
+    grain: usize,
+    work: usize,
+    worker: &(dyn Fn(Parts<'_, T>) + Sync),
+) {
+    const PARTS_PER_THREAD: usize = 8;
+    let parts = if useful(work) == 1 { 1 } else { useful(work) * PARTS_PER_THREAD };
+    let (start, len) = (SharedPtr::new(slice.as_mut_ptr()), slice.len());
+    let part = len.div_ceil(parts).next_multiple_of(grain);
+    share(len.div_ceil(part), work, &|tasks| {
+        worker(Parts { tasks, start, len, part, slice: PhantomData })
+    });
 }

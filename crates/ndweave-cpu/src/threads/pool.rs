@@ -120,12 +120,7 @@ impl Pool {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| job(0)));
 
         shared.gate.fetch_and(!Gate::SEATS, SeqCst);
-        let emptied = || Gate(shared.gate.load(SeqCst)).inside() == 0;
-        if !spin_until(emptied) {
-            while !emptied() {
-                thread::yield_now();
-            }
-        }
+        wait_until(|| Gate(shared.gate.load(SeqCst)).inside() == 0);
         self.last_job = Some(Instant::now());
         shared.panic.lock().ok().and_then(|mut panic| panic.take()).map_or(outcome, Err)
     }
@@ -165,6 +160,15 @@ impl Shared {
         let admit =
             |gate| (seat < Gate(gate).seats() && Gate(gate).job() != *done).then_some(gate + 1);
         self.gate.fetch_update(SeqCst, SeqCst, admit).map(|gate| *done = Gate(gate).job()).is_ok()
+    }
+}
+
+/// Waits for something that another running thread is about to do.
+pub(crate) fn wait_until(ready: impl Fn() -> bool) {
+    if !spin_until(&ready) {
+        while !ready() {
+            thread::yield_now();
+        }
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::copy::{self, Grid};
+use super::copy::Grid;
+use super::transpose::transpose;
 use super::walk::{Stretch, Walk};
 use super::{LINE, Line, TILE, reserve};
 
@@ -105,7 +106,7 @@ impl Load<'_> {
                     };
                     // SAFETY: these are whole rows of the walk, and the panel has room for them.
                     unsafe {
-                        copy::transpose(
+                        transpose(
                             walk.width,
                             Grid::dense(panel, columns, walk.width),
                             from,

@@ -59,6 +59,14 @@ impl<'a> Machine<'a> {
         unsafe { std::slice::from_raw_parts(self.run(tile.clone(), next, None).cast(), tile.len()) }
     }
 
+    /// As [`Machine::values`], as they are stored, when the next tile follows this one.
+    #[inline]
+    pub fn bytes(&mut self, tile: Range<usize>) -> &[u8] {
+        let bytes = tile.len() * self.plan.dtype.size();
+        // SAFETY: as in `values`.
+        unsafe { std::slice::from_raw_parts(self.run(tile.clone(), tile.end, None), bytes) }
+    }
+
     /// Fills `out` with the program's values from element `start` on.
     pub fn fill<T: Native>(&mut self, mut start: usize, out: &mut [T]) {
         assert_eq!(T::STORED_AS, self.plan.dtype);

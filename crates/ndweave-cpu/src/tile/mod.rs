@@ -10,17 +10,25 @@ mod lower;
 mod machine;
 mod output;
 mod plan;
+mod transpose;
+mod values;
 mod walk;
 
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
 pub(crate) use plan::Plan;
+pub use values::Values;
 pub(crate) use walk::{Walk, walks};
 
 use crate::memory::LINE;
 
 /// The most elements in a tile.
 pub const TILE: usize = 1024;
+
+/// Cuts `range` into tiles.
+pub(crate) fn tiles(range: std::ops::Range<usize>) -> impl Iterator<Item = std::ops::Range<usize>> {
+    range.clone().step_by(TILE).map(move |start| start..range.end.min(start + TILE))
+}
 
 /// One cache line of scratch memory.
 #[derive(Clone, Copy)]

@@ -8,9 +8,6 @@ use super::walk::Stretch;
 use super::{LINE, Machine, Plan, Walk};
 use crate::memory;
 
-/// From this size on, a result would not stay in cache anyway, and is written around it.
-const MIN_STREAMED_BYTES: usize = 32 << 20;
-
 /// One thread's way to write a result. Its writes are complete once it is dropped.
 pub(crate) struct Output<'a> {
     walk: &'a Walk<'a>,
@@ -23,7 +20,7 @@ pub(crate) struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn new(walk: &'a Walk<'a>, in_place: bool) -> Output<'a> {
         assert!(walk.changing);
-        let streaming = !in_place && walk.footprint() >= MIN_STREAMED_BYTES;
+        let streaming = !in_place && walk.footprint() >= memory::MIN_STREAMED_BYTES;
         Output { walk, in_place, streaming, stretch: Stretch::NONE }
     }
 

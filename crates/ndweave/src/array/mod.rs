@@ -1,14 +1,18 @@
 //! The array type: making, reading, slicing and writing.
 
+mod broadcast;
 mod create;
 mod elements;
 mod iter;
 mod literal;
+mod map;
 mod operand;
+mod places;
 mod ranges;
 mod read;
 mod rearrange;
 mod slice;
+mod strided;
 mod write;
 
 use std::sync::Arc;
@@ -19,7 +23,9 @@ pub use iter::Slices;
 pub use literal::from_nested;
 use ndweave_core::{DType, Layout, View};
 pub use operand::{Element, Operand};
+pub(crate) use places::Places;
 pub use ranges::{arange, eye, linspace};
+pub(crate) use write::assignment;
 
 use crate::error::{Result, failure, named};
 use crate::graph::{self, Job, Node, Stored};

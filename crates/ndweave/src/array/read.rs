@@ -131,7 +131,7 @@ impl NdArray {
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         named("as_slice", || {
             self.check_holds::<T>()?;
-            Ok(self.0.pin()?.as_slice())
+            Ok(self.0.pin(true)?.as_slice())
         })
     }
 
@@ -155,7 +155,7 @@ impl NdArray {
         })
     }
 
-    fn check_holds<T: Element>(&self) -> Result<()> {
+    pub(crate) fn check_holds<T: Element>(&self) -> Result<()> {
         ensure!(
             T::DTYPE == self.dtype(),
             DType,

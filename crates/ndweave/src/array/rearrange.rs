@@ -198,28 +198,53 @@ impl NdArray {
         })
     }
 
-    /// Stretches axes of length 1, and adds leading ones, to reach `shape`. It takes no memory.
+    /// Moves axis `from` to be axis `to`, and keeps the others in order.
     ///
     /// # Errors
     ///
-    /// Fails if the array doesn't broadcast to `shape`.
+    /// Fails if either is out of range.
     ///
     /// ```
-    /// assert_eq!(ndweave::array![1, 2].broadcast_to([2, 2])?, ndweave::array![[1, 2], [1, 2]]);
+    /// let a = ndweave::zeros([2, 3, 4], ndweave::DType::F32)?;
+    /// assert_eq!(a.move_axis(0, -1)?.shape(), [3, 4, 2]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn broadcast_to(&self, shape: impl Into<Shape>) -> Result<NdArray> {
-        named("broadcast_to", || {
-            let shape = shape.into().checked()?;
-            ensure!(
-                self.ndim() <= shape.rank(),
-                Shape,
-                "cannot broadcast {} to {shape}, which has fewer axes",
-                self.shape()
-            );
-            self.shape().check_stretches_to(&shape)?;
-            Ok(self.view(View::broadcast(self.shape(), &shape)))
+    #[doc(alias = "moveaxis")]
+    pub fn move_axis(&self, from: impl Integer, to: impl Integer) -> Result<NdArray> {
+        named("move_axis", || {
+            let mut view = View::identity(self.shape());
+            let moved = view.axes.remove(self.axis(from)?);
+            view.axes.insert(self.axis(to)?, moved);
+            Ok(self.view(view))
         })
+    }
+
+    /// Turns the first two axes anticlockwise by `quarters` of a turn.
+    ///
+    /// # Errors
+    ///
+    /// Fails below rank 2.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2], [3, 4]].rot90(-1)?, ndweave::array![[3, 1], [4, 2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn rot90(&self, quarters: impl Integer) -> Result<NdArray> {
+        named("rot90", || {
+            ensure!(self.ndim() >= 2, Shape, "shape {} has no two axes to turn", self.shape());
+            match quarters.widen().rem_euclid(4) {
+                0 => Ok(self.clone()),
+                1 => self.flip(1)?.swap_axes(0, 1),
+                2 => self.flip([0, 1]),
+                _ => self.flip(0)?.swap_axes(0, 1),
+            }
+        })
+    }
+
+    /// Adds leading axes of length 1, if there are fewer than `rank`.
+    pub(crate) fn with_rank(&self, rank: usize) -> NdArray {
+        let new = std::iter::repeat_n(None, rank.saturating_sub(self.ndim()));
+        self.arrange(new.chain((0..self.ndim()).map(Some)))
     }
 
     /// Lists the axes anew. `None` adds one of length 1, and one left out stays at index 0.

@@ -92,6 +92,33 @@ impl NdArray {
         })
     }
 
+    /// Cuts `axis` before each of `positions`, which are clamped as the bounds of a slice are.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![1, 2, 3, 4].split_at([1, -1], 0)?, [array![1], array![2, 3], array![4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "array_split")]
+    pub fn split_at<I: Integer>(
+        &self,
+        positions: impl AsRef<[I]>,
+        axis: impl Integer,
+    ) -> Result<Vec<NdArray>> {
+        let axis = named("split_at", || self.axis(axis))?;
+        let len = self.shape()[axis];
+        let clamp =
+            |at: i128| (if at < 0 { at + len as i128 } else { at }).clamp(0, len as i128) as usize;
+        let cuts = positions.as_ref().iter().map(|at| clamp(at.widen()));
+        let bounds = [0].into_iter().chain(cuts.clone()).zip(cuts.chain([len]));
+        Ok(bounds.map(|(start, end)| self.range(axis, start, end.saturating_sub(start))).collect())
+    }
+
     /// `len` positions of `axis` from `start` on, all in range.
     pub(crate) fn range(&self, axis: usize, start: usize, len: usize) -> NdArray {
         let mut view = View::identity(self.shape());

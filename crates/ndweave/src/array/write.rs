@@ -1,29 +1,33 @@
 //! Changing part or all of an array.
 
-use ndweave_core::{DType, Kind, View};
+use ndweave_core::{DType, Kind, Layout, Op, View};
+use ndweave_cpu::Combine;
 
+use super::places::Places;
 use super::{NdArray, Operand};
 use crate::error::{Result, ensure, named};
-use crate::graph::{self, Arg, Job};
+use crate::graph::{self, Arg, Job, Node};
 use crate::vocabulary::{Index, Shape};
 
 /// The job that gives `value` as an array of `shape` and `dtype`.
-pub(super) fn assignment(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<Job> {
+pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<Job> {
     match value {
         Arg::Number(number, _) => Ok(Job::constant(shape, graph::fit(number, dtype)?)),
         Arg::Node(node) => {
-            node.shape.check_stretches_to(shape)?;
-            let keeps_parts =
-                Kind::of(node.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex;
-            ensure!(
-                keeps_parts,
-                DType,
-                "{} values would lose their imaginary parts in {dtype}: use `real`",
-                node.dtype
-            );
+            check_assignable(node, shape, dtype)?;
             Ok(graph::fuse(node, shape)?.cast(dtype))
         }
     }
+}
+
+fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
+    ensure!(
+        Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,
+        DType,
+        "{} values would lose their imaginary parts in {dtype}: use `real`",
+        value.dtype
+    );
+    value.shape.check_stretches_to(shape)
 }
 
 impl NdArray {
@@ -88,6 +92,58 @@ impl NdArray {
         })?;
         let value = change(region)?;
         named("update", || self.set(index, value))
+    }
+
+    /// Overwrites the elements where `mask` is true with those of `value`, as [`set`](NdArray::set)
+    /// converts them. Both broadcast to the array's shape.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, if the mask doesn't broadcast, or as `set` does.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![1.0, f64::NAN];
+    /// a.set_where(a.isnan(), 0.0)?;
+    /// assert_eq!(a, ndweave::array![1.0, 0.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("applyWhere", "clearNans", "copyto", "masked_fill"))]
+    pub fn set_where(&mut self, mask: impl AsRef<NdArray>, value: impl Operand) -> Result<()> {
+        named("set_where", || {
+            let result = self.replaced_where(mask.as_ref(), value.arg())?;
+            drop((mask, value));
+            self.set(.., result)
+        })
+    }
+
+    fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
+        mask.shape().check_stretches_to(self.shape())?;
+        if let Arg::Node(node) = value {
+            check_assignable(node, self.shape(), self.dtype())?;
+        }
+        let value = NdArray::from_arg(value, self.dtype())?;
+        Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
+    }
+
+    /// Writes `values`, as an array of `shape`, where `region` says given the array's layout, which
+    /// is made `row_major` if asked. Where indices share an element, the last one wins.
+    pub(crate) fn write_region(
+        &mut self,
+        shape: &Shape,
+        values: impl Operand,
+        row_major: bool,
+        region: &dyn Fn(&Layout) -> Layout,
+    ) -> Result<()> {
+        let job = assignment(values.arg(), shape, self.dtype())?;
+        drop(values);
+        graph::write_anywhere(&mut self.0, job, row_major, &|job, buffer, layout| {
+            let region = region(layout);
+            if region.may_overlap() {
+                return Places::of(&region)?.scatter(&job, buffer, Combine::Replace);
+            }
+            job.store(buffer, &region);
+            Ok(())
+        })
     }
 
     fn run_into(&mut self, region: &View, job: Job) -> Result<()> {

@@ -51,5 +51,6 @@ pub(super) fn apply(op: Op, signature: Signature, args: &[Arg<'_>]) -> Option<Ar
     let bytes_allocated = size * signature.result.size();
     Tally { operations: size, bytes_allocated, ..Tally::KERNEL }.count();
     let stored = Stored { storage, layout: Layout::row_major(&first.shape) };
+    super::events::note(&stored.storage, Some(&stored.layout));
     Some(Node::new(Shape::from(&first.shape), signature.result, State::Ready(stored)))
 }

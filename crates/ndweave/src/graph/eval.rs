@@ -1,14 +1,14 @@
 //! Deciding what to fuse and what to store, and storing it.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use ndweave_core::Layout;
 use ndweave_cpu::memory;
 use smallvec::SmallVec;
 
 use super::flatten::Flat;
-use super::node::{Expr, Node, State};
+use super::node::{Expr, Node, Pinned, State};
 use super::storage::Storage;
 use super::survey::Survey;
 use super::{Job, Stored};
@@ -120,22 +120,37 @@ impl Node {
         self.store(wanted)
     }
 
-    /// The elements, row-major and never to move while this node is shared.
-    pub fn pin(self: &Arc<Node>) -> Result<&Stored> {
-        if let Some(pinned) = self.pinned.get() {
-            return Ok(pinned);
+    /// The elements, `row_major` if asked, and never to move while this node is shared.
+    pub fn pin(self: &Arc<Node>, row_major: bool) -> Result<&Stored> {
+        let pinned = match self.pinned.get() {
+            Some(pinned) => pinned,
+            None => self.pin_first(row_major)?,
+        };
+        if !row_major || pinned.first.layout.is_row_major() {
+            return Ok(&pinned.first);
         }
+        if let Some(compact) = pinned.compact.get() {
+            return Ok(compact);
+        }
+        let compact = Job::reading(&pinned.first).evaluate()?;
+        Ok(pinned.compact.get_or_init(|| compact))
+    }
+
+    fn pin_first(self: &Arc<Node>, row_major: bool) -> Result<&Pinned> {
+        let pinned = |first| Box::new(Pinned { first, compact: OnceLock::new() });
         // Held to the end, so that a buffer with an owner of the user's is not dropped under the lock.
-        let before = self.stored_as(Some(Layout::row_major(&self.shape)))?;
+        let before = self.stored_as(row_major.then(|| Layout::row_major(&self.shape)))?;
         let mut state = self.write();
         if let (State::Ready(stored), None) = (&mut *state, self.pinned.get()) {
             // A sliver is copied too: pinned, it would make a write to its parent copy everything.
-            if !stored.layout.is_row_major() || self.size() < stored.buffer().size() / 16 {
+            if row_major && !stored.layout.is_row_major()
+                || self.size() < stored.buffer().size() / 16
+            {
                 *stored = Job::reading(stored).evaluate()?;
             }
-            return Ok(self.pinned.get_or_init(|| Box::new(stored.clone())));
+            return Ok(self.pinned.get_or_init(|| pinned(stored.clone())));
         }
-        Ok(self.pinned.get_or_init(|| Box::new(before)))
+        Ok(self.pinned.get_or_init(|| pinned(before)))
     }
 
     fn store(self: &Arc<Node>, wanted: Option<Layout>) -> Result<Stored> {

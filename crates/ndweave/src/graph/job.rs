@@ -6,7 +6,7 @@ use ndweave_core::{
     AxisSet, DType, Input, Instr, Layout, Normalization, Program, Reduction, Scalar, Value,
     axis_order,
 };
-use ndweave_cpu::Buffer;
+use ndweave_cpu::{Buffer, Values};
 use smallvec::SmallVec;
 
 use super::Tally;
@@ -71,6 +71,11 @@ impl Job {
         self.program.instrs().iter().map(cost).sum()
     }
 
+    /// The shape of the result.
+    pub fn shape(&self) -> &[usize] {
+        self.program.shape()
+    }
+
     /// Converts the result.
     pub fn cast(mut self, dtype: DType) -> Job {
         self.program.cast(self.program.result(), dtype);
@@ -96,7 +101,8 @@ impl Job {
     /// Runs `jobs` in one pass, each into a new buffer with this gapless layout, if there is room.
     pub(super) fn evaluate_together(jobs: &[Job], layout: &Layout) -> Option<Vec<Stored>> {
         let buffers: Vec<_> = jobs.iter().map(Job::buffers).collect();
-        let programs = jobs.iter().zip(&buffers).map(|(job, buffers)| (&job.program, &buffers[..]));
+        let programs =
+            jobs.iter().zip(&buffers).map(|(job, buffers)| Values(&job.program, buffers));
         let results = ndweave_cpu::evaluate_together(&programs.collect::<Vec<_>>(), layout).ok()?;
         Tally { operations: jobs.iter().map(|job| job.tally().operations).sum(), ..Tally::KERNEL }
             .count();
@@ -143,6 +149,12 @@ impl Job {
         let buffer = buffer.map_err(out_of_memory(self.program.shape(), self.program.dtype()))?;
         self.tally().count();
         Ok(Stored::new(buffer, Layout::row_major(self.program.shape())))
+    }
+
+    /// Runs `kernel`, which computes this job's values as it needs them.
+    pub fn feed<T>(&self, kernel: impl FnOnce(Values<'_>) -> T) -> T {
+        Tally { kernels: 0, ..self.tally() }.count();
+        kernel(Values(&self.program, &self.buffers()))
     }
 
     fn buffers(&self) -> SmallVec<[&Buffer; 4]> {

@@ -8,6 +8,7 @@
 
 mod direct;
 mod eval;
+pub(crate) mod events;
 mod flatten;
 mod job;
 mod node;
@@ -25,4 +26,4 @@ pub(crate) use record::{Arg, apply, cast, common_dtype, fit, view};
 pub(crate) use storage::{Stored, out_of_memory};
 pub(crate) use tally::Tally;
 pub(crate) use together::eval_all;
-pub(crate) use write::{claim, overwrite, writable, write};
+pub(crate) use write::{claim, overwrite, writable, write, write_anywhere};

@@ -15,10 +15,16 @@ pub(crate) struct Node {
     pub shape: Shape,
     pub dtype: DType,
     pub(super) state: RwLock<State>,
-    /// What `as_slice` has lent out.
-    pub(super) pinned: OnceLock<Box<Stored>>,
+    pub(super) pinned: OnceLock<Box<Pinned>>,
     /// Whether a kernel has computed this value without storing it.
     pub(super) fused: AtomicBool,
+}
+
+/// The memory that a node has lent out.
+pub(super) struct Pinned {
+    pub first: Stored,
+    /// A row-major copy, if `first` is not that and a later borrower needs it.
+    pub compact: OnceLock<Stored>,
 }
 
 #[derive(Clone)]

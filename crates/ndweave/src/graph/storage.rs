@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use ndweave_core::{DType, Layout, Native};
 use ndweave_cpu::{Buffer, OutOfMemory, memory};
 
-use super::{Node, Tally};
-use crate::error::{Error, failure};
+use super::{Node, Tally, events};
+use crate::error::{Error, Result, failure};
 use crate::vocabulary::Shape;
 
 /// A buffer, and the small slices that read it.
@@ -47,6 +47,13 @@ impl Storage {
     }
 }
 
+impl Drop for Storage {
+    #[inline]
+    fn drop(&mut self) {
+        events::note(self, None);
+    }
+}
+
 /// An array's elements in memory.
 #[derive(Clone)]
 pub(crate) struct Stored {
@@ -62,10 +69,23 @@ impl Stored {
         Stored::adopt(buffer, layout)
     }
 
+    /// Wraps the row-major result of a kernel, and counts that kernel.
+    pub fn from_kernel(
+        result: Result<Buffer, OutOfMemory>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Stored> {
+        let buffer = result.map_err(out_of_memory(shape, dtype))?;
+        Tally::KERNEL.count();
+        Ok(Stored::new(buffer, Layout::row_major(shape)))
+    }
+
     /// Wraps a buffer that was allocated elsewhere.
     #[inline]
     pub fn adopt(buffer: Buffer, layout: Layout) -> Stored {
-        Stored { storage: Storage::new(buffer), layout }
+        let storage = Storage::new(buffer);
+        events::note(&storage, Some(&layout));
+        Stored { storage, layout }
     }
 
     #[inline]

@@ -44,6 +44,25 @@ pub(crate) fn write(target: &mut Arc<Node>, region: &View, mut job: Job) -> Resu
     Ok(())
 }
 
+/// Has `write` run `job` into any elements of `target`, which is made `row_major` if asked.
+pub(crate) fn write_anywhere(
+    target: &mut Arc<Node>,
+    mut job: Job,
+    row_major: bool,
+    write: &dyn Fn(Job, &mut Buffer, &Layout) -> Result<()>,
+) -> Result<()> {
+    if job.program.size() == 0 {
+        return Ok(());
+    }
+    // Finishing a job that reads the target costs less than copying the target from under it.
+    let storage = Arc::as_ptr(&target.stored()?.storage);
+    if job.readers_of(storage).next().is_some() && job.program.size() < target.size() {
+        job = Job::reading(&job.evaluate()?);
+    }
+    let (buffer, layout) = writable(target, row_major)?;
+    write(job, buffer, layout)
+}
+
 /// The memory of `target`, which nothing else reads. It is copied if need be, or to be `row_major`.
 pub(crate) fn writable(target: &mut Arc<Node>, row_major: bool) -> Result<(&mut Buffer, &Layout)> {
     if target.is_pending() {

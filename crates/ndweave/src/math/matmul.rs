@@ -28,6 +28,41 @@ impl NdArray {
     pub fn matmul(&self, other: impl AsRef<NdArray>) -> Result<NdArray> {
         named("matmul", || matmul(self, other.as_ref()))
     }
+
+    /// NumPy's `dot`: the sum of products over this array's last axis and `other`'s last but one, or
+    /// only one. It is [`matmul`](NdArray::matmul) up to rank 2, and `*` at rank 0.
+    ///
+    /// # Errors
+    ///
+    /// Fails if those two axes differ in length.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].dot(ndweave::array![3, 4])?.item::<i32>()?, 11);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "Dot")]
+    pub fn dot(&self, other: impl AsRef<NdArray>) -> Result<NdArray> {
+        named("dot", || dot(self, other.as_ref()))
+    }
+}
+
+fn dot(a: &NdArray, b: &NdArray) -> Result<NdArray> {
+    match (a.ndim(), b.ndim()) {
+        (0, _) | (_, 0) => a.try_mul(b),
+        (_, 1 | 2) => matmul(a, b),
+        _ => {
+            let (left, right, k, rows) = (a.shape(), b.shape(), a.dim(-1)?, b.dim(-2)?);
+            ensure!(
+                k == rows,
+                Shape,
+                "cannot multiply {left} by {right}: inner lengths {k} and {rows} must match"
+            );
+            let columns = b.move_axis(-2, 0)?;
+            let others = columns.shape().drop(1);
+            let shape = left.slice(0, -1).concat(&others).checked()?;
+            matmul(a, &columns.reshape_to(&[k, others.product()].into())?)?.reshape_to(&shape)
+        }
+    }
 }
 
 fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {

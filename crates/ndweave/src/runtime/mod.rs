@@ -2,9 +2,11 @@
 //!
 //! Settings apply to the whole process. None of them but the SIMD level can change a result.
 
+mod event;
 mod memory;
 mod profile;
 
+pub use event::{Event, EventKind};
 pub use memory::{Memory, memory, memory_limit, set_memory_limit};
 pub use ndweave_cpu::simd::SimdLevel;
 use ndweave_cpu::threads::MAX_THREADS;

@@ -3,13 +3,15 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::graph::Tally;
+use super::Event;
+use crate::graph::{Tally, events};
 
 /// What [`profile`] counted. How work is split into kernels may change between versions.
 #[derive(Clone, Debug)]
 pub struct Profile {
     tally: Tally,
     elapsed: Duration,
+    events: Vec<Event>,
 }
 
 /// Runs `body`, and counts the work that it makes this thread start. Work left pending is not counted.
@@ -22,10 +24,12 @@ pub struct Profile {
 /// assert_eq!((profile.bytes_allocated(), profile.bytes_copied()), (4, 0));
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[doc(alias("Instrumentation", "TimeOperations"))]
 pub fn profile<T>(body: impl FnOnce() -> T) -> (T, Profile) {
     let (before, start) = (Tally::now(), Instant::now());
-    let result = body();
-    (result, Profile { tally: Tally::now().since(before), elapsed: start.elapsed() })
+    let ((result, elapsed), entries) = events::record(|| (body(), start.elapsed()));
+    let events = entries.into_iter().map(|entry| Event::new(entry, start)).collect();
+    (result, Profile { tally: Tally::now().since(before), elapsed, events })
 }
 
 impl Profile {
@@ -47,6 +51,20 @@ impl Profile {
     /// The bytes moved by kernels that did nothing else, as when a write must copy a shared array.
     pub fn bytes_copied(&self) -> usize {
         self.tally.bytes_copied
+    }
+
+    /// The first 65,536 allocations and frees on this thread, in order.
+    ///
+    /// ```
+    /// use ndweave::runtime::{EventKind, profile};
+    ///
+    /// let (_, profile) = profile(|| drop(ndweave::ones([2, 3], ndweave::DType::F32)));
+    /// let [made, freed] = profile.events() else { panic!() };
+    /// assert_eq!((made.kind, freed.kind), (EventKind::Allocated, EventKind::Freed));
+    /// assert_eq!(freed.shape, [2, 3]);
+    /// ```
+    pub fn events(&self) -> &[Event] {
+        &self.events
     }
 
     /// The wall-clock time.

@@ -46,14 +46,19 @@ pub(crate) fn resolve_axis(axis: i128, rank: usize) -> Result<usize> {
 impl Axes {
     /// The axis numbers, in the order given.
     pub(crate) fn resolve(&self, rank: usize) -> Result<Dims> {
-        let Some(list) = &self.list else { return Ok((0..rank).collect()) };
-        let mut axes = Dims::new();
-        for &axis in list {
-            let axis = resolve_axis(axis, rank)?;
-            ensure!(!axes.contains(&axis), Axis, "axis {axis} is repeated in {list:?}");
-            axes.push(axis);
+        let axes = self.resolve_each(rank)?;
+        if let Some(list) = &self.list {
+            for (k, axis) in axes.iter().enumerate() {
+                ensure!(!axes[..k].contains(axis), Axis, "axis {axis} is repeated in {list:?}");
+            }
         }
         Ok(axes)
+    }
+
+    /// As [`Axes::resolve`], where an axis may be repeated.
+    pub(crate) fn resolve_each(&self, rank: usize) -> Result<Dims> {
+        let Some(list) = &self.list else { return Ok((0..rank).collect()) };
+        list.iter().map(|&axis| resolve_axis(axis, rank)).collect()
     }
 
     /// The number of axes listed, or `None` for `..`.

@@ -7,6 +7,8 @@ mod memory;
 mod model;
 mod ordering;
 mod reductions;
+mod scans;
+mod selecting;
 mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,0 +1,67 @@
+//! Reading from chosen positions.
+
+use super::RANDOM_ACCESS;
+use crate::memory::{self, Buffer, OutOfMemory, by_width};
+use crate::threads;
+use crate::tile::{Machine, Values, tiles};
+
+/// Copies `run` elements of `source` from each of `positions`, which are `I64`, in row-major order.
+pub fn gather(source: &Buffer, positions: Values<'_>, run: usize) -> Result<Buffer, OutOfMemory> {
+    let mut out = Buffer::new(source.dtype(), positions.size() * run)?;
+    if out.size() > 0 {
+        by_width!(source.dtype().size(), fill)(source, positions, run, &mut out);
+    }
+    Ok(out)
+}
+
+fn fill<const W: usize>(source: &Buffer, positions: Values<'_>, run: usize, out: &mut Buffer) {
+    let (plan, source) = (positions.plan(), source.as_bytes().as_chunks::<W>().0);
+    let work = plan.work().saturating_add(positions.size().saturating_mul(RANDOM_ACCESS + run));
+    let streaming = out.bytes() >= memory::MIN_STREAMED_BYTES && run * W >= 4 * memory::LINE;
+    let out = out.as_mut_bytes().as_chunks_mut::<W>().0;
+
+    threads::share_parts(out, run, work, &|parts| {
+        let mut machine = Machine::new(&plan);
+        for (start, part) in parts {
+            let first = start / run;
+            for tile in tiles(first..first + part.len() / run) {
+                let out = &mut part[(tile.start - first) * run..(tile.end - first) * run];
+                let positions = machine.values::<i64>(tile.clone(), tile.end);
+                if run == 1 {
+                    out.iter_mut().zip(positions).for_each(|(out, &at)| *out = source[at as usize]);
+                } else {
+                    copy_runs(source, positions, run, out, streaming);
+                }
+            }
+        }
+    });
+}
+
+fn copy_runs<const W: usize>(
+    source: &[[u8; W]],
+    positions: &[i64],
+    run: usize,
+    out: &mut [[u8; W]],
+    streaming: bool,
+) {
+    /// How many runs ahead to prefetch, and how much of each: the CPU follows a long one by itself.
+    const AHEAD: usize = 4;
+    const HEAD_BYTES: usize = 512;
+
+    for (k, (out, &at)) in out.chunks_exact_mut(run).zip(positions).enumerate() {
+        if let Some(&later) = positions.get(k + AHEAD) {
+            let later = source.as_ptr().wrapping_add(later as usize);
+            memory::prefetch(later.cast(), HEAD_BYTES.min(run * W));
+        }
+        let from = &source[at as usize..][..run];
+        if streaming {
+            // SAFETY: the slices are as long, and the streaming ends below.
+            unsafe { memory::stream(out.as_mut_ptr().cast(), from.as_ptr().cast(), run * W) };
+        } else {
+            out.copy_from_slice(from);
+        }
+    }
+    if streaming {
+        memory::end_streaming();
+    }
+}

@@ -1,0 +1,113 @@
+//! Writing to chosen positions.
+//!
+//! Each thread owns a part of the target, goes through all the positions in order, and keeps those
+//! in its part. So repeated positions are dealt with in the same order at any thread count.
+
+use std::ops::Add;
+
+use bytemuck::Pod;
+use ndweave_core::DType;
+use ndweave_core::number::{Complex, bf16, f16};
+
+use super::RANDOM_ACCESS;
+use crate::memory::{Buffer, by_width};
+use crate::threads;
+use crate::tile::{Machine, Values, tiles};
+
+/// A target that fits the cache is written faster by one thread than by several that each read
+/// every position.
+const MIN_SHARED_BYTES: usize = 1 << 20;
+
+/// What becomes of an element that is written to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    /// The last value stays.
+    Replace,
+    /// Each value is added in turn.
+    Add,
+}
+
+/// Writes `run` of `values` to `target` from each of `positions`, which are `I64`, in row-major order.
+pub fn scatter(
+    target: &mut Buffer,
+    positions: Values<'_>,
+    values: Values<'_>,
+    run: usize,
+    combine: Combine,
+) {
+    use DType::*;
+
+    let dtype = target.dtype();
+    assert!(values.dtype() == dtype && values.size() == positions.size() * run);
+    let job = Scatter { target: target.as_mut_bytes(), positions, values, run };
+    match dtype {
+        _ if values.size() == 0 => {}
+        _ if combine == Combine::Replace => by_width!(dtype.size(), replace)(job),
+        Bool => job.run(|a: u8, b| a | b),
+        I8 | U8 => job.run(u8::wrapping_add),
+        I16 | U16 => job.run(u16::wrapping_add),
+        I32 | U32 => job.run(u32::wrapping_add),
+        I64 | U64 => job.run(u64::wrapping_add),
+        F16 => job.run(f16::add),
+        BF16 => job.run(bf16::add),
+        F32 => job.run(f32::add),
+        F64 => job.run(f64::add),
+        C64 => job.run(<Complex<f32> as Add>::add),
+        _ => job.run(<Complex<f64> as Add>::add),
+    }
+}
+
+fn replace<const W: usize>(job: Scatter<'_>)
+where
+    [u8; W]: Pod,
+{
+    job.run(|_, new: [u8; W]| new);
+}
+
+struct Scatter<'a> {
+    target: &'a mut [u8],
+    positions: Values<'a>,
+    values: Values<'a>,
+    run: usize,
+}
+
+impl Scatter<'_> {
+    fn run<T: Pod + Send>(self, combine: impl Fn(T, T) -> T + Sync) {
+        let Scatter { target, run, .. } = self;
+        let plans = [self.positions.plan(), self.values.plan()];
+        let count = self.positions.size();
+        let shared = target.len() >= MIN_SHARED_BYTES;
+        let work = if shared { count.saturating_mul(RANDOM_ACCESS + run) } else { 0 };
+        let target: &mut [T] = bytemuck::cast_slice_mut(target);
+        let one_each = target.len().div_ceil(threads::useful(work));
+
+        threads::share_parts(target, one_each, work, &|parts| {
+            let [mut positions, mut values] = plans.each_ref().map(Machine::new);
+            for (start, part) in parts {
+                for tile in tiles(0..count) {
+                    let positions = positions.values::<i64>(tile.clone(), tile.end);
+                    if run == 1 {
+                        let mut elsewhere = T::zeroed();
+                        for (&at, &value) in
+                            positions.iter().zip(bytemuck::cast_slice(values.bytes(tile)))
+                        {
+                            let slot = part.get_mut((at as usize).wrapping_sub(start));
+                            let slot = slot.unwrap_or(&mut elsewhere);
+                            *slot = combine(*slot, value);
+                        }
+                        continue;
+                    }
+                    for (number, &at) in tile.zip(positions) {
+                        let at = at as usize;
+                        for ours in tiles(at.max(start)..(at + run).min(start + part.len())) {
+                            let first = number * run + ours.start - at;
+                            let new = bytemuck::cast_slice(values.bytes(first..first + ours.len()));
+                            let slots = part[ours.start - start..].iter_mut().zip(new);
+                            slots.for_each(|(slot, &value)| *slot = combine(*slot, value));
+                        }
+                    }
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,53 @@
+//! Element-wise functions of the user's own.
+
+use super::{Element, NdArray};
+use crate::error::{Result, named};
+use crate::graph::{self, Stored};
+
+impl NdArray {
+    /// Calls `f` on each element, converted to `T` as [`cast`](NdArray::cast) does.
+    ///
+    /// It runs at once, on many threads and in no set order, fusing the work that is pending before
+    /// it. A panic in `f` reaches the caller.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for the result.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![8, 27].map(|x: f32| x.cbrt())?, ndweave::array![2.0, 3.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("mapv", "vectorize"))]
+    pub fn map<T: Element, U: Element>(&self, f: impl Fn(T) -> U + Sync) -> Result<NdArray> {
+        named("map", || {
+            let result = self.job()?.cast(T::DTYPE).feed(|values| ndweave_cpu::map(values, f));
+            Stored::from_kernel(result, self.shape(), U::DTYPE).map(NdArray::from_stored)
+        })
+    }
+
+    /// As [`map`](NdArray::map), on each pair of elements of this array and `other`.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the shapes don't broadcast, or if there is no room for the result.
+    ///
+    /// ```
+    /// let a = ndweave::array![3, 0].zip_map(ndweave::array![4], |x: f32, y: f32| x.hypot(y))?;
+    /// assert_eq!(a, ndweave::array![5.0, 4.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn zip_map<A: Element, B: Element, U: Element>(
+        &self,
+        other: impl AsRef<NdArray>,
+        f: impl Fn(A, B) -> U + Sync,
+    ) -> Result<NdArray> {
+        named("zip_map", || {
+            let shape = self.shape().broadcast(other.as_ref().shape())?;
+            let a = graph::fuse(&self.0, &shape)?.cast(A::DTYPE);
+            let b = graph::fuse(&other.as_ref().0, &shape)?.cast(B::DTYPE);
+            let result = a.feed(|a| b.feed(|b| ndweave_cpu::zip_map(a, b, f)));
+            Stored::from_kernel(result, &shape, U::DTYPE).map(NdArray::from_stored)
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Joining arrays, and padding them.
+
+use ndweave_core::Dims;
+use ndweave_core::dtype::promote;
+
+use super::{Canvas, collect};
+use crate::array::{NdArray, Operand, assignment};
+use crate::error::{Result, ensure, failure, named};
+use crate::graph::Arg;
+use crate::vocabulary::{Integer, Shape};
+
+/// Joins arrays along an axis that they have. Their dtypes promote.
+///
+/// # Errors
+///
+/// Fails if there are none, if there is no such axis, or if their other axes differ.
+///
+/// ```
+/// use ndweave::{array, concat};
+///
+/// assert_eq!(concat([array![[1, 2]], array![[3]]], -1)?, array![[1, 2, 3]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "concatenate")]
+pub fn concat(
+    arrays: impl IntoIterator<Item: AsRef<NdArray>>,
+    axis: impl Integer,
+) -> Result<NdArray> {
+    let arrays = collect(arrays);
+    named("concat", || join(&arrays, first(&arrays)?.axis(axis)?))
+}
+
+/// Joins arrays of one shape along a new axis, which is `axis` of the result.
+///
+/// # Errors
+///
+/// Fails if there are none, if the axis is out of range, or if their shapes differ.
+///
+/// ```
+/// use ndweave::{array, stack};
+///
+/// assert_eq!(stack([array![1, 2], array![3, 4]], 1)?, array![[1, 3], [2, 4]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn stack(
+    arrays: impl IntoIterator<Item: AsRef<NdArray>>,
+    axis: impl Integer,
+) -> Result<NdArray> {
+    fn body(arrays: &[NdArray], axis: i128) -> Result<NdArray> {
+        let shape = first(arrays)?.shape();
+        let axis = crate::vocabulary::resolve_axis(axis, shape.rank() + 1)?;
+        let expand = |(k, array): (usize, &NdArray)| {
+            ensure!(
+                array.shape() == shape,
+                Shape,
+                "array {k} has shape {}, but the first {shape}",
+                array.shape()
+            );
+            array.expand_dims(axis)
+        };
+        join(&arrays.iter().enumerate().map(expand).collect::<Result<Vec<_>>>()?, axis)
+    }
+    named("stack", || body(&collect(arrays), axis.widen()))
+}
+
+/// Joins arrays side by side: along axis 1, or end to end if they are vectors or of rank 0.
+///
+/// # Errors
+///
+/// As for [`concat`](fn@concat).
+///
+/// ```
+/// use ndweave::{array, hstack};
+///
+/// assert_eq!(hstack([array![[1], [2]], array![[3], [4]]])?, array![[1, 3], [2, 4]]);
+/// assert_eq!(hstack([array![1, 2], ndweave::scalar(3)])?, array![1, 2, 3]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn hstack(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<NdArray> {
+    let arrays = at_least(1, collect(arrays));
+    named("hstack", || join(&arrays, usize::from(first(&arrays)?.ndim() > 1)))
+}
+
+/// Joins arrays along axis 0. A vector, or an array of rank 0, counts as one row.
+///
+/// # Errors
+///
+/// As for [`concat`](fn@concat).
+///
+/// ```
+/// use ndweave::{array, vstack};
+///
+/// assert_eq!(vstack([array![[1, 2]], array![3, 4]])?, array![[1, 2], [3, 4]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn vstack(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<NdArray> {
+    named("vstack", || join(&at_least(2, collect(arrays)), 0))
+}
+
+fn first(arrays: &[NdArray]) -> Result<&NdArray> {
+    arrays.first().ok_or_else(|| failure!(Value, "there must be at least one array"))
+}
+
+fn at_least(rank: usize, arrays: Vec<NdArray>) -> Vec<NdArray> {
+    arrays.iter().map(|array| array.with_rank(rank)).collect()
+}
+
+fn join(arrays: &[NdArray], axis: usize) -> Result<NdArray> {
+    let like = first(arrays)?.shape();
+    let (mut shape, mut dtype) = (like.clone(), arrays[0].dtype());
+    for (k, array) in arrays.iter().enumerate().skip(1) {
+        let own = array.shape();
+        ensure!(
+            own.rank() == like.rank() && (0..own.rank()).all(|i| i == axis || own[i] == like[i]),
+            Shape,
+            "array {k} has shape {own}, but the first {like}: they may differ only in axis {axis}"
+        );
+        (shape.0[axis], dtype) =
+            (shape[axis].saturating_add(own[axis]), promote(dtype, array.dtype()));
+    }
+    let (mut canvas, mut corner) = (Canvas::new(shape, dtype)?, Dims::from_elem(0, like.rank()));
+    for array in arrays {
+        canvas.paint(&corner, array.job()?);
+        corner[axis] += array.shape()[axis];
+    }
+    Ok(canvas.finish())
+}
+
+impl NdArray {
+    /// Adds `(before, after)` entries of `value` to each axis. One pair serves for all axes.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the number of pairs is wrong, if `value` is not one number that fits the dtype, or
+    /// if the result is too large.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1, 2]].pad([(1, 0), (0, 1)], 9)?;
+    /// assert_eq!(a, ndweave::array![[9, 9, 9], [1, 2, 9]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "padWithZeros")]
+    pub fn pad(
+        &self,
+        widths: impl AsRef<[(usize, usize)]>,
+        value: impl Operand,
+    ) -> Result<NdArray> {
+        named("pad", || self.pad_with(widths.as_ref(), value.arg()))
+    }
+
+    fn pad_with(&self, widths: &[(usize, usize)], value: Arg<'_>) -> Result<NdArray> {
+        let inner = self.shape();
+        ensure!(
+            widths.len() == 1 || widths.len() == inner.rank(),
+            Shape,
+            "shape {inner} needs a pair of widths for each axis, or one for all, not {}",
+            widths.len()
+        );
+        assignment(value, &Shape::default(), self.dtype())?;
+        let widths = || widths.iter().cycle().take(inner.rank());
+        let grown =
+            |(len, &(before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
+        let shape: Shape = inner.iter().zip(widths()).map(grown).collect();
+        let mut canvas = Canvas::new(shape.clone(), self.dtype())?;
+        for (axis, &(before, after)) in widths().enumerate() {
+            for (start, len) in [(0, before), (shape[axis] - after, after)] {
+                let (mut corner, mut border) = (Dims::from_elem(0, shape.rank()), shape.clone());
+                (corner[axis], border.0[axis]) = (start, len);
+                canvas.paint(&corner, assignment(value, &border, self.dtype())?);
+            }
+        }
+        canvas.paint(&widths().map(|&(before, _)| before).collect::<Dims>(), self.job()?);
+        Ok(canvas.finish())
+    }
+
+    /// Moves the entries of `axis` on by `shift`, bringing those that fall off round to the start.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2, 3].roll(1, 0)?, ndweave::array![3, 1, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn roll(&self, shift: impl Integer, axis: impl Integer) -> Result<NdArray> {
+        named("roll", || self.roll_by(shift.widen(), self.axis(axis)?))
+    }
+
+    fn roll_by(&self, shift: i128, axis: usize) -> Result<NdArray> {
+        let len = self.shape()[axis];
+        let moved = shift.checked_rem_euclid(len as i128).unwrap_or(0) as usize;
+        if moved == 0 {
+            return Ok(self.clone());
+        }
+        join(&[self.range(axis, len - moved, moved), self.range(axis, 0, len - moved)], axis)
+    }
+}

@@ -1,0 +1,93 @@
+//! Repeating an array, or its entries.
+
+use ndweave_core::{Layout, View, ViewAxis};
+
+use crate::array::{NdArray, zeros};
+use crate::error::{Result, ensure, named};
+use crate::select::{Indices, integer_range};
+use crate::vocabulary::{Integer, Shape};
+
+impl NdArray {
+    /// Whole copies of the array, `copies[k]` of them along axis `k`. Whichever of the two has fewer
+    /// axes gains leading ones.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the result is too large.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].tile([2, 2])?, ndweave::array![[1, 2, 1, 2], [1, 2, 1, 2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "repmat")]
+    pub fn tile(&self, copies: impl Into<Shape>) -> Result<NdArray> {
+        let copies = copies.into();
+        let ones = std::iter::repeat_n(1, self.ndim().saturating_sub(copies.rank()));
+        let factors: Vec<_> = ones.chain(copies.iter().copied()).map(|count| [count, 1]).collect();
+        named("tile", || self.with_rank(factors.len()).stretch(&factors))
+    }
+
+    /// Each entry of `axis`, several times in a row. `counts` is one number, or one for each entry.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis, if a count is negative or missing, or if the result is too
+    /// large.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 2].repeat(2, 0)?, ndweave::array![1, 1, 2, 2]);
+    /// assert_eq!(ndweave::array![1, 2, 3].repeat([2, 0, 1], 0)?, ndweave::array![1, 1, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn repeat(&self, counts: impl Indices, axis: impl Integer) -> Result<NdArray> {
+        named("repeat", || self.repeat_each(&counts.to_array(), self.axis(axis)?))
+    }
+
+    fn repeat_each(&self, counts: &NdArray, axis: usize) -> Result<NdArray> {
+        let least = integer_range(counts)?.map_or(0, |range| *range.start());
+        ensure!(least >= 0, Value, "a count is {least}, but must be at least 0");
+        let len = self.shape()[axis];
+        ensure!(
+            counts.ndim() <= 1 && (counts.size() == 1 || counts.size() == len),
+            Shape,
+            "axis {axis} of shape {} needs 1 or {len} counts, not shape {}",
+            self.shape(),
+            counts.shape()
+        );
+        if counts.size() == 1 {
+            let count = counts.item()?;
+            let factor = |k| [1, if k == axis { count } else { 1 }];
+            return self.stretch(&(0..self.ndim()).map(factor).collect::<Vec<_>>());
+        }
+        let counts = counts.to_vec::<usize>()?;
+        let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
+        let mut entries =
+            (0i64..).zip(counts).flat_map(|(entry, count)| std::iter::repeat_n(entry, count));
+        self.take(
+            NdArray::generate(&Shape::from(total).checked()?, || entries.next().unwrap_or(0))?,
+            axis,
+        )
+    }
+
+    /// Repeats each axis whole, and each of its entries, by the two `factors` for that axis.
+    fn stretch(&self, factors: &[[usize; 2]]) -> Result<NdArray> {
+        let grown = |(&len, [whole, each]): (&usize, &[usize; 2])| {
+            len.saturating_mul(*whole).saturating_mul(*each)
+        };
+        let shape = self.shape().iter().zip(factors).map(grown).collect::<Shape>().checked()?;
+        if shape.contains(&0) {
+            return zeros(shape, self);
+        }
+        let mut view = View::identity(self.shape());
+        let axes = std::mem::take(&mut view.axes).into_iter().zip(factors);
+        // Only long axes are kept, so that there are never too many.
+        view.axes = axes
+            .flat_map(|(axis, &[whole, each])| {
+                [ViewAxis::repeat(whole), axis, ViewAxis::repeat(each)]
+            })
+            .filter(|axis| axis.len > 1)
+            .collect();
+        let stored = self.view(view).job()?.evaluate()?;
+        Ok(NdArray::from_stored(stored.with_layout(Layout::row_major(&shape))))
+    }
+}

@@ -1,0 +1,190 @@
+//! Lengths of vectors, and distances between them. Each lane along some axes is a vector.
+
+use ndweave_core::dtype::{real, working};
+use ndweave_core::{DType, Kind};
+
+use crate::array::NdArray;
+use crate::error::{Result, ensure, named};
+use crate::math::{fractional, select};
+use crate::vocabulary::{Axes, keep};
+
+/// `(Σ |x|ᵖ)^(1/p)` along `axes`, without overflow or underflow. Integers give `F64`.
+///
+/// An infinite `p` gives the greatest magnitude, or the least if it is negative, and 0 counts the
+/// elements that are not zero.
+///
+/// # Errors
+///
+/// Fails if an axis is out of range or repeated, or if `p` is NaN.
+///
+/// ```
+/// let a = ndweave::array![3e30f32, -4e30];
+/// assert!(ndweave::linalg::vector_norm(&a, 2.0, ..)?.allclose(5e30, 1e-6, 0.0)?);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("norm1", "Norm1", "norm2", "Norm2", "normmax", "NormMax"))]
+pub fn vector_norm(a: impl AsRef<NdArray>, p: f64, axes: impl Into<Axes>) -> Result<NdArray> {
+    let dtype = fractional(a.as_ref().dtype());
+    named("vector_norm", || {
+        Ok(norm(&a.as_ref().cast(working(dtype)), p, &axes.into())?.cast(real(dtype)))
+    })
+}
+
+/// `Σ |a - b|` along `axes`.
+///
+/// # Errors
+///
+/// Fails if the shapes don't broadcast, or if an axis is out of range or repeated.
+///
+/// ```
+/// use ndweave::{array, linalg::manhattan};
+///
+/// assert_eq!(manhattan(array![1u8, 9], array![4u8, 5], 0)?.item::<f64>()?, 7.0);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("distance1", "ManhattanDistance"))]
+pub fn manhattan(
+    a: impl AsRef<NdArray>,
+    b: impl AsRef<NdArray>,
+    axes: impl Into<Axes>,
+) -> Result<NdArray> {
+    named("manhattan", || vector_norm(gaps(a.as_ref(), b.as_ref())?, 1.0, axes))
+}
+
+/// `√Σ |a - b|²` along `axes`.
+///
+/// # Errors
+///
+/// As for [`manhattan`].
+///
+/// ```
+/// use ndweave::{array, linalg::euclidean};
+///
+/// assert_eq!(euclidean(array![1, 9], array![4, 5], 0)?.item::<f64>()?, 5.0);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("distance2", "EuclideanDistance"))]
+pub fn euclidean(
+    a: impl AsRef<NdArray>,
+    b: impl AsRef<NdArray>,
+    axes: impl Into<Axes>,
+) -> Result<NdArray> {
+    named("euclidean", || vector_norm(gaps(a.as_ref(), b.as_ref())?, 2.0, axes))
+}
+
+/// `Σ |a - b|²` along `axes`.
+///
+/// # Errors
+///
+/// As for [`manhattan`].
+///
+/// ```
+/// use ndweave::{array, linalg::squared_euclidean};
+///
+/// assert_eq!(squared_euclidean(array![1, 9], array![4, 5], 0)?.item::<f64>()?, 25.0);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "squaredDistance")]
+pub fn squared_euclidean(
+    a: impl AsRef<NdArray>,
+    b: impl AsRef<NdArray>,
+    axes: impl Into<Axes>,
+) -> Result<NdArray> {
+    named("squared_euclidean", || {
+        let gaps = gaps(a.as_ref(), b.as_ref())?;
+        Ok(squares(&gaps.cast(working(gaps.dtype())))?.sum(axes)?.cast(real(gaps.dtype())))
+    })
+}
+
+/// `Σ conj(a) b / (‖a‖ ‖b‖)` along `axes`; 0 if either vector is zero.
+///
+/// # Errors
+///
+/// As for [`manhattan`].
+///
+/// ```
+/// use ndweave::{array, linalg::cosine_similarity};
+///
+/// assert!(cosine_similarity(array![3, 4], array![8, 6], 0)?.allclose(0.96, 1e-15, 0.0)?);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("cosineSim", "CosineSimilarity"))]
+pub fn cosine_similarity(
+    a: impl AsRef<NdArray>,
+    b: impl AsRef<NdArray>,
+    axes: impl Into<Axes>,
+) -> Result<NdArray> {
+    fn body(a: &NdArray, b: &NdArray, axes: &Axes) -> Result<NdArray> {
+        let shape = a.shape().broadcast(b.shape())?;
+        let dtype = fractional(ndweave_core::dtype::promote(a.dtype(), b.dtype()));
+        let unit = |x: &NdArray| normalize(x.cast(working(dtype)).broadcast_to(&shape)?, axes);
+        Ok(unit(a)?.conj().try_mul(unit(b)?)?.sum(axes)?.cast(dtype))
+    }
+    named("cosine_similarity", || body(a.as_ref(), b.as_ref(), &axes.into()))
+}
+
+/// Each vector along `axes` over its length. A zero vector stays zero.
+///
+/// # Errors
+///
+/// Fails if an axis is out of range or repeated.
+///
+/// ```
+/// let unit = ndweave::linalg::normalize(ndweave::array![[3, 4], [0, 0]], 1)?;
+/// assert_eq!(unit, ndweave::array![[0.6, 0.8], [0.0, 0.0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "unitVec")]
+pub fn normalize(a: impl AsRef<NdArray>, axes: impl Into<Axes>) -> Result<NdArray> {
+    fn body(a: &NdArray, axes: &Axes) -> Result<NdArray> {
+        let dtype = fractional(a.dtype());
+        let a = a.cast(working(dtype));
+        let length = norm(&a, 2.0, axes)?;
+        Ok(a.try_div(select(length.equal(0)?, 1, &length)?)?.cast(dtype))
+    }
+    named("normalize", || body(a.as_ref(), &keep(axes)))
+}
+
+/// `a - b`, without an integer's wrapping.
+fn gaps(a: &NdArray, b: &NdArray) -> Result<NdArray> {
+    let dtype = fractional(ndweave_core::dtype::promote(a.dtype(), b.dtype()));
+    a.cast(dtype).try_sub(b.cast(dtype))
+}
+
+/// `|x|²`
+fn squares(x: &NdArray) -> Result<NdArray> {
+    if Kind::of(x.dtype()) == Kind::Complex {
+        x.real().square().try_add(x.imag().square())
+    } else {
+        Ok(x.square())
+    }
+}
+
+/// The norm of `x`, whose dtype is one that arithmetic is carried out in.
+fn norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
+    ensure!(!p.is_nan(), Value, "p cannot be NaN");
+    let extreme = |axes: &Axes| if p > 0.0 { x.abs().max(axes) } else { x.abs().min(axes) };
+    match p {
+        0.0 => return x.count_nonzero(axes),
+        1.0 => return x.abs().sum(axes),
+        _ if x.size() == 0 => {
+            return x.abs().sum(axes)?.try_add(if p > 0.0 { 0.0 } else { f64::INFINITY });
+        }
+        f64::INFINITY | f64::NEG_INFINITY => return extreme(axes),
+        2.0 => {
+            // One pass will do, unless a square overflowed or too many of them underflowed.
+            let sum = squares(x)?.sum(axes)?;
+            let least = if sum.dtype() == DType::F32 { 1e-25 } else { 1e-280 };
+            if sum.greater(least)?.try_bitand(sum.isfinite())?.all(..)?.item()? {
+                return Ok(sum.sqrt());
+            }
+        }
+        _ => {}
+    }
+    let scale = extreme(&keep(axes))?;
+    let scale = select(scale.greater(0)?.try_bitand(scale.isfinite())?, &scale, 1)?;
+    scale.eval()?;
+    let sum = x.abs().try_div(&scale)?.pow(p)?.sum(axes)?;
+    let root = if p == 2.0 { sum.sqrt() } else { sum.pow(p.recip())? };
+    root.try_mul(scale.reshape_to(sum.shape())?)
+}

@@ -1,0 +1,185 @@
+//! Operations looked up by name, for programs that choose them at run time.
+//!
+//! Every element-wise primitive goes by its name in the Python Array API standard, and ND4J's
+//! transforms and accumulations by theirs, with the parameters that ND4J fixes.
+//!
+//! ```
+//! use ndweave::{array, ops};
+//!
+//! let a = array![[-3.0, 4.0], [6.0, 8.0]];
+//! assert_eq!(ops::get("abs")?.apply([&a])?, array![[3, 4], [6, 8]]);
+//! assert_eq!(ops::get("norm2")?.apply_along([&a], 1)?, array![5, 10]);
+//! # Ok::<(), ndweave::Error>(())
+//! ```
+
+use std::fmt;
+
+use ndweave_core::Op;
+
+use crate::array::NdArray;
+use crate::error::{Result, ensure, failure, named};
+use crate::vocabulary::Axes;
+use crate::{graph, linalg};
+
+/// An operation that [`get`] found.
+#[derive(Clone, Copy)]
+#[doc(alias("BaseOp", "BaseAccumulation", "BaseScalarOp", "BaseTransformOp"))]
+pub struct Operation {
+    name: &'static str,
+    body: Body,
+}
+
+#[derive(Clone, Copy)]
+enum Body {
+    Primitive(Op),
+    /// A function of each element.
+    Each(fn(&NdArray) -> Result<NdArray>),
+    /// A function of each lane of one array, or of two.
+    Lanes(fn(&NdArray, &Axes) -> Result<NdArray>),
+    Pairs(fn(&NdArray, &NdArray, &Axes) -> Result<NdArray>),
+}
+
+use Body::*;
+
+/// What is not a row of the op table. A name here comes before the same name there.
+const COMPOSED: &[(&str, Body)] = &[
+    ("identity", Each(|a| Ok(a.clone()))),
+    ("argmax", Lanes(|a, axes| a.argmax(axes))),
+    ("argmin", Lanes(|a, axes| a.argmin(axes))),
+    ("max", Lanes(|a, axes| a.max(axes))),
+    ("mean", Lanes(|a, axes| a.mean(axes))),
+    ("min", Lanes(|a, axes| a.min(axes))),
+    ("norm1", Lanes(|a, axes| linalg::vector_norm(a, 1.0, axes))),
+    ("norm2", Lanes(|a, axes| linalg::vector_norm(a, 2.0, axes))),
+    ("normmax", Lanes(|a, axes| linalg::vector_norm(a, f64::INFINITY, axes))),
+    ("prod", Lanes(|a, axes| a.prod(axes))),
+    ("softmax", Lanes(|a, axes| a.softmax(axes))),
+    ("std", Lanes(|a, axes| a.std(axes, 1))),
+    ("sum", Lanes(|a, axes| a.sum(axes))),
+    ("var", Lanes(|a, axes| a.var(axes, 1))),
+    ("cosine", Pairs(|a, b, axes| linalg::cosine_similarity(a, b, axes))),
+    ("euclidean", Pairs(|a, b, axes| linalg::euclidean(a, b, axes))),
+    ("manhattan", Pairs(|a, b, axes| linalg::manhattan(a, b, axes))),
+];
+
+fn all() -> impl Iterator<Item = Operation> {
+    let primitives = Op::ALL.iter().map(|&op| (op.name(), Primitive(op)));
+    COMPOSED.iter().copied().chain(primitives).map(|(name, body)| Operation { name, body })
+}
+
+/// The operation called `name`, in any letter case.
+///
+/// # Errors
+///
+/// Fails if there is none. The message lists the names.
+///
+/// ```
+/// assert_eq!(ndweave::ops::get("Tanh")?.name(), "tanh");
+/// assert!(ndweave::ops::get("tan h").is_err());
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("createTransform", "createAccum"))]
+pub fn get(name: &str) -> Result<Operation> {
+    all().find(|operation| operation.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        failure!(
+            Value,
+            "ops::get: no operation is called {name:?}; there are {}",
+            names().join(", ")
+        )
+    })
+}
+
+/// The names of all the operations, in alphabetical order.
+///
+/// ```
+/// assert!(ndweave::ops::names().contains(&"softmax"));
+/// ```
+pub fn names() -> Vec<&'static str> {
+    let mut names: Vec<_> = all().map(|operation| operation.name).collect();
+    names.sort_unstable();
+    names.dedup();
+    names
+}
+
+impl Operation {
+    /// The name, in lower case.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::ops::get("sum")?.name(), "sum");
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Applies the operation to whole arrays. `pow` of a single array squares it.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the number of operands is wrong, or as the operation's own method does.
+    ///
+    /// ```
+    /// use ndweave::{array, ops};
+    ///
+    /// assert_eq!(ops::get("pow")?.apply([array![2, 3]])?, array![4, 9]);
+    /// assert_eq!(ops::get("pow")?.apply([array![2, 3], array![3]])?, array![8, 27]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("exec", "execAndReturn"))]
+    pub fn apply(&self, operands: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<NdArray> {
+        self.apply_along(operands, ..)
+    }
+
+    /// Applies the operation to each lane along `axes`. They make no difference to an element-wise one.
+    ///
+    /// # Errors
+    ///
+    /// Fails as [`apply`](Operation::apply) does, or if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// use ndweave::{array, ops};
+    ///
+    /// assert_eq!(ops::get("var")?.apply_along([array![[1, 3], [2, 8]]], 1)?, array![2, 18]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn apply_along(
+        &self,
+        operands: impl IntoIterator<Item: AsRef<NdArray>>,
+        axes: impl Into<Axes>,
+    ) -> Result<NdArray> {
+        named(self.name, || self.run(&crate::assemble::collect(operands), &axes.into()))
+    }
+
+    fn run(&self, operands: &[NdArray], axes: &Axes) -> Result<NdArray> {
+        let elementwise = match (self.body, operands) {
+            (Lanes(body), [a]) => return body(a, axes),
+            (Pairs(body), [a, b]) => return body(a, b, axes),
+            (Each(body), [a]) => body(a)?,
+            (Primitive(Op::Pow), [a]) => a.pow(2)?,
+            (body, _) => {
+                let arity = match body {
+                    Primitive(op) => op.arity(),
+                    Each(_) | Lanes(_) => 1,
+                    Pairs(_) => 2,
+                };
+                ensure!(
+                    operands.len() == arity,
+                    Value,
+                    "it takes {arity} operands, not {}",
+                    operands.len()
+                );
+                let Primitive(op) = body else { unreachable!("the others were matched above") };
+                NdArray(graph::apply(op, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?)
+            }
+        };
+        axes.resolve(elementwise.ndim())?;
+        Ok(elementwise)
+    }
+}
+
+/// The name.
+impl fmt::Debug for Operation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}

@@ -1,0 +1,64 @@
+//! Arguments that are many integers.
+
+use std::ops::RangeInclusive;
+
+use ndweave_core::Kind;
+
+use crate::array::{Element, NdArray, scalar};
+use crate::error::{Result, ensure};
+use crate::vocabulary::Integer;
+
+/// Integers: one, a list of them, or an array of an integer dtype and any shape.
+///
+/// ```
+/// let a = ndweave::array![10, 20, 30];
+/// assert_eq!(a.take([2, -3], 0)?, ndweave::array![30, 10]);
+/// assert_eq!(a.take(ndweave::array![[1u8], [1]], 0)?, ndweave::array![[20], [20]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub trait Indices: sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {
+        #[doc(hidden)]
+        fn to_array(&self) -> crate::NdArray;
+    }
+}
+
+macro_rules! indices {
+    ($([$($generics:tt)*] $T:ty, |$this:ident| $array:expr;)*) => {$(
+        impl<$($generics)*> Indices for $T {}
+
+        impl<$($generics)*> sealed::Sealed for $T {
+            fn to_array(&self) -> NdArray {
+                let $this = self;
+                $array
+            }
+        }
+    )*};
+}
+
+indices! {
+    [] NdArray, |array| array.clone();
+    [] &NdArray, |array| NdArray::clone(array);
+    [I: Integer + Element] I, |index| scalar(*index);
+    [I: Integer + Element, const N: usize] [I; N], |list| list.to_vec().into();
+    [I: Integer + Element, const N: usize] &[I; N], |list| list.to_vec().into();
+    [I: Integer + Element] &[I], |list| list.to_vec().into();
+    [I: Integer + Element] Vec<I>, |list| list.to_vec().into();
+    [I: Integer + Element] &Vec<I>, |list| list.to_vec().into();
+}
+
+/// From the least of `integers` to the greatest, unless there are none.
+pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<i128>>> {
+    let kind = Kind::of(integers.dtype());
+    ensure!(kind.is_integer(), DType, "expected an array of integers, not of {}", integers.dtype());
+    if integers.size() == 0 {
+        return Ok(None);
+    }
+    let exact = |value: NdArray| match kind {
+        Kind::Signed => value.item::<i64>().map(i128::from),
+        _ => value.item::<u64>().map(i128::from),
+    };
+    Ok(Some(exact(integers.min(..)?)?..=exact(integers.max(..)?)?))
+}

@@ -1,0 +1,110 @@
+//! Writing by index. Every index is checked before anything is written.
+
+use ndweave_core::Kind;
+use ndweave_cpu::Combine;
+
+use super::Indices;
+use super::selection::Selection;
+use crate::array::{NdArray, Operand, assignment};
+use crate::error::{Result, ensure, named};
+use crate::graph::{self, common_dtype};
+use crate::vocabulary::Integer;
+
+impl NdArray {
+    /// Overwrites the slices that [`take`](NdArray::take) would read, as [`set`](NdArray::set) does
+    /// a region. Of repeated indices, the last wins.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, as either of those does.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2], [3, 4], [5, 6]];
+    /// a.put([0, -1], ndweave::array![0, 9], 0)?;
+    /// assert_eq!(a, ndweave::array![[0, 9], [3, 4], [0, 9]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn put(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put", || {
+            let selection = Selection::slices(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            self.scatter(&selection, values, Combine::Replace)
+        })
+    }
+
+    /// Adds `values` to the slices that [`take`](NdArray::take) would read. A repeated index gets
+    /// each of its values, in order.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, as [`put`](NdArray::put) does, or if the values are of a higher
+    /// kind: floats for an integer array, say.
+    ///
+    /// ```
+    /// let mut counts = ndweave::array![0, 0, 0];
+    /// counts.put_add([2, 0, 2], 1, 0)?;
+    /// assert_eq!(counts, ndweave::array![1, 0, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("index_add", "scatter_add"))]
+    pub fn put_add(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put_add", || {
+            let (sum, dtype) = (common_dtype(&[self.arg(), values.arg()]), self.dtype());
+            ensure!(
+                Kind::of(sum) <= Kind::of(dtype),
+                DType,
+                "the sums are {sum}, which an array of {dtype} cannot hold: cast it first"
+            );
+            let selection = Selection::slices(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            self.scatter(&selection, values, Combine::Add)
+        })
+    }
+
+    /// Overwrites the elements that [`take_along_axis`](NdArray::take_along_axis) would read. Of
+    /// repeated indices, the last wins.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, as that does or as [`set`](NdArray::set) does.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 9], [8, 2]];
+    /// a.put_along_axis(a.argmax(ndweave::keep(1))?, 0, 1)?;
+    /// assert_eq!(a, ndweave::array![[1, 0], [0, 2]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "scatter")]
+    pub fn put_along_axis(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put_along_axis", || {
+            let selection = Selection::along(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            self.scatter(&selection, values, Combine::Replace)
+        })
+    }
+
+    fn scatter(
+        &mut self,
+        selection: &Selection,
+        values: impl Operand,
+        combine: Combine,
+    ) -> Result<()> {
+        let job = assignment(values.arg(), &selection.shape, self.dtype())?;
+        drop(values);
+        graph::write_anywhere(&mut self.0, job, false, &|job, buffer, layout| {
+            selection.places(layout)?.scatter(&job, buffer, combine)
+        })
+    }
+}

@@ -1,0 +1,6 @@
+//! Scans, counts, and reductions that are composed from others.
+
+mod counts;
+mod logsumexp;
+mod nan;
+mod scan;
