@@ -15,8 +15,14 @@ enum Rule {
     Quotient,
     /// Integers become the narrowest float that holds them.
     Inexact,
+    /// As `Inexact`, and not complex.
+    Float,
+    /// Not complex; gives the narrowest complex dtype that holds the operands.
+    Pair,
     /// `Bool` and integers only.
     Bits,
+    /// As `Bits`, but `Bool` counts as `I8`.
+    Integer,
     /// Any dtype; gives `Bool`.
     Test,
     /// Any dtype; a complex one gives the dtype of its parts.
@@ -100,10 +106,68 @@ op_table! {
     Sqrt: "sqrt", 1, Inexact, 9;
     /// `e` to the power `a`.
     Exp: "exp", 1, Inexact, 12;
+    /// `exp(a) - 1`
+    Expm1: "expm1", 1, Inexact, 14;
     /// The natural logarithm.
     Log: "log", 1, Inexact, 16;
+    /// `log(1 + a)`
+    Log1p: "log1p", 1, Inexact, 20;
+    /// The logarithm to base 2.
+    Log2: "log2", 1, Inexact, 18;
+    /// The logarithm to base 10.
+    Log10: "log10", 1, Inexact, 18;
+    /// `log(exp(a) + exp(b))`
+    LogAddExp: "logaddexp", 2, Float, 40;
+    /// The sine.
+    Sin: "sin", 1, Inexact, 16;
+    /// The cosine.
+    Cos: "cos", 1, Inexact, 16;
+    /// The tangent.
+    Tan: "tan", 1, Inexact, 20;
+    /// The inverse sine.
+    Asin: "asin", 1, Inexact, 16;
+    /// The inverse cosine.
+    Acos: "acos", 1, Inexact, 16;
+    /// The inverse tangent.
+    Atan: "atan", 1, Inexact, 16;
+    /// The angle of the point (`b`, `a`).
+    Atan2: "atan2", 2, Float, 20;
+    /// The length of the vector (`a`, `b`).
+    Hypot: "hypot", 2, Float, 10;
+    /// The hyperbolic sine.
+    Sinh: "sinh", 1, Inexact, 20;
+    /// The hyperbolic cosine.
+    Cosh: "cosh", 1, Inexact, 20;
     /// The hyperbolic tangent.
     Tanh: "tanh", 1, Inexact, 16;
+    /// The inverse hyperbolic sine.
+    Asinh: "asinh", 1, Inexact, 32;
+    /// The inverse hyperbolic cosine.
+    Acosh: "acosh", 1, Inexact, 28;
+    /// The inverse hyperbolic tangent.
+    Atanh: "atanh", 1, Inexact, 28;
+    /// The error function.
+    Erf: "erf", 1, Inexact, 24;
+    /// `1 / (1 + exp(-a))`
+    Sigmoid: "sigmoid", 1, Inexact, 20;
+    /// `sigmoid(a) * sigmoid(-a)`
+    SigmoidDerivative: "sigmoid_derivative", 1, Inexact, 20;
+    /// Each part rounded down.
+    Floor: "floor", 1, Any, 1;
+    /// Each part rounded up.
+    Ceil: "ceil", 1, Any, 1;
+    /// Each part rounded to the nearest whole number, with ties to the even one.
+    Round: "round", 1, Any, 1;
+    /// Each part rounded towards zero.
+    Trunc: "trunc", 1, Any, 1;
+    /// `a / abs(a)`, or 0 for a zero.
+    Sign: "sign", 1, Numeric, 2;
+    /// The magnitude of `a` with the sign of `b`.
+    CopySign: "copysign", 2, Float, 1;
+    /// The neighbour of `a` towards `b`. Not for half floats, whose loops would step in `f32`.
+    NextAfter: "nextafter", 2, Float, 8;
+    /// `a + b i`
+    Complex: "complex", 2, Pair, 2;
     /// The real part.
     Real: "real", 1, Part, 1;
     /// The imaginary part; zero for a real number.
@@ -126,6 +190,10 @@ op_table! {
     IsNan: "isnan", 1, Test, 1;
     /// Whether no part is NaN or infinite.
     IsFinite: "isfinite", 1, Test, 1;
+    /// Whether any part is infinite.
+    IsInf: "isinf", 1, Test, 1;
+    /// Whether the real part's sign bit is set.
+    SignBit: "signbit", 1, Test, 1;
     /// `a & b`
     BitAnd: "bitwise_and", 2, Bits, 1;
     /// `a | b`
@@ -134,6 +202,10 @@ op_table! {
     BitXor: "bitwise_xor", 2, Bits, 1;
     /// `!a`
     BitNot: "bitwise_invert", 1, Bits, 1;
+    /// `a << b`; 0 unless `b` is in `0..width`.
+    ShiftLeft: "bitwise_left_shift", 2, Integer, 2;
+    /// `a >> b`; 0, or -1 for a negative `a`, unless `b` is in `0..width`.
+    ShiftRight: "bitwise_right_shift", 2, Integer, 2;
     /// `if a { b } else { c }`
     Select: "select", 3, Any, 1;
 }
@@ -144,16 +216,18 @@ impl Op {
     pub fn signature(self, common: DType) -> Option<Signature> {
         let kind = Kind::of(common);
         let operand = match self.rule() {
-            Rule::Real if kind == Kind::Complex => return None,
-            Rule::Bits if kind >= Kind::Float => return None,
-            Rule::Numeric | Rule::Real if kind == Kind::Bool => DType::I8,
+            Rule::Real | Rule::Float | Rule::Pair if kind == Kind::Complex => return None,
+            Rule::Bits | Rule::Integer if kind >= Kind::Float => return None,
+            Rule::Numeric | Rule::Real | Rule::Integer if kind == Kind::Bool => DType::I8,
             Rule::Quotient if kind < Kind::Float => DType::F64,
-            Rule::Inexact => dtype::inexact(common),
+            Rule::Inexact | Rule::Float => dtype::inexact(common),
+            Rule::Pair => dtype::real(dtype::complex(common)),
             _ => common,
         };
         let result = match self.rule() {
             Rule::Test => DType::Bool,
             Rule::Part => dtype::real(operand),
+            Rule::Pair => dtype::complex(operand),
             _ => operand,
         };
         Some(Signature { operand, result })

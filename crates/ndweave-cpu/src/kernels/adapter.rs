@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
-use std::{ptr, slice};
+use std::{array, ptr, slice};
 
-use super::elementary::{self, Real, Vectors};
+use super::elementary::{self, Function, Guarded, Real, Vectors};
 use crate::simd::{Isa, Level, with_token};
 
 /// A loop that writes `len` results to `out`.
@@ -193,6 +193,19 @@ impl<L: Slices> Loop for L {
             (slice::from_raw_parts(a.cast(), len), slice::from_raw_parts_mut(out.cast(), len))
         };
         self.fill(simd, x, out, [b, c]);
+    }
+}
+
+impl<T: Real, F: Function<N>, const N: usize> Loop for Guarded<T, F, N> {
+    #[inline(always)]
+    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]) {
+        // SAFETY: the contract of `Kernel` gives `len` elements of each of the `N` operands, and
+        // separate room for `len` results.
+        let (x, out) = unsafe {
+            let x = array::from_fn(|k| slice::from_raw_parts(operands[k].cast(), len));
+            (x, slice::from_raw_parts_mut(out.cast(), len))
+        };
+        Self::fill(simd, x, out, [operands[1], operands[2]]);
     }
 }
 

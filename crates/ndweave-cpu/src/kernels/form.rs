@@ -86,10 +86,10 @@ impl<T: Target> Form<T> {
         Some(self.target.compile(Map::<(A, B, C), _>(f, PhantomData), self.flip))
     }
 
-    /// A unary loop that is vectorised by hand.
+    /// A loop without scalars that is vectorised by hand.
     #[inline]
     pub(super) fn by_hand(self, body: impl Loop) -> Option<Kernel> {
-        (!self.scalars[0]).then_some(self.target.compile(body, false))
+        (self.scalars == [false; 3]).then_some(self.target.compile(body, false))
     }
 
     /// One loop.

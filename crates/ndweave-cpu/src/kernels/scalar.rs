@@ -16,6 +16,12 @@ pub(super) fn minimum<T: Float>(a: T, b: T) -> T {
     if a.is_nan() { a } else { lesser }
 }
 
+/// -1, 1, NaN, or +0 for either zero.
+#[inline(always)]
+pub(super) fn sign<T: Float>(a: T) -> T {
+    if a.abs() > T::zero() { T::one().copysign(a) } else { a + T::zero() }
+}
+
 /// The quotient rounded down and the remainder, both 0 for a zero divisor.
 #[inline]
 pub(super) fn integer_divmod<T: PrimInt + WrappingNeg>(a: T, b: T) -> (T, T) {
@@ -32,7 +38,8 @@ pub(super) fn integer_divmod<T: PrimInt + WrappingNeg>(a: T, b: T) -> (T, T) {
     }
 }
 
-/// The quotient rounded down and the remainder, which has the sign of `b`.
+/// The quotient rounded down and the remainder, which has the sign of `b`. With an infinite operand
+/// the quotient is `a / b`, as in the Array API standard.
 ///
 /// The quotient comes from the exact remainder, since `a / b` may round up to a whole number.
 #[inline]
@@ -48,7 +55,9 @@ pub(super) fn float_divmod<T: Float>(a: T, b: T) -> (T, T) {
     } else if (remainder < zero) != (b < zero) {
         (quotient, remainder) = (quotient - one, remainder + b);
     }
-    if quotient == zero {
+    if a.is_infinite() || b.is_infinite() {
+        return (a / b, remainder);
+    } else if quotient == zero {
         return (zero.copysign(a / b), remainder);
     }
     // Rounding may have left the quotient just off a whole number.

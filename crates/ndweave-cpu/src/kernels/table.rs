@@ -1,5 +1,6 @@
 //! The loop for each operation and dtype.
 
+use std::cmp::Ordering;
 use std::convert::identity;
 
 use ndweave_core::number::Complex;
@@ -7,7 +8,7 @@ use ndweave_core::{DType, Op};
 
 use super::adapter::{Each, Kernel, One};
 use super::complex::{self, wide, wide2};
-use super::elementary::{Exp, Log, Tanh, Vectors};
+use super::elementary::{self, Exp, Guarded, Log, Tanh, Vectors};
 use super::form::{Form, Target};
 use super::scalar;
 use crate::simd::Level;
@@ -42,6 +43,27 @@ macro_rules! by {
         $($(family!($family $dtype, return $body);)+)+
         None
     }};
+}
+
+/// The loops of an elementary function, given its real and its complex form.
+macro_rules! function {
+    ($hot:expr, $dtype:expr, $Real:ident, $complex:ident) => {
+        by! { $dtype;
+            floats => $hot.by_hand(Guarded::<T, _, 1>::new(elementary::$Real)),
+            complexes => $hot.cold().unary(|a: T| wide(complex::$complex, a)),
+        }
+    };
+}
+
+/// The loops that round to a whole number with the method `$round`.
+macro_rules! rounding {
+    ($hot:expr, $dtype:expr, $round:ident) => {
+        by! { $dtype;
+            floats => $hot.unary(T::$round),
+            bits => $hot.cold().unary(identity::<T>),
+            complexes => $hot.cold().unary(|a: T| T::new(a.re.$round(), a.im.$round())),
+        }
+    };
 }
 
 /// The loop for `op` on operands of `dtype`, which is an operand dtype of `op` and no half float.
@@ -82,7 +104,7 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
         },
         Op::Pow => by! { dtype;
-            floats => cold.binary(T::powf),
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Pow)),
             signed | unsigned => cold.binary(|a: T, b| scalar::pow(a.into(), b.into()) as T),
             complexes => cold.binary(|a: T, b| wide2(complex::pow, a, b)),
         },
@@ -128,6 +150,53 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             floats => hot.by_hand(Vectors::<T, _>::new(Tanh)),
             complexes => cold.unary(|a: T| wide(complex::tanh, a)),
         },
+        Op::Expm1 => function!(hot, dtype, Expm1, expm1),
+        Op::Log1p => function!(hot, dtype, Log1p, log1p),
+        Op::Log2 => function!(hot, dtype, Log2, log2),
+        Op::Log10 => function!(hot, dtype, Log10, log10),
+        Op::Sin => function!(hot, dtype, Sin, sin),
+        Op::Cos => function!(hot, dtype, Cos, cos),
+        Op::Tan => function!(hot, dtype, Tan, tan),
+        Op::Asin => function!(hot, dtype, Asin, asin),
+        Op::Acos => function!(hot, dtype, Acos, acos),
+        Op::Atan => function!(hot, dtype, Atan, atan),
+        Op::Sinh => function!(hot, dtype, Sinh, sinh),
+        Op::Cosh => function!(hot, dtype, Cosh, cosh),
+        Op::Asinh => function!(hot, dtype, Asinh, asinh),
+        Op::Acosh => function!(hot, dtype, Acosh, acosh),
+        Op::Atanh => function!(hot, dtype, Atanh, atanh),
+        Op::Erf => function!(hot, dtype, Erf, erf),
+        Op::Sigmoid => function!(hot, dtype, Sigmoid, sigmoid),
+        Op::SigmoidDerivative => function!(hot, dtype, SigmoidDerivative, sigmoid_derivative),
+        Op::Atan2 => by! { dtype;
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Atan2)),
+        },
+        Op::Hypot => by! { dtype;
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Hypot)),
+        },
+        Op::LogAddExp => by! { dtype;
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::LogAddExp)),
+        },
+        Op::Floor => rounding!(hot, dtype, floor),
+        Op::Ceil => rounding!(hot, dtype, ceil),
+        Op::Round => rounding!(hot, dtype, round_ties_even),
+        Op::Trunc => rounding!(hot, dtype, trunc),
+        Op::Sign => by! { dtype;
+            floats => hot.unary(scalar::sign::<T>),
+            signed => cold.unary(T::signum),
+            unsigned => cold.unary(|a: T| a.min(1)),
+            complexes => cold.unary(|a: T| wide(complex::sign, a)),
+        },
+        Op::CopySign => by! { dtype; floats => cold.binary(T::copysign), },
+        Op::NextAfter => by! { dtype;
+            floats => cold.binary(|a: T, b| match a.partial_cmp(&b) {
+                Some(Ordering::Less) => a.next_up(),
+                Some(Ordering::Greater) => a.next_down(),
+                Some(Ordering::Equal) => b,
+                None => a + b,
+            }),
+        },
+        Op::Complex => by! { dtype; floats => cold.binary(Complex::<T>::new), },
         Op::Real => by! { dtype;
             floats | bits => cold.unary(identity::<T>),
             complexes => cold.unary(|a: T| a.re),
@@ -176,10 +245,27 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             bits => cold.unary(|_: T| true),
             complexes => cold.unary(T::is_finite),
         },
+        Op::IsInf => by! { dtype;
+            floats => hot.unary(T::is_infinite),
+            bits => cold.unary(|_: T| false),
+            complexes => cold.unary(|a: T| a.re.is_infinite() || a.im.is_infinite()),
+        },
+        Op::SignBit => by! { dtype;
+            [I8: i8, I16: i16, I32 | F32: i32, I64 | F64: i64] => cold.unary(T::is_negative),
+            unsigned => cold.unary(|_: T| false),
+            complexes => cold.unary(|a: T| a.re.is_sign_negative()),
+        },
         Op::BitAnd => by! { dtype; bits => hot.binary(|a: T, b| a & b), },
         Op::BitOr => by! { dtype; bits => hot.binary(|a: T, b| a | b), },
         Op::BitXor => by! { dtype; bits => cold.binary(|a: T, b| a ^ b), },
         Op::BitNot => by! { dtype; bools | bits => cold.unary(|a: T| !a), },
+        Op::ShiftLeft => by! { dtype;
+            bits => hot.binary(|a: T, b| if b < T::BITS as T { a << b } else { 0 }),
+        },
+        Op::ShiftRight => by! { dtype;
+            signed => hot.binary(|a: T, b| a >> b.cast_unsigned().min((T::BITS - 1) as _)),
+            unsigned => hot.binary(|a: T, b| if b < T::BITS as T { a >> b } else { 0 }),
+        },
         Op::Select => by! { dtype;
             [F32 | I32 | U32: u32, F64 | I64 | U64: u64] => select_with_scalars::<T>(hot),
             [Bool | I8 | U8: u8, I16 | U16 | F16 | BF16: u16] => select::<T>(hot),

@@ -1,11 +1,12 @@
 //! Element-wise functions of several operands.
 
-use ndweave_core::{Kind, Native, Number, Op};
+use ndweave_core::number::{bf16, f16};
+use ndweave_core::{DType, Kind, Native, Number, Op, dtype};
 
 use super::apply;
 use crate::array::{NdArray, Operand};
 use crate::error::{Result, named};
-use crate::graph::{Arg, common_dtype};
+use crate::graph::{Arg, common_dtype, fit};
 
 /// Declares methods with one more operand, each with an example that asserts.
 macro_rules! binary {
@@ -36,11 +37,60 @@ pub(super) use binary;
 binary! {
     apply;
     /// The quotient, rounded down. An integer zero divisor gives 0.
+    ///
+    /// With an infinite operand it is the plain quotient, as the Array API standard has it.
     floor_divide = FloorDivide, [7, -7], 2 => [3, -4];
     /// The greater of each pair; NaN if either is.
     maximum = Maximum, [1, 5], 3 => [3, 5];
     /// The lesser of each pair; NaN if either is.
     minimum = Minimum, [1, 5], 3 => [1, 3];
+    /// The angle of the point (`other`, `self`), from -π to π. Not for complex numbers.
+    #[doc(alias = "arctan2")]
+    atan2 = Atan2, [0, 1], -1 => [3.141593, 2.356194];
+    /// `sqrt(x² + y²)`, which overflows only if the result does. Not for complex numbers.
+    hypot = Hypot, [3, 0], 4 => [5, 4];
+    /// `log(exp(x) + exp(y))`, which overflows only if the result does. Not for complex numbers.
+    logaddexp = LogAddExp, [0, 1000], 0 => [0.693147, 1000.0];
+    /// Each magnitude with the sign of `other`. Not for complex numbers.
+    copysign = CopySign, [1, -2], -0.0 => [-1, -2];
+}
+
+binary! {
+    logical;
+    /// Whether both are true or non-zero.
+    logical_and = BitAnd, [0, 1], 2 => [false, true];
+    /// Whether either is true or non-zero.
+    logical_or = BitOr, [0, 2], 0 => [false, true];
+    /// Whether just one is true or non-zero.
+    logical_xor = BitXor, [0, 1], 2 => [true, false];
+}
+
+fn logical(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
+    let name = match op {
+        Op::BitAnd => "logical_and",
+        Op::BitOr => "logical_or",
+        _ => "logical_xor",
+    };
+    named(name, || {
+        let [a, b] = args.map(|arg| NdArray::from_arg(arg, DType::Bool));
+        apply(op, &[a?.arg(), b?.arg()])
+    })
+}
+
+/// `nextafter` for a half float, given its epsilon, least positive value and greatest value.
+fn next_half(
+    args: [Arg<'_>; 2],
+    dtype: DType,
+    [epsilon, least, most]: [f64; 3],
+) -> Result<NdArray> {
+    let [x, y] = args.map(|arg| NdArray::from_arg(arg, dtype).map(|a| a.cast(DType::F64)));
+    let (x, y) = (x?, y?);
+    // This is between a half and one and a half of either gap, so the sum rounds to the neighbour.
+    let step = x.abs().try_mul(0.625 * epsilon)?.maximum(least)?;
+    let moved = x.try_add(y.try_sub(&x)?.sign().try_mul(step)?)?;
+    let moved = select(x.isinf(), most, moved)?;
+    let moved = select(x.equal(0)?, &moved, moved.copysign(&x)?)?;
+    Ok(select(x.equal(&y)?.try_bitor(y.isnan())?, y, moved)?.cast(dtype))
 }
 
 impl NdArray {
@@ -58,11 +108,36 @@ impl NdArray {
         pow(self, exponent)
     }
 
-    /// Moves each element into `low..=high`. NaN stays, and `high` wins if the bounds cross.
+    /// The nearest other value of the dtype in the direction of `towards`, or that if they are equal.
     ///
     /// # Errors
     ///
-    /// Fails if the shapes don't broadcast, or if a number doesn't fit the dtype.
+    /// Fails if the shapes don't broadcast, or if an operand is complex.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1.0f32].nextafter(2)?, ndweave::array![1.0 + f32::EPSILON]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn nextafter(&self, towards: impl Operand) -> Result<NdArray> {
+        fn body(args: [Arg<'_>; 2]) -> Result<NdArray> {
+            let dtype = dtype::inexact(common_dtype(&args));
+            let limits = match dtype {
+                DType::F16 => [f16::EPSILON, f16::from_bits(1), f16::MAX].map(f64::from),
+                DType::BF16 => [bf16::EPSILON, bf16::from_bits(1), bf16::MAX].map(f64::from),
+                _ => return apply(Op::NextAfter, &args),
+            };
+            next_half(args, dtype, limits)
+        }
+        named("nextafter", || body([self.arg(), towards.arg()]))
+    }
+
+    /// Moves each element into `low..=high`. NaN stays, and `high` wins if the bounds cross.
+    ///
+    /// An integer `low` below the dtype's range, or `high` above it, has no effect.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the shapes don't broadcast, or if no value of the dtype is within a bound.
     ///
     /// ```
     /// assert_eq!(ndweave::array![-5, 2, 9].clip(0, 3)?, ndweave::array![0, 2, 3]);
@@ -70,8 +145,38 @@ impl NdArray {
     /// ```
     #[doc(alias("clamp", "SetRange"))]
     pub fn clip(&self, low: impl Operand, high: impl Operand) -> Result<NdArray> {
-        named("clip", || self.maximum(low)?.minimum(high))
+        fn body(a: &NdArray, low: Arg<'_>, high: Arg<'_>) -> Result<NdArray> {
+            let dtype = common_dtype(&[a.arg(), low, high]);
+            let limit = |a: NdArray, op, bound, side| match bound {
+                Arg::Number(number @ Number::Int(n), _)
+                    if n.signum() == side && fit(number, dtype).is_err() =>
+                {
+                    Ok(a)
+                }
+                _ => apply(op, &[a.arg(), bound]),
+            };
+            limit(limit(a.cast(dtype), Op::Maximum, low, -1)?, Op::Minimum, high, 1)
+        }
+        named("clip", || body(self, low.arg(), high.arg()))
     }
+}
+
+/// The numbers `re + im i`, in the narrowest complex dtype that holds both parts.
+///
+/// Unlike that sum, it keeps infinities and the signs of zeros.
+///
+/// # Errors
+///
+/// Fails if the shapes don't broadcast, or if a part is complex.
+///
+/// ```
+/// use ndweave::{Complex, array};
+///
+/// assert_eq!(ndweave::complex(array![1.0f32], 2)?, array![Complex::new(1.0f32, 2.0)]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn complex(re: impl Operand, im: impl Operand) -> Result<NdArray> {
+    apply(Op::Complex, &[re.arg(), im.arg()])
 }
 
 /// `base` to the power `exponent`. Between integers, a negative exponent truncates towards zero.

@@ -1,5 +1,6 @@
 //! Computing with arrays.
 
+mod activation;
 mod binary;
 mod compare;
 mod matmul;
@@ -9,7 +10,7 @@ mod operators;
 mod reduce;
 mod unary;
 
-pub use binary::{pow, select};
+pub use binary::{complex, pow, select};
 use ndweave_core::Op;
 pub(crate) use normalize::fractional;
 

@@ -156,6 +156,11 @@ operators! {
         "For `Bool` and integers.", "5" => "7";
     ^ BitXor: BitXor bitxor try_bitxor, BitXorAssign bitxor_assign try_bitxor_assign, [bool, i64],
         "For `Bool` and integers.", "7" => "5";
+    << ShiftLeft: Shl shl try_shl, ShlAssign shl_assign try_shl_assign, [i64],
+        "For integers. A count that is negative, or at least the width, gives 0.", "7" => "28";
+    >> ShiftRight: Shr shr try_shr, ShrAssign shr_assign try_shr_assign, [i64],
+        "For integers; rounds down. A count that is negative, or at least the width, gives 0 or -1.",
+        "-7" => "-2";
 }
 
 impl NdArray {

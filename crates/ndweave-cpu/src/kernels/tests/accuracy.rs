@@ -1,178 +1,231 @@
-//! The error of `exp`, `log` and `tanh` in ULP. Run with `--nocapture` to see the worst.
-
-use std::ops::{Add, Div, Mul};
+//! The error of the elementary functions in ULP. Run with `--nocapture` to see the worst.
 
 use bytemuck::Pod;
-use ndweave_core::{Native, Number, Op};
-use num_traits::Float;
+use ndweave_core::{DType, Native, Number, Op};
+use num_traits::{Float, FloatConst};
 
-use super::forms::alone;
+use super::precise::{self, exactly};
 use super::{random_bits, run, same};
 use crate::kernels::{Exp, apply};
 use crate::simd::Level;
 
-/// An operation and its counterpart in the standard library.
-type Function = (Op, fn(f64) -> f64);
+/// An operation, and a counterpart that is accurate enough to judge `f32` and special values.
+type Function = (Op, fn(f64, f64) -> f64);
 
 const BOUND: f64 = 4.0;
-const FUNCTIONS: [Function; 3] = [(Op::Exp, f64::exp), (Op::Log, f64::ln), (Op::Tanh, f64::tanh)];
+const FUNCTIONS: [Function; 25] = [
+    (Op::Exp, |x, _| x.exp()),
+    (Op::Expm1, |x, _| x.exp_m1()),
+    (Op::Log, |x, _| x.ln()),
+    (Op::Log1p, |x, _| x.ln_1p()),
+    (Op::Log2, |x, _| x.log2()),
+    (Op::Log10, |x, _| x.log10()),
+    (Op::Sin, |x, _| x.sin()),
+    (Op::Cos, |x, _| x.cos()),
+    (Op::Tan, |x, _| x.tan()),
+    (Op::Asin, |x, _| x.asin()),
+    (Op::Acos, |x, _| x.acos()),
+    (Op::Atan, |x, _| x.atan()),
+    (Op::Sinh, |x, _| x.sinh()),
+    (Op::Cosh, |x, _| x.cosh()),
+    (Op::Tanh, |x, _| x.tanh()),
+    (Op::Asinh, |x, _| libm::asinh(x)),
+    (Op::Acosh, |x, _| if x < 1.0 { f64::NAN } else { libm::acosh(x) }),
+    (Op::Atanh, |x, _| libm::atanh(x)),
+    (Op::Erf, |x, _| libm::erf(x)),
+    (Op::Sigmoid, |x, _| 1.0 / (1.0 + (-x).exp())),
+    (Op::SigmoidDerivative, |x, _| 0.5 / (1.0 + x.cosh())),
+    (Op::Pow, f64::powf),
+    (Op::Atan2, f64::atan2),
+    (Op::Hypot, f64::hypot),
+    (Op::LogAddExp, |x, y| {
+        x.max(y) + if x == y { 2f64.ln() } else { (-(x - y).abs()).exp().ln_1p() }
+    }),
+];
 
-fn evaluate<T: Native + Pod>(level: Level, op: Op, x: &[T]) -> Vec<T> {
+trait Format: Native + Pod + Float + FloatConst + Into<f64> + Exp {}
+
+impl Format for f32 {}
+impl Format for f64 {}
+
+fn evaluate<T: Format>(level: Level, op: Op, pairs: &[[T; 2]]) -> Vec<T> {
     let kernel = apply(level, op, T::STORED_AS, 0).unwrap();
-    let out = run(kernel, x.len(), T::STORED_AS, &[bytemuck::cast_slice(x)]);
+    let [x, y] = [0, 1].map(|k| pairs.iter().map(|pair| pair[k]).collect::<Vec<_>>());
+    let out = run(kernel, x.len(), T::STORED_AS, &[&x, &y].map(|x| bytemuck::cast_slice(x)));
     bytemuck::cast_slice(out.from(0)).to_vec()
 }
 
-/// Where the functions change method, overflow or underflow, and the numbers on either side.
-fn landmarks<T: Float>() -> Vec<T> {
-    let (tiny, two) = (T::min_positive_value(), T::one() + T::one());
-    let mut sizes = vec![T::zero(), tiny, tiny * T::epsilon(), T::max_value(), T::one()];
+fn narrow<T: Format>(x: f64) -> T {
+    T::from_number(Number::Float(x))
+}
+
+/// Where the functions change method, overflow or underflow, and `reach` numbers on either side.
+fn landmarks<T: Format>(reach: i32) -> Vec<T> {
+    let (tiny, huge) = (T::min_positive_value(), T::max_value());
+    let mut sizes = vec![T::zero(), tiny, tiny * T::epsilon(), huge, T::one()];
     sizes.extend(sizes.clone().into_iter().map(T::ln));
-    sizes.extend([two.sqrt(), two.sqrt() / two, two.ln() / two / two, T::nan()]);
-    sizes.extend([10, 20, 87, 89, 104, 708, 710, 746].map(|x| T::from(x).unwrap()));
-    let nudges = (-20..=20).map(|n| T::one() + T::epsilon() * T::from(n).unwrap() / two);
+    sizes.extend([tiny.sqrt(), huge.sqrt(), huge / narrow(4.0), huge.ln() + T::LN_2(), T::nan()]);
+    sizes.extend([T::SQRT_2(), T::FRAC_1_SQRT_2(), T::FRAC_PI_4(), T::FRAC_PI_2(), T::PI()]);
+    sizes.extend([0.25, 0.5].map(|x| T::LN_2() * narrow(x)));
+    sizes.extend([0.5, 2.0, 3.0, 4.0, 6.0, 10.0, 20.0, 87.0, 104.0, 708.0, 746.0].map(narrow::<T>));
+    sizes.extend([20, 36].map(|n| narrow::<T>(2f64.powi(n))));
+    let nudges = (-reach..=reach).map(|n| T::one() + T::epsilon() * narrow(f64::from(n) / 2.0));
     nudges.flat_map(|nudge| sizes.iter().flat_map(move |&x| [x * nudge, -x * nudge])).collect()
 }
 
-/// Holds `op` to the bound on `x`. `error` gives a finite result's distance from the truth.
-fn check<T: Native + Pod + Float + Into<f64>>(
-    (op, std): Function,
-    x: &[T],
-    error: impl Fn(f64, f64) -> f64,
-) {
-    for &level in Level::available() {
-        let mut worst = (0.0, T::zero());
-        for (&x, got) in x.iter().zip(evaluate(level, op, x)) {
-            let near = T::from_number(Number::Float(std(x.into())));
-            if !near.is_finite() || x.is_infinite() || x.is_zero() {
-                assert!(same(got.to_number(), near.to_number()), "{op:?} of {x:?}: {got:?}");
+/// The landmarks, and `count` of each of several kinds of random operands for `op`.
+fn operands<T: Format>(op: Op, count: usize) -> Vec<[T; 2]> {
+    let mut bits = random_bits();
+    let mut unit = || bits.next().unwrap() as i64 as f64 / 2f64.powi(63);
+    let (top, bottom) =
+        (T::max_value().into().ln(), (T::min_positive_value() * T::epsilon()).into().ln());
+    let digits = -T::epsilon().into().ln();
+    let mut sample = |kind: usize| match kind {
+        0 => unit().signum() * (bottom + unit().abs() * (top - bottom)).exp(),
+        1 => unit().signum() * (unit() * digits).exp(),
+        2 => unit().signum() * (1.0 + unit() * (-unit().abs() * digits).exp()),
+        3 => (unit() * (unit().abs() * digits).exp()).round() * std::f64::consts::FRAC_PI_2,
+        4 => unit(),
+        5 => unit() * 2.0,
+        6 => unit() * 10.0,
+        _ => unit() * bottom,
+    };
+    let mut pairs: Vec<[T; 2]> = Vec::new();
+    for i in 0..8 * count {
+        let (x, y) = (narrow::<T>(sample(i % 8)), sample(i / 8 % 8));
+        // Most pairs would overflow a power, so every other exponent aims at a finite one.
+        let aimed = op == Op::Pow && i / 64 % 2 == 0;
+        pairs.push([x, narrow(if aimed { sample(7) / x.abs().into().ln() } else { y })]);
+        if aimed && x < T::zero() {
+            pairs.push([-x, pairs[pairs.len() - 1][1]]);
+            pairs.push([x, pairs[pairs.len() - 1][1].round()]);
+        }
+    }
+    if op.arity() == 1 {
+        pairs.extend(landmarks(8).into_iter().map(|x| [x, T::zero()]));
+    } else {
+        let marks = landmarks::<T>(0);
+        pairs.extend(marks.iter().flat_map(|&x| marks.iter().map(move |&y| [x, y])));
+    }
+    pairs
+}
+
+/// Holds a function to the bound at every level, and to exactness at its special values.
+fn check<T: Format>((op, counterpart): Function, pairs: &[[T; 2]]) {
+    let levels = Level::available();
+    let results: Vec<_> = levels.iter().map(|&level| evaluate(level, op, pairs)).collect();
+    let mut worst = vec![0.0; levels.len()];
+    for (i, pair) in pairs.iter().enumerate() {
+        let [x, y] = pair.map(Into::<f64>::into);
+        let near = counterpart(x, y);
+        let rounded: T = narrow(near);
+        let at_zero = x == 0.0 && (op.arity() == 1 || near == 0.0 || near == 1.0);
+        let special = !rounded.is_finite() || !x.is_finite() || !y.is_finite() || at_zero;
+        let judged = T::STORED_AS == DType::F64 && !special && x != 0.0;
+        let truth = judged.then(|| precise::evaluate(op, [x, y])).flatten();
+        // `logaddexp` adds a term to its greater operand, and the two may cancel.
+        let size = if op == Op::LogAddExp { near.abs().max(x.max(y).abs()) } else { near };
+        let binade = f64::from_bits(size.to_bits() & f64::INFINITY.to_bits());
+        let ulp = binade.max(T::min_positive_value().into()) * T::epsilon().into();
+        for ((level, results), worst) in levels.iter().zip(&results).zip(&mut worst) {
+            let got = results[i];
+            let what = || format!("{op:?} of {pair:?} at {level:?} is {got:?}, not {near:?}");
+            if special
+                && (near.is_nan()
+                    || near.fract() == 0.0
+                    || rounded.is_infinite()
+                    || op.arity() == 1)
+            {
+                assert!(same(got.to_number(), rounded.to_number()), "{}", what());
                 continue;
             }
-            let binade = f64::from_bits(near.into().to_bits() & f64::INFINITY.to_bits());
-            let ulp = binade.max(T::min_positive_value().into()) * T::epsilon().into();
-            let ulps = error(x.into(), got.into()).abs() / ulp;
-            assert!(ulps <= BOUND, "{op:?} of {x:?} at {level:?}: {got:?} is {ulps} ULP out");
-            assert_eq!(got.is_sign_negative(), near.is_sign_negative(), "{op:?} of {x:?}");
-            assert!(op != Op::Tanh || got.abs() <= T::one(), "tanh of {x:?}: {got:?}");
-            if ulps > worst.0 {
-                worst = (ulps, x);
-            }
+            let ulps = match truth {
+                Some(truth) => ((exactly(got.into()) - truth) / ulp).rounded().abs(),
+                None => (got.into() - near).abs() / ulp,
+            };
+            assert!(ulps <= BOUND, "{}: {ulps} ULP", what());
+            let same_sign = got.is_sign_negative() == near.is_sign_negative();
+            assert!(same_sign || op == Op::LogAddExp, "{}", what());
+            let bounded = matches!(op, Op::Sin | Op::Cos | Op::Tanh | Op::Erf | Op::Sigmoid);
+            assert!(!bounded || got.abs() <= T::one(), "{}", what());
+            *worst = ulps.max(*worst);
         }
-        println!("{op:?} {} {level:?}: {:.2} ULP at {:?}", T::STORED_AS, worst.0, worst.1);
     }
+    println!("{} {} {worst:.2?}", op.name(), T::STORED_AS);
 }
 
 #[test]
 fn single_precision_is_within_the_bound() {
-    let mut x: Vec<_> = (0..=u32::MAX).step_by(4099).map(f32::from_bits).collect();
-    x.extend(landmarks::<f32>());
-    for function in FUNCTIONS {
-        check(function, &x, |x, got| got - function.1(x));
-    }
+    FUNCTIONS.into_iter().for_each(|f| check::<f32>(f, &operands(f.0, 10_000)));
 }
 
 #[test]
 fn double_precision_is_within_the_bound() {
-    let mut x: Vec<_> = random_bits().take(20_000).map(f64::from_bits).collect();
-    x.extend(random_bits().take(2_000).map(|bits| f64::from_bits(bits >> (12 + bits % 50))));
-    for range in [0.5, 2.0, 20.0, 750.0] {
-        x.extend(random_bits().take(20_000).map(|bits| bits as i64 as f64 / 2f64.powi(63) * range));
-    }
-    x.extend(landmarks::<f64>());
-    let [exp, log, tanh] = FUNCTIONS;
-    check(exp, &x, |x, got| {
-        if x < -800.0 {
-            return got;
-        }
-        let (n, rest) = exp_parts(x);
-        times_power_of_2((rest + Double(1.0, 0.0) + Double(-times_power_of_2(got, -n), 0.0)).0, n)
-    });
-    // If `got` is log x + d, then exp(got) / x is 1 + d.
-    check(log, &x, |x, got| {
-        let (n, rest) = exp_parts(got);
-        let x = times_power_of_2(x, -n);
-        (rest + (Double(1.0, 0.0) + Double(-x, 0.0))).0 / x
-    });
-    check(tanh, &x, |x, got| {
-        if x.abs() < 1e-20 {
-            return got - x;
-        }
-        let (n, rest) = exp_parts(2.0 * x.abs().min(40.0));
-        let power = Double(2f64.powi(n), 0.0);
-        let less_one = power * rest + (power + Double(-1.0, 0.0));
-        (less_one / (less_one + Double(2.0, 0.0)) + Double(-got.abs(), 0.0)).0
-    });
+    FUNCTIONS.into_iter().for_each(|f| check::<f64>(f, &operands(f.0, 1_000)));
 }
 
 #[test]
-fn a_special_neighbour_changes_nothing() {
-    fn check<T: Native + Pod + Float + Exp>() {
-        let mut x = landmarks::<T>();
-        x.extend((-3000..3000).map(|n| T::from(f64::from(n) * 0.037).unwrap()));
-        for &level in Level::available() {
-            for (op, _) in FUNCTIONS {
-                let mixed: Vec<_> = x.iter().flat_map(|&x| [x, T::nan()]).collect();
-                for (x, got) in x.iter().zip(evaluate(level, op, &mixed).iter().step_by(2)) {
-                    let want = alone(level, op, T::STORED_AS, &[x.to_number()]);
-                    assert!(same(got.to_number(), want), "{op:?} of {x:?} at {level:?}");
+#[ignore = "takes a minute or two; it gives the figures in the documentation"]
+fn many_more_operands_are_within_the_bound() {
+    for function in FUNCTIONS {
+        check::<f32>(function, &operands(function.0, 1_000_000));
+        check::<f64>(function, &operands(function.0, 25_000));
+    }
+}
+
+#[test]
+fn whole_powers_and_their_logarithms_are_exact() {
+    fn check<T: Format>() {
+        let limit = (T::epsilon().recip().into() * 2.0) as u64;
+        for base in 2..200u64 {
+            let powers =
+                (0..).map_while(|n| Some((n, base.checked_pow(n).filter(|&p| p <= limit)?)));
+            for (n, power) in powers {
+                let [base, n, power] = [base as f64, n.into(), power as f64].map(narrow::<T>);
+                for &level in Level::available() {
+                    assert_eq!(evaluate(level, Op::Pow, &[[base, n]]), [power], "{base:?}^{n:?}");
+                    for (op, of) in [(Op::Log2, 2.0), (Op::Log10, 10.0)] {
+                        assert!(base != narrow(of) || evaluate(level, op, &[[power; 2]]) == [n]);
+                    }
                 }
             }
-            let mut out = vec![T::zero(); x.len()];
-            T::exp_into(level, &x, &mut out, [std::ptr::null(); 2]);
-            let mut both = out.iter().zip(evaluate(level, Op::Exp, &x));
-            assert!(both.all(|(a, b)| same(a.to_number(), b.to_number())));
         }
     }
     check::<f32>();
     check::<f64>();
 }
 
-fn times_power_of_2(x: f64, n: i32) -> f64 {
-    x * 2f64.powi(n / 2) * 2f64.powi(n - n / 2)
-}
-
-/// n and `rest` such that exp x = 2ⁿ (1 + `rest`), from the Taylor series.
-fn exp_parts(x: f64) -> (i32, Double) {
-    const LN_2: Double = Double(std::f64::consts::LN_2, 2.3190468138462996e-17);
-    let n = (x / LN_2.0).round();
-    let r = Double(x, 0.0) + LN_2 * Double(-n, 0.0);
-    let step = |sum: Double, k: i32| (sum + Double(1.0, 0.0)) * r / Double(k.into(), 0.0);
-    (n as i32, (1..=18).rev().fold(Double(0.0, 0.0), step))
-}
-
-/// A number of about 100 bits, as an unevaluated sum (Dekker, 1971).
-#[derive(Clone, Copy)]
-struct Double(f64, f64);
-
-fn exact_sum(a: f64, b: f64) -> Double {
-    let sum = a + b;
-    let from_b = sum - a;
-    Double(sum, (a - (sum - from_b)) + (b - from_b))
-}
-
-impl Add for Double {
-    type Output = Double;
-
-    fn add(self, other: Double) -> Double {
-        let Double(sum, lost) = exact_sum(self.0, other.0);
-        exact_sum(sum, lost + self.1 + other.1)
+#[test]
+fn a_special_neighbour_changes_nothing() {
+    fn check<T: Format>(level: Level, op: Op) {
+        let pairs = operands::<T>(op, 100);
+        let mixed: Vec<_> = pairs.iter().flat_map(|&pair| [pair, [T::nan(); 2]]).collect();
+        let mixed = evaluate(level, op, &mixed);
+        for (pair, got) in pairs.iter().zip(mixed.iter().step_by(2)) {
+            let alone = evaluate(level, op, &[*pair])[0];
+            assert!(same(got.to_number(), alone.to_number()), "{op:?} of {pair:?} at {level:?}");
+        }
+    }
+    for &level in Level::available() {
+        for (op, _) in FUNCTIONS {
+            check::<f32>(level, op);
+            check::<f64>(level, op);
+        }
     }
 }
 
-impl Mul for Double {
-    type Output = Double;
-
-    fn mul(self, other: Double) -> Double {
-        let product = self.0 * other.0;
-        exact_sum(product, self.0.mul_add(other.0, -product) + self.0 * other.1 + self.1 * other.0)
+#[test]
+fn the_exponential_of_slices_has_the_bits_of_the_operation() {
+    fn check<T: Format>(level: Level) {
+        let pairs = operands::<T>(Op::Exp, 500);
+        let x: Vec<_> = pairs.iter().map(|pair| pair[0]).collect();
+        let mut out = vec![T::zero(); x.len()];
+        T::exp_into(level, &x, &mut out, [std::ptr::null(); 2]);
+        let mut both = out.iter().zip(evaluate(level, Op::Exp, &pairs));
+        assert!(both.all(|(a, b)| same(a.to_number(), b.to_number())));
     }
-}
-
-impl Div for Double {
-    type Output = Double;
-
-    fn div(self, other: Double) -> Double {
-        let quotient = self.0 / other.0;
-        exact_sum(quotient, (self + other * Double(-quotient, 0.0)).0 / other.0)
+    for &level in Level::available() {
+        check::<f32>(level);
+        check::<f64>(level);
     }
 }

@@ -92,7 +92,7 @@ fn float_arithmetic_takes_a_scalar_on_either_side() {
 }
 
 #[test]
-fn floats_divide_and_raise_as_in_numpy() {
+fn floats_divide_and_raise_as_in_the_standard() {
     const INF: f64 = f64::INFINITY;
     const NAN: f64 = f64::NAN;
     // a, b, a // b, a % b, a ** b
@@ -107,9 +107,11 @@ fn floats_divide_and_raise_as_in_numpy() {
         [0.0, -3.0, -0.0, -0.0, INF],
         [-1.0, 0.0, -INF, NAN, 1.0],
         [0.0, 0.0, NAN, NAN, 1.0],
-        [INF, 2.0, NAN, NAN, INF],
+        [INF, 2.0, INF, NAN, INF],
+        [INF, -2.0, -INF, NAN, 0.0],
+        [INF, INF, NAN, NAN, INF],
         [2.0, INF, 0.0, 2.0, INF],
-        [-2.0, INF, -1.0, INF, INF],
+        [-2.0, INF, -0.0, INF, INF],
         [1.0, NAN, NAN, NAN, 1.0],
     ];
     for (dtype, tenth_left) in

@@ -3,6 +3,7 @@
 mod accuracy;
 mod complex;
 mod forms;
+mod precise;
 mod reference;
 
 use std::ptr;

@@ -33,6 +33,9 @@ pub(super) fn exact(op: Op, operands: &[Number]) -> Option<Number> {
         (Op::GreaterEqual, ..) => Number::Bool(order.is_some_and(Ordering::is_ge)),
         (Op::IsNan, ..) => Number::Bool(x.is_nan()),
         (Op::IsFinite, ..) => Number::Bool(x.is_finite()),
+        (Op::IsInf, ..) => Number::Bool(x.re.is_infinite() || x.im.is_infinite()),
+        (Op::SignBit, ..) => Number::Bool(x.re.is_sign_negative()),
+        (Op::Complex, ..) => Number::Complex(Complex::new(x.re, y.re)),
         (Op::Imag, ..) => Number::Float(x.im),
         (Op::Conj, Number::Complex(z), _) => Number::Complex(Complex::new(z.re, -z.im)),
         (Op::Real | Op::Conj, ..) => a,
@@ -61,6 +64,11 @@ fn integer(op: Op, a: i128, b: i128) -> i128 {
         }
         Op::Negative => -a,
         Op::Abs => a.abs(),
+        Op::Floor | Op::Ceil | Op::Round | Op::Trunc => a,
+        Op::Sign => a.signum(),
+        Op::ShiftLeft if (0..64).contains(&b) => a.wrapping_mul(1 << b),
+        Op::ShiftLeft => 0,
+        Op::ShiftRight => a.div_euclid(1 << if (0..64).contains(&b) { b } else { 64 }),
         Op::BitAnd => a & b,
         Op::BitOr => a | b,
         Op::BitXor => a ^ b,
@@ -79,7 +87,14 @@ fn float(op: Op, a: f64, b: f64) -> Option<f64> {
         Op::Negative => -a,
         Op::Abs => a.abs(),
         Op::Sqrt => a.sqrt(),
-        Op::FloorDivide | Op::Remainder | Op::Pow | Op::Exp | Op::Log | Op::Tanh => return None,
+        Op::Floor => a.floor(),
+        Op::Ceil => a.ceil(),
+        Op::Round => a.round_ties_even(),
+        Op::Trunc => a.trunc(),
+        Op::Sign if a == 0.0 => 0.0,
+        Op::Sign => a.signum(),
+        Op::CopySign => a.copysign(b),
+        _ if op == Op::NextAfter || op.cost() >= 10 => return None,
         _ => panic!("{op:?} has no reference for floats"),
     })
 }
@@ -91,7 +106,12 @@ fn complex(op: Op, a: Complex<f64>, b: Complex<f64>) -> Option<Complex<f64>> {
         Op::Subtract => (a.re - b.re, a.im - b.im),
         Op::Multiply | Op::Square => (a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re),
         Op::Negative => (-a.re, -a.im),
-        Op::Divide | Op::Pow | Op::Abs | Op::Sqrt | Op::Exp | Op::Log | Op::Tanh => return None,
+        Op::Floor | Op::Ceil | Op::Round | Op::Trunc => {
+            (float(op, a.re, 0.0)?, float(op, a.im, 0.0)?)
+        }
+        _ if matches!(op, Op::Divide | Op::Abs | Op::Sqrt | Op::Sign) || op.cost() >= 10 => {
+            return None;
+        }
         _ => panic!("{op:?} has no reference for complex numbers"),
     };
     Some(Complex::new(re, im))

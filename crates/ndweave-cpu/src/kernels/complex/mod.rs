@@ -3,10 +3,18 @@
 //!
 //! Single precision is computed in double and rounded.
 
-use std::f64::consts::LN_2;
+mod erf;
+mod exponential;
+mod inverse;
+mod trigonometric;
 
 use ndweave_core::number::{Complex, Native};
 use num_traits::Float;
+
+pub(super) use self::erf::erf;
+pub(super) use self::exponential::*;
+pub(super) use self::inverse::*;
+pub(super) use self::trigonometric::*;
 
 type C128 = Complex<f64>;
 
@@ -100,74 +108,20 @@ pub(super) fn sqrt(z: C128) -> C128 {
     Complex::new(re, im.copysign(z.im))
 }
 
-pub(super) fn exp(z: C128) -> C128 {
-    /// The largest whole number whose exponential is finite.
-    const STEP: f64 = 709.0;
-    if z.im == 0.0 {
-        return Complex::new(z.re.exp(), z.im);
-    } else if z.re.is_infinite() && !z.im.is_finite() {
-        let vanished = Complex::new(0.0, 0f64.copysign(z.im));
-        return if z.re < 0.0 { vanished } else { Complex::new(INFINITY, NAN) };
+/// An infinite part outweighs a finite one, and two have no direction.
+pub(super) fn sign(z: C128) -> C128 {
+    let z = z.scale(safe_scale(z));
+    match (z.re.is_infinite(), z.im.is_infinite()) {
+        _ if z.is_nan() => Complex::new(NAN, NAN),
+        _ if z == ZERO => ZERO,
+        (true, false) => Complex::new(z.re.signum(), 0.0),
+        (false, true) => Complex::new(0.0, z.im.signum()),
+        _ => z / z.norm(),
     }
-    // A small sine or cosine can bring a modulus that overflows back into range.
-    let (mut x, mut result) = (z.re, Complex::cis(z.im));
-    for _ in 0..2 {
-        if x > STEP {
-            (x, result) = (x - STEP, result * STEP.exp());
-        }
-    }
-    result * x.exp()
 }
 
-pub(super) fn log(z: C128) -> C128 {
-    let (x, y) = (z.re.abs(), z.im.abs());
-    let (larger, smaller) = if x < y { (y, x) } else { (x, y) };
-    let re = if (0.5..2.0).contains(&larger) {
-        // Rounding a modulus near 1 would lose most of its logarithm.
-        ((larger - 1.0) * (larger + 1.0) + smaller * smaller).ln_1p() / 2.0
-    } else {
-        let scale = safe_scale(z);
-        (x * scale).hypot(y * scale).ln() - scale.log2() * LN_2
-    };
-    Complex::new(re, z.arg())
-}
-
-/// From Kahan, "Branch cuts for complex elementary functions", 1987.
-pub(super) fn tanh(z: C128) -> C128 {
-    /// Beyond this the real part rounds to 1.
-    const SATURATED: f64 = 22.0;
-    let Complex { re: x, im: y } = z;
-    if y == 0.0 {
-        return Complex::new(x.tanh(), y);
-    } else if !y.is_finite() && x.is_infinite() {
-        return Complex::new(x.signum(), 0f64.copysign(y));
-    } else if !y.is_finite() {
-        return Complex::new(if x == 0.0 { x } else { NAN }, NAN);
-    } else if x.abs() > SATURATED {
-        let decay = (-x.abs()).exp();
-        return Complex::new(x.signum(), 4.0 * y.sin() * y.cos() * decay * decay);
-    }
-    let (tan, sinh) = (y.tan(), x.sinh());
-    let sec_squared = 1.0 + tan * tan;
-    let cosh = (1.0 + sinh * sinh).sqrt();
-    Complex::new(sec_squared * cosh * sinh, tan) / (1.0 + sec_squared * sinh * sinh)
-}
-
-pub(super) fn pow(a: C128, b: C128) -> C128 {
-    if b == ZERO {
-        return ONE;
-    } else if a == ZERO {
-        return if b.re > 0.0 { ZERO } else { Complex::new(NAN, NAN) };
-    }
-    // As in NumPy, small whole powers are products, so that `i` squared is exactly -1.
-    if b.im == 0.0 && b.re.abs() < 100.0 && b.re.fract() == 0.0 {
-        let power = a.powu(b.re.abs() as u32);
-        if b.re > 0.0 && (power.is_finite() || !a.is_finite()) {
-            return power;
-        } else if b.re < 0.0 && ((power.is_finite() && power != ZERO) || !a.is_finite()) {
-            return divide(ONE, power);
-        }
-    }
-    // A real exponent is kept real, so that an infinite logarithm meets no zero.
-    exp(if b.im == 0.0 { log(a) * b.re } else { log(a) * b })
+/// `-i f(i z)` for an odd `f` that commutes with conjugation, keeping the signs of zeros.
+fn rotated(f: fn(C128) -> C128, z: C128) -> C128 {
+    let w = f(Complex::new(z.im, z.re));
+    Complex::new(w.im, w.re)
 }

@@ -1,0 +1,178 @@
+//! Logarithms.
+
+use fearless_simd::prelude::*;
+
+use super::exponential::decay;
+use super::{Function, Lanewise, Real, exact_sum, polynomial};
+
+/// A positive number as 2ⁿ (1 + f), where √½ ≤ 1 + f < √2.
+pub(super) struct Factors<V> {
+    pub n: V,
+    pub f: V,
+    /// 2⁻ⁿ, if that is normal.
+    inverse: V,
+}
+
+/// Factors a positive, normal `x`, taking its exponent to be stored with `bias`.
+#[inline(always)]
+pub(super) fn factor<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V, bias: V) -> Factors<V> {
+    let simd = x.token();
+    let (one, shifter) = (V::splat(simd, T::one()), V::splat(simd, T::SHIFTER));
+    // The offset carries into the exponent just when the significand reaches √2.
+    let offset = one.to_bits() - V::splat(simd, T::FRAC_1_SQRT_2()).to_bits();
+    let exponent = (x.to_bits() + offset) & V::splat(simd, T::infinity()).to_bits();
+    Factors {
+        n: V::from_bits((exponent >> T::FRACTION_BITS) | shifter.to_bits()) - (shifter + bias),
+        f: V::from_bits(x.to_bits() + one.to_bits() - exponent) - one,
+        inverse: V::from_bits(one.to_bits() + one.to_bits() - exponent),
+    }
+}
+
+/// Whether `x` is positive, finite and not subnormal.
+#[inline(always)]
+pub(super) fn is_ordinary<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> V::Mask {
+    x.simd_ge(T::min_positive_value()) & x.simd_lt(T::infinity())
+}
+
+/// Two numbers whose product is log(1 + f) - f.
+#[inline(always)]
+fn correction<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(f: V) -> (V, V) {
+    // log(1 + f) = 2 atanh s. Writing 2s as f - sf keeps the leading term exact.
+    let s = f / (f + T::HALF.recip());
+    let square = s * s;
+    (s, polynomial(square, T::LOG).mul_sub(square, f))
+}
+
+/// n ln 2 + log(1 + f).
+#[inline(always)]
+fn natural<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(Factors { n, f, .. }: Factors<V>) -> V {
+    let ((s, correction), [high, low]) = (correction(f), T::LN_2_PARTS);
+    n.mul_add(high, s.mul_add(correction, n * low) + f)
+}
+
+/// The logarithm of `x` to the base in which e and 2 have these logarithms, each given as a sum.
+#[inline(always)]
+fn in_base<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
+    x: V,
+    of_e: [T; 2],
+    of_2: [T; 2],
+) -> (V, V::Mask) {
+    let Factors { n, f, .. } = factor(x, V::splat(x.token(), T::BIAS));
+    let (s, correction) = correction(f);
+    let small = (s * correction).mul_add(of_e[0], f.mul_add(of_e[1], n * of_2[1]));
+    (n.mul_add(of_2[0], f.mul_add(of_e[0], small)), is_ordinary(x))
+}
+
+/// log(1 + `x`), which is right for `x` between -1 and a quarter of the greatest number.
+#[inline(always)]
+pub(super) fn log1p<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> (V, V::Mask) {
+    let sum = x + T::one();
+    let factors = factor(sum, V::splat(x.token(), T::BIAS));
+    // What the sum dropped goes back in.
+    let f = (x - (sum - T::one())).mul_add(factors.inverse, factors.f);
+    let right = x.simd_gt(-T::one()) & x.simd_lt(T::max_value() * T::HALF * T::HALF);
+    (natural(Factors { f, ..factors }), right)
+}
+
+/// log x = n ln 2 + log(1 + f).
+#[derive(Clone, Copy)]
+pub(crate) struct Log;
+
+impl Lanewise for Log {
+    #[inline(always)]
+    fn of<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(self, x: V) -> V {
+        let simd = x.token();
+        let bias = V::splat(simd, T::BIAS);
+        let (not_tiny, finite) = (x.simd_ge(T::min_positive_value()), x.simd_lt(T::infinity()));
+        if (not_tiny & finite).all_true() {
+            return natural(factor(x, bias));
+        }
+        let extra_bias = <T as From<u8>>::from(T::FRACTION_BITS as u8);
+        let result = natural(factor(
+            not_tiny.select(x, x * T::epsilon().recip()),
+            not_tiny.select(bias, bias + extra_bias),
+        ));
+        let result = finite.select(result, x);
+        let result = x.simd_eq(T::zero()).select(V::splat(simd, T::neg_infinity()), result);
+        x.simd_lt(T::zero()).select(V::splat(simd, T::nan()), result)
+    }
+}
+
+/// log(1 + x).
+#[derive(Clone, Copy)]
+pub(crate) struct Log1p;
+
+impl Function<1> for Log1p {
+    fn scalar([x]: [f64; 1]) -> f64 {
+        libm::log1p(x)
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+        let (result, right) = log1p(x);
+        (result.copysign(x), right)
+    }
+}
+
+/// Exact at the powers of 2.
+#[derive(Clone, Copy)]
+pub(crate) struct Log2;
+
+impl Function<1> for Log2 {
+    fn scalar([x]: [f64; 1]) -> f64 {
+        libm::log2(x)
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+        in_base(x, [T::LOG2_E(), T::LOG2_E_REST], [T::one(), T::zero()])
+    }
+}
+
+/// Exact at the powers of 10.
+#[derive(Clone, Copy)]
+pub(crate) struct Log10;
+
+impl Function<1> for Log10 {
+    fn scalar([x]: [f64; 1]) -> f64 {
+        libm::log10(x)
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+        in_base(x, [T::LOG10_E(), T::LOG10_E_REST], [T::LOG10_2(), T::LOG10_2_REST])
+    }
+}
+
+/// The greater operand, plus log(1 + exp -d), where d is their distance.
+#[derive(Clone, Copy)]
+pub(crate) struct LogAddExp;
+
+impl Function<2> for LogAddExp {
+    fn scalar([a, b]: [f64; 2]) -> f64 {
+        let (greater, lesser) = if a > b { (a, b) } else { (b, a) };
+        if a == b {
+            return a + std::f64::consts::LN_2;
+        }
+        let difference = lesser - greater;
+        let dropped = if greater.abs() > lesser.abs() {
+            lesser - (difference + greater)
+        } else {
+            (lesser - difference) - greater
+        };
+        let e = difference.exp();
+        greater + libm::log1p(if e > 0.0 { e + e * dropped } else { e })
+    }
+
+    #[inline(always)]
+    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([a, b]: [V; 2]) -> (V, V::Mask) {
+        let first = a.simd_gt(b);
+        let (greater, lesser) = (first.select(a, b), first.select(b, a));
+        // The exponential would magnify the rounding of the difference.
+        let larger = greater.abs().simd_gt(lesser.abs());
+        let (difference, dropped) =
+            exact_sum(larger.select(-greater, lesser), larger.select(lesser, -greater));
+        let (e, right) = decay(difference, Some(dropped));
+        (greater + log1p(e).0, right)
+    }
+}
