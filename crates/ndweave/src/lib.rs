@@ -53,7 +53,8 @@ pub use vocabulary::{
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
-struct Readme;
+#[doc = include_str!("../../../docs/guide.md")]
+struct Manual;
 
 /// What the macros expand to. Not part of the public API.
 #[doc(hidden)]

@@ -1,13 +1,14 @@
 //! Operations looked up by name, for programs that choose them at run time.
 //!
 //! Every element-wise primitive goes by its name in the Python Array API standard, and ND4J's
-//! transforms and accumulations by theirs, with the parameters that ND4J fixes.
+//! transforms and accumulations by theirs. `var` and `std` have `ddof` 1, `stabilize` has `k` 1,
+//! and `maxout` takes runs of 2 along the last axis.
 //!
 //! ```
 //! use ndweave::{array, ops};
 //!
 //! let a = array![[-3.0, 4.0], [6.0, 8.0]];
-//! assert_eq!(ops::get("abs")?.apply([&a])?, array![[3, 4], [6, 8]]);
+//! assert_eq!(ops::get("relu")?.apply([&a])?, array![[0, 4], [6, 8]]);
 //! assert_eq!(ops::get("norm2")?.apply_along([&a], 1)?, array![5, 10]);
 //! # Ok::<(), ndweave::Error>(())
 //! ```
@@ -41,12 +42,19 @@ enum Body {
 
 use Body::*;
 
-/// What is not a row of the op table. A name here comes before the same name there.
+/// What is not a row of the op table.
 const COMPOSED: &[(&str, Body)] = &[
+    ("angle", Each(|a| Ok(a.angle()))),
+    ("hardtanh", Each(|a| Ok(a.hard_tanh()))),
     ("identity", Each(|a| Ok(a.clone()))),
+    ("logical_not", Each(|a| Ok(a.logical_not()))),
+    ("reciprocal", Each(|a| Ok(a.reciprocal()))),
+    ("relu", Each(|a| Ok(a.relu()))),
+    ("stabilize", Each(|a| a.stabilize(1.0))),
     ("argmax", Lanes(|a, axes| a.argmax(axes))),
     ("argmin", Lanes(|a, axes| a.argmin(axes))),
     ("max", Lanes(|a, axes| a.max(axes))),
+    ("maxout", Lanes(|a, axes| a.maxout(2, last_of(axes, a)?))),
     ("mean", Lanes(|a, axes| a.mean(axes))),
     ("min", Lanes(|a, axes| a.min(axes))),
     ("norm1", Lanes(|a, axes| linalg::vector_norm(a, 1.0, axes))),
@@ -61,6 +69,12 @@ const COMPOSED: &[(&str, Body)] = &[
     ("euclidean", Pairs(|a, b, axes| linalg::euclidean(a, b, axes))),
     ("manhattan", Pairs(|a, b, axes| linalg::manhattan(a, b, axes))),
 ];
+
+/// The last of `axes`, which is the array's last if they are all of them.
+fn last_of(axes: &Axes, array: &NdArray) -> Result<usize> {
+    let last = axes.resolve(array.ndim())?.pop();
+    last.ok_or_else(|| failure!(Axis, "there is no axis to work along"))
+}
 
 fn all() -> impl Iterator<Item = Operation> {
     let primitives = Op::ALL.iter().map(|&op| (op.name(), Primitive(op)));
@@ -97,7 +111,6 @@ pub fn get(name: &str) -> Result<Operation> {
 pub fn names() -> Vec<&'static str> {
     let mut names: Vec<_> = all().map(|operation| operation.name).collect();
     names.sort_unstable();
-    names.dedup();
     names
 }
 
