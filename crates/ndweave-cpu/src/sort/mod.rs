@@ -1,1 +1,143 @@
-//! Sorting and searching.
+//! Sorting, selecting and searching.
+//!
+//! Elements become integer keys in NumPy's order (`key`). One vectorised quicksort of 32- or 64-bit
+//! words (`quick`) then orders either the keys (`values`) or keys packed with their positions
+//! (`positions`), and leaves out the ranks that nobody wants.
+
+mod census;
+mod crew;
+mod key;
+mod network;
+mod partition;
+mod positions;
+mod quick;
+mod search;
+mod top;
+mod values;
+mod word;
+
+use std::ops::Range;
+
+use ndweave_core::DType;
+
+use self::crew::for_blocks;
+use self::key::{Bits, Coding, bits, bits_mut, with_bits};
+use self::quick::Wanted;
+use self::values::Sortable;
+use crate::memory::{Buffer, OutOfMemory};
+
+/// Consecutive lanes of one length. There is at least one, and it is not empty.
+#[derive(Clone)]
+pub struct Lanes<'a> {
+    /// What holds them.
+    pub buffer: &'a Buffer,
+    /// Where in the buffer they are.
+    pub range: Range<usize>,
+    /// The number of elements in each.
+    pub len: usize,
+}
+
+/// Which end of the order comes first. Either way, equal elements keep their order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// The least first, and NaN last.
+    Ascending,
+    /// NaN first, then the greatest.
+    Descending,
+}
+
+/// What [`search`] finds out about a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// How many elements come before it, as `I64`.
+    Before,
+    /// How many elements don't come after it, as `I64`.
+    NotAfter,
+    /// Whether an element equals it, as `Bool`. NaN equals nothing.
+    Present,
+}
+
+impl Lanes<'_> {
+    fn dtype(&self) -> DType {
+        self.buffer.dtype()
+    }
+
+    fn elements<E: Bits>(&self) -> &[E] {
+        &bits(self.buffer)[self.range.clone()]
+    }
+
+    /// Allocates `per_lane` elements for each lane.
+    fn result(&self, dtype: DType, per_lane: usize) -> Result<Buffer, OutOfMemory> {
+        Buffer::new(dtype, (self.range.len() / self.len).saturating_mul(per_lane))
+    }
+}
+
+/// Each lane's elements, in order.
+pub fn sort(lanes: &Lanes<'_>, direction: Direction) -> Result<Buffer, OutOfMemory> {
+    let (len, coding) = (lanes.len, Coding::new(lanes.dtype(), direction));
+    let mut out = lanes.result(lanes.dtype(), len)?;
+    with_bits!(lanes.dtype(), E => {
+        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|crew, block, out| {
+            E::sort(crew, coding, block, len, Wanted::All, out)
+        })
+    })?;
+    Ok(out)
+}
+
+/// The positions, as `I64`, of each lane's first `count` elements in order. `count` is not 0.
+pub fn argsort(
+    lanes: &Lanes<'_>,
+    direction: Direction,
+    count: usize,
+) -> Result<Buffer, OutOfMemory> {
+    let (len, coding) = (lanes.len, Coding::new(lanes.dtype(), direction));
+    let mut out = lanes.result(DType::I64, count)?;
+    with_bits!(lanes.dtype(), E => {
+        for_blocks(lanes.elements::<E>(), len, out.as_mut_slice(), &|crew, block, out| {
+            if count < len {
+                return top::leading(crew, coding, block, len, out);
+            }
+            positions::of_lanes(crew, coding, block, len, out);
+            Ok(())
+        })
+    })?;
+    Ok(out)
+}
+
+/// The elements that sorting would put at `ranks` of each lane. A zero may lose its sign, and NaN
+/// its bits. There is at least one rank.
+pub fn select(lanes: &Lanes<'_>, ranks: &[i64]) -> Result<Buffer, OutOfMemory> {
+    let (len, coding) = (lanes.len, Coding::new(lanes.dtype(), Direction::Ascending));
+    let mut out = lanes.result(lanes.dtype(), ranks.len())?;
+    let mut ascending = Buffer::from_slice(ranks)?;
+    ascending.as_mut_slice::<i64>().sort_unstable();
+    let wanted = Wanted::Ranks(ascending.as_slice());
+    with_bits!(lanes.dtype(), E => {
+        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|crew, block, out: &mut [E]| {
+            let mut scratch = Buffer::new(lanes.dtype(), block.len())?;
+            let placed = bits_mut(&mut scratch);
+            E::sort(crew, coding, block, len, wanted, placed)?;
+            for (lane, out) in placed.chunks(len).zip(out.chunks_mut(ranks.len())) {
+                out.iter_mut().zip(ranks).for_each(|(out, &rank)| *out = lane[rank as usize]);
+            }
+            Ok(())
+        })
+    })?;
+    Ok(out)
+}
+
+/// Looks up each of `values` in the one ascending lane of `sorted`, which has the same dtype.
+pub fn search(sorted: &Lanes<'_>, values: &Lanes<'_>, query: Query) -> Result<Buffer, OutOfMemory> {
+    assert_eq!(sorted.dtype(), values.dtype());
+    let coding = Coding::new(sorted.dtype(), Direction::Ascending);
+    let dtype = if query == Query::Present { DType::Bool } else { DType::I64 };
+    let mut out = values.result(dtype, values.len)?;
+    with_bits!(sorted.dtype(), E => {
+        let (sorted, values) = (sorted.elements::<E>(), values.elements());
+        match query {
+            Query::Present => search::find(coding, sorted, values, bits_mut(&mut out)),
+            _ => search::count(coding, sorted, values, query == Query::NotAfter, out.as_mut_slice()),
+        }
+    });
+    Ok(out)
+}

@@ -1,1 +1,42 @@
-//! Sorting and searching.
+//! Sorting, searching and order statistics.
+
+mod quantile;
+mod search;
+mod sort;
+mod unique;
+
+use ndweave_core::{DType, Layout};
+use ndweave_cpu::sort::Lanes;
+use ndweave_cpu::{Buffer, OutOfMemory};
+pub use search::Side;
+pub use sort::TopK;
+pub use unique::Unique;
+
+use crate::array::{NdArray, zeros};
+use crate::error::Result;
+use crate::graph::{Stored, Tally, out_of_memory};
+
+/// The elements of `stored`, which is row-major and not empty, as lanes of `len`.
+fn lanes(stored: &Stored, len: usize) -> Lanes<'_> {
+    let start = stored.layout.offset;
+    Lanes { buffer: stored.buffer(), range: start..start + stored.layout.size(), len }
+}
+
+impl NdArray {
+    /// Gives `kernel` the elements in row-major order, as lanes of `len`, unless its result of
+    /// `shape` and `dtype` is empty.
+    fn through_lanes(
+        &self,
+        len: usize,
+        (shape, dtype): (&[usize], DType),
+        kernel: impl FnOnce(&Lanes<'_>) -> Result<Buffer, OutOfMemory>,
+    ) -> Result<NdArray> {
+        if shape.contains(&0) {
+            return zeros(shape, dtype);
+        }
+        let buffer =
+            kernel(&lanes(&self.row_major()?, len)).map_err(out_of_memory(shape, dtype))?;
+        Tally::KERNEL.count();
+        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape))))
+    }
+}

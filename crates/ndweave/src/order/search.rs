@@ -1,0 +1,114 @@
+//! Looking values up.
+
+use ndweave_core::dtype::promote;
+use ndweave_core::{Kind, Number};
+use ndweave_cpu::sort::{self, Query};
+
+use super::lanes;
+use crate::DType;
+use crate::array::{NdArray, Operand, zeros};
+use crate::error::{Result, ensure, named};
+use crate::graph::{Arg, common_dtype};
+use crate::math::select;
+
+/// Which side of its equals [`searchsorted`](NdArray::searchsorted) puts a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Side {
+    /// Before them.
+    Left,
+    /// After them.
+    Right,
+}
+
+impl NdArray {
+    /// Where each of `values` would go in this vector, as `I64`, to keep it in the order of
+    /// [`sort`](NdArray::sort). If it is not in that order, the positions mean nothing.
+    ///
+    /// Integers compare exactly, whatever their dtypes.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless the array has one axis.
+    ///
+    /// ```
+    /// use ndweave::{Side, array};
+    ///
+    /// let sorted = array![10, 20, 20, 30];
+    /// assert_eq!(sorted.searchsorted(array![20, 35], Side::Left)?, array![1, 4]);
+    /// assert_eq!(sorted.searchsorted(20, Side::Right)?.item::<usize>()?, 3);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn searchsorted(&self, values: impl Operand, side: Side) -> Result<NdArray> {
+        named("searchsorted", || self.insertion_points(values.arg(), side))
+    }
+
+    /// Whether each element equals any of `other`'s, whose shape doesn't matter. NaN equals nothing.
+    ///
+    /// Integers compare exactly, whatever their dtypes.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for the result, or for a sorted copy of `other`.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![1, 2, 3].isin(array![3, 1, 7])?, array![true, false, true]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "in1d")]
+    pub fn isin(&self, other: impl Operand) -> Result<NdArray> {
+        named("isin", || match other.arg() {
+            Arg::Number(..) => self.equal(&other),
+            Arg::Node(node) => self.is_among(&NdArray(node.clone())),
+        })
+    }
+
+    fn insertion_points(&self, values: Arg<'_>, side: Side) -> Result<NdArray> {
+        ensure!(self.ndim() == 1, Shape, "shape {} is not that of a vector", self.shape());
+        let query = if side == Side::Left { Query::Before } else { Query::NotAfter };
+        let dtype = match values {
+            Arg::Number(Number::Int(_), own) if Kind::of(self.dtype()) < Kind::Float => own,
+            Arg::Number(..) => common_dtype(&[self.arg(), values]),
+            Arg::Node(node) => node.dtype,
+        };
+        let values = NdArray::from_arg(values, dtype)?;
+        let dtype = meeting(self, &values);
+        let places = self.cast(dtype).look_up(&values.cast(dtype), query)?;
+        let Some(outside) = values.outside(dtype)? else { return Ok(places) };
+        select(outside, select(values.less(0)?, 0, self.size() as i64)?, places)
+    }
+
+    fn is_among(&self, other: &NdArray) -> Result<NdArray> {
+        let dtype = meeting(other, self);
+        let sorted = other.cast(dtype).ravel().sort(0)?;
+        let found = sorted.look_up(&self.cast(dtype), Query::Present)?;
+        self.outside(dtype)?.map_or(Ok(found.clone()), |outside| select(outside, false, found))
+    }
+
+    /// Answers `query` about each of `values` for this sorted vector of the same dtype.
+    fn look_up(&self, values: &NdArray, query: Query) -> Result<NdArray> {
+        let dtype = if query == Query::Present { DType::Bool } else { DType::I64 };
+        if self.size() == 0 {
+            return zeros(values.shape(), dtype);
+        }
+        let sorted = self.row_major()?;
+        values.through_lanes(values.size(), (values.shape(), dtype), |values| {
+            sort::search(&lanes(&sorted, self.size()), values, query)
+        })
+    }
+
+    /// Which elements a cast to `dtype` would wrap, if any could be.
+    fn outside(&self, dtype: DType) -> Result<Option<NdArray>> {
+        let fits = !Kind::of(dtype).is_integer() || promote(self.dtype(), dtype) == dtype;
+        if fits { Ok(None) } else { self.cast(dtype).not_equal(self).map(Some) }
+    }
+}
+
+/// The dtype in which to look for `values` in `table`. Between integers it is the table's own,
+/// since `U64` and a signed dtype would meet in `F64` and be rounded.
+fn meeting(table: &NdArray, values: &NdArray) -> DType {
+    let integers = [table, values].iter().all(|array| Kind::of(array.dtype()).is_integer());
+    if integers { table.dtype() } else { promote(table.dtype(), values.dtype()) }
+}

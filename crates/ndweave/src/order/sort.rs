@@ -1,0 +1,135 @@
+//! Sorting along an axis.
+
+use ndweave_cpu::sort::{self, Direction};
+
+use crate::DType;
+use crate::array::NdArray;
+use crate::error::{Result, ensure, named};
+use crate::vocabulary::Integer;
+
+/// What [`top_k`](NdArray::top_k) finds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TopK {
+    /// The greatest elements, in descending order.
+    pub values: NdArray,
+    /// Their positions along the axis, as `I64`.
+    pub indices: NdArray,
+}
+
+impl NdArray {
+    /// Sorts each lane along `axis`, least first. Equal elements keep their order and their bits.
+    ///
+    /// -0 equals +0, and every NaN comes last. Complex numbers go by real part, then imaginary
+    /// part; after them come those whose imaginary part alone is NaN, then the other NaNs.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// let a = ndweave::array![[3, 1, 2], [0, 5, 4]];
+    /// assert_eq!(a.sort(-1)?, ndweave::array![[1, 2, 3], [0, 4, 5]]);
+    /// assert_eq!(a.sort(0)?, ndweave::array![[0, 1, 2], [3, 5, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn sort(&self, axis: impl Integer) -> Result<NdArray> {
+        named("sort", || self.sorted(self.axis(axis)?, Direction::Ascending))
+    }
+
+    /// As [`sort`](NdArray::sort), with NaN first and then the greatest.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1, 3, 2].sort_descending(0)?, ndweave::array![3, 2, 1]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn sort_descending(&self, axis: impl Integer) -> Result<NdArray> {
+        named("sort_descending", || self.sorted(self.axis(axis)?, Direction::Descending))
+    }
+
+    /// The positions along `axis`, as `I64`, from which [`sort`](NdArray::sort) takes its elements.
+    ///
+    /// It is stable: the positions of equal elements ascend.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![5, 2, 5, 1].argsort(0)?, ndweave::array![3, 1, 0, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "sortWithIndices")]
+    pub fn argsort(&self, axis: impl Integer) -> Result<NdArray> {
+        named("argsort", || self.positions(self.axis(axis)?, Direction::Ascending, None))
+    }
+
+    /// As [`argsort`](NdArray::argsort), with NaN first and then the greatest. The positions of
+    /// equal elements still ascend, so this is not `argsort` reversed.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![5, 2, 5, 1].argsort_descending(0)?, ndweave::array![0, 2, 1, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn argsort_descending(&self, axis: impl Integer) -> Result<NdArray> {
+        named("argsort_descending", || {
+            self.positions(self.axis(axis)?, Direction::Descending, None)
+        })
+    }
+
+    /// The first `k` along `axis` of [`sort_descending`](NdArray::sort_descending) and of
+    /// [`argsort_descending`](NdArray::argsort_descending), found without sorting the rest.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis, or if it is shorter than `k`.
+    ///
+    /// ```
+    /// let top = ndweave::array![0.1, 0.4, 0.2, 0.3].top_k(2, -1)?;
+    /// assert_eq!(top.values, ndweave::array![0.4, 0.3]);
+    /// assert_eq!(top.indices, ndweave::array![1, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "topk")]
+    pub fn top_k(&self, k: usize, axis: impl Integer) -> Result<TopK> {
+        named("top_k", || self.greatest(k, self.axis(axis)?))
+    }
+
+    fn greatest(&self, k: usize, axis: usize) -> Result<TopK> {
+        let len = self.shape()[axis];
+        ensure!(k <= len, Value, "k is {k}, but axis {axis} has only {len} elements");
+        let indices = self.positions(axis, Direction::Descending, Some(k))?;
+        Ok(TopK { values: self.take_along_axis(&indices, axis)?, indices })
+    }
+
+    fn sorted(&self, axis: usize, direction: Direction) -> Result<NdArray> {
+        let rows = self.swap_axes(axis, -1)?;
+        let result = (&rows.shape()[..], self.dtype());
+        rows.through_lanes(self.shape()[axis], result, |lanes| sort::sort(lanes, direction))?
+            .swap_axes(axis, -1)
+    }
+
+    /// The positions of the first `count` elements in order, or of all.
+    fn positions(
+        &self,
+        axis: usize,
+        direction: Direction,
+        count: Option<usize>,
+    ) -> Result<NdArray> {
+        let (rows, len) = (self.swap_axes(axis, -1)?, self.shape()[axis]);
+        let count = count.unwrap_or(len);
+        let shape = rows.shape().slice(0, -1).concat(count);
+        rows.through_lanes(len, (&shape, DType::I64), |lanes| {
+            sort::argsort(lanes, direction, count)
+        })?
+        .swap_axes(axis, -1)
+    }
+}

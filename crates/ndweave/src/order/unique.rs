@@ -1,0 +1,86 @@
+//! Distinct elements.
+
+use crate::array::{NdArray, arange, empty, full, ones};
+use crate::error::{Result, named};
+use crate::{DType, s};
+
+/// What [`unique_all`](NdArray::unique_all) finds. All but `values` are `I64`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Unique {
+    /// The distinct elements, in ascending order.
+    pub values: NdArray,
+    /// Where each first occurs, counting in row-major order.
+    pub indices: NdArray,
+    /// In the array's shape, where each of its elements is in `values`.
+    pub inverse: NdArray,
+    /// How often each occurs.
+    pub counts: NdArray,
+}
+
+impl NdArray {
+    /// The distinct elements, as a vector in the order of [`sort`](NdArray::sort).
+    ///
+    /// Every NaN is distinct. Of -0 and +0, whichever comes first stands for both.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for a sorted copy.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[3, 1], [3, 2]].unique()?, ndweave::array![1, 2, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "unique_values")]
+    pub fn unique(&self) -> Result<NdArray> {
+        named("unique", || {
+            let sorted = self.ravel().sort(0)?;
+            sorted.filter(sorted.run_starts()?)
+        })
+    }
+
+    /// As [`unique`](NdArray::unique), with where and how often each element occurs.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no room for the results.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// let unique = array![7, 5, 7, 7].unique_all()?;
+    /// assert_eq!((unique.values, unique.counts), (array![5, 7], array![1, 3]));
+    /// assert_eq!((unique.indices, unique.inverse), (array![1, 0], array![1, 0, 1, 1]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("unique_counts", "unique_inverse"))]
+    pub fn unique_all(&self) -> Result<Unique> {
+        named("unique_all", || {
+            let flat = self.ravel();
+            let order = flat.argsort(0)?;
+            let is_start = flat.take(&order, 0)?.run_starts()?;
+            let indices = order.filter(&is_start)?;
+
+            let mut inverse = empty(self.size(), DType::I64)?;
+            inverse.put(&order, is_start.cumsum(0)?.try_sub(1)?, 0)?;
+            drop(order);
+
+            let starts = arange(0, self.size(), 1, DType::I64)?.filter(&is_start)?;
+            let mut ends = full(starts.size(), self.size(), DType::I64)?;
+            ends.set(s![..-1], starts.slice(s![1..])?)?;
+            Ok(Unique {
+                values: flat.take(&indices, 0)?,
+                indices,
+                inverse: inverse.reshape_to(self.shape())?,
+                counts: ends.try_sub(starts)?,
+            })
+        })
+    }
+
+    /// Which elements of this vector differ from the one before.
+    fn run_starts(&self) -> Result<NdArray> {
+        let mut starts = ones(self.size(), DType::Bool)?;
+        starts.set(s![1..], self.slice(s![1..])?.not_equal(self.slice(s![..-1])?)?)?;
+        Ok(starts)
+    }
+}
