@@ -19,6 +19,19 @@ def positive(*shape: int) -> Input:
     return lambda rng: rng.random(shape, np.float32) + 0.5
 
 
+def distinct(n: int) -> Input:
+    """Shuffled values without ties, on which stable and unstable sorts agree."""
+    return lambda rng: (rng.permutation(n) - n // 2).astype(np.float32) / np.float32(3)
+
+
+def integers(count: int, below: int) -> Input:
+    return lambda rng: rng.integers(below, size=count)
+
+
+def coin_flips(n: int) -> Input:
+    return lambda rng: rng.random(n) < 0.5
+
+
 def symmetric(n: int, dtype: str) -> Input:
     return lambda rng: (a := normal(n, n, dtype=dtype)(rng)) + a.T
 

@@ -35,7 +35,8 @@ def jax_job(row: Row, inputs: list[Array]) -> Job:
     # Handing each call to another thread, only to wait for it, slows the short rows by a quarter.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
     jax.config.update("jax_enable_x64", any(a.dtype in ("float64", "complex128") for a in inputs))
-    compiled = jax.jit(row.jax or partial(row.formula, jax.numpy))
+    idiom = row.jax or partial(row.formula, jax.numpy)
+    compiled = jax.jit(idiom) if row.jit else idiom
     own = [jax.numpy.array(a) for a in inputs]
     return lambda: jax.block_until_ready(compiled(*own))
 

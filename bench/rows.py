@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from arrays import Array, Input, normal, positive, symmetric
+from arrays import Array, Input, coin_flips, distinct, integers, normal, positive, symmetric
 from install import BenchError
 
 Idiom = Callable[..., Any]
@@ -28,6 +28,8 @@ class Row:
     jax: Idiom | None = None
     torch: Idiom | None = None
     numexpr: Idiom | None = None
+    # JAX cannot compile a formula whose result's shape depends on the values.
+    jit: bool = True
     # How many rounded terms add up to one result, which sets the tolerance.
     terms: int = 1
     # Maps results that are not unique to ones that are, before they are compared.
@@ -198,6 +200,7 @@ SINGLE = [
         lambda xp, x: xp.exp(x),
         numexpr=lambda x: evaluate("exp(x)", x=x),
     ),
+    Row("cumsum/16M", [normal(16 * M)], lambda xp, x: x.cumsum(0), terms=16 * M),
 ]
 
 REDUCE = [
@@ -224,6 +227,24 @@ LAYOUT = [
         lambda xp, a: a + a.T,
         numexpr=lambda a: evaluate("a + t", a=a, t=a.T),
     ),
+    Row(
+        "take/100k-of-200000x128",
+        [normal(200_000, 128), integers(100_000, below=200_000)],
+        lambda xp, a, rows: a.take(rows, 0),
+        torch=lambda a, rows: a.index_select(0, rows),
+    ),
+    Row(
+        "filter/16M",
+        [normal(16 * M), coin_flips(16 * M)],
+        lambda xp, x, mask: x[mask],
+        numpy=lambda x, mask: x.compress(mask),
+        jit=False,
+    ),
+]
+
+SORT = [
+    Row("sort/4M", [normal(4 * M)], lambda xp, x: xp.sort(x), torch=lambda x: x.sort().values),
+    Row("argsort/1M", [distinct(M)], lambda xp, x: x.argsort()),
 ]
 
 MATMUL = [
@@ -250,9 +271,10 @@ SMALL = [
 
 FAMILIES = [
     Family("fused", 1.5, FUSED),
-    Family("single", None, SINGLE),
+    Family("single", 1.0, SINGLE),
     Family("reduce", 1.0, REDUCE),
-    Family("layout", None, LAYOUT),
+    Family("layout", 1.0, LAYOUT),
+    Family("sort", 1.0, SORT),
     Family("matmul", 0.9, MATMUL),
     Family("linalg", None, LINALG),
     Family("small", 3.2, SMALL, rival="numpy"),

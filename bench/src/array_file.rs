@@ -23,6 +23,11 @@ impl Scalar for i64 {
     const NAME: &str = "int64";
 }
 
+/// A mask's bytes.
+impl Scalar for u8 {
+    const NAME: &str = "bool";
+}
+
 /// Written as `dtype:shape:path`, such as `float32:2x3:input0`.
 pub struct ArrayFile {
     pub dtype: String,

@@ -46,6 +46,11 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "standardize" => job(files, |[x]: &[Matrix; 1]| standardize(x, Axis(0), 0.0)),
         "add" => job(files, |[a, b]: &[Vector; 2]| a + b),
         "exp" => job(files, |[x]: &[Vector; 1]| x.exp()),
+        "cumsum" => job(files, |[x]: &[Vector; 1]| {
+            let mut sums = x.clone();
+            sums.accumulate_axis_inplace(Axis(0), |before, sum| *sum += before);
+            sums
+        }),
         "sum" => job(files, |[x]: &[Vector; 1]| arr0(x.sum())),
         "sum-axis0" => job(files, |[a]: &[Matrix; 1]| a.sum_axis(Axis(0))),
         "sum-axis1" => job(files, |[a]: &[Matrix; 1]| a.sum_axis(Axis(1))),
@@ -53,6 +58,7 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "argmax-axis1" => job(files, |[a]: &[Matrix; 1]| a.map_axis(Axis(1), argmax)),
         "transpose" => job(files, |[a]: &[Matrix; 1]| a.t().as_standard_layout().into_owned()),
         "add-transpose" => job(files, |[a]: &[Matrix; 1]| a + &a.t()),
+        "take" => take(files),
         "matmul" if is_f64 => job(files, |[a, b]: &[Array2<f64>; 2]| a.dot(b)),
         "matmul" => job(files, |[a, b]: &[Matrix; 2]| a.dot(b)),
         "batched-matmul" => job(files, |[a, b]: &[Array3<f32>; 2]| {
@@ -64,6 +70,12 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         }),
         _ => return None,
     })
+}
+
+fn take(files: &[ArrayFile]) -> Result<Box<dyn Job>> {
+    let (a, rows): (Matrix, Array1<i64>) = (read(&files[0])?, read(&files[1])?);
+    let rows: Vec<usize> = rows.iter().map(|&row| row as usize).collect();
+    Ok(Box::new(move || Ok(a.select(Axis(0), &rows))))
 }
 
 fn standardize(x: &Matrix, axis: Axis, eps: f32) -> Matrix {

@@ -35,6 +35,7 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "standardize" => one(files, |[x]| x.standardize(0, 0.0)),
         "add" => one(files, |[a, b]| Ok(a + b)),
         "exp" => one(files, |[x]| Ok(x.exp())),
+        "cumsum" => one(files, |[x]| x.cumsum(0)),
         "sum" => one(files, |[x]| x.sum(..)),
         "sum-axis0" => one(files, |[a]| a.sum(0)),
         "sum-axis1" => one(files, |[a]| a.sum(1)),
@@ -42,6 +43,10 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "argmax-axis1" => one(files, |[a]| a.argmax(1)),
         "transpose" => one(files, |[a]| Ok(a.t().copy())),
         "add-transpose" => one(files, |[a]| Ok(a + a.t())),
+        "take" => one(files, |[a, rows]| a.take(rows, 0)),
+        "filter" => one(files, |[x, mask]| x.filter(mask)),
+        "sort" => one(files, |[x]| x.sort(0)),
+        "argsort" => one(files, |[x]| x.argsort(0)),
         "matmul" | "batched-matmul" => one(files, |[a, b]| a.matmul(b)),
         "eigh" => two(files, |[a]| linalg::eigh(a).map(|eigen| (eigen.values, eigen.vectors))),
         _ => return None,
@@ -82,6 +87,7 @@ fn read(file: &ArrayFile) -> Result<NdArray> {
     }
     match file.dtype.as_str() {
         f64::NAME => read_as::<f64>(file),
+        u8::NAME => Ok(read_as::<u8>(file)?.cast(DType::Bool).copy()),
         i64::NAME => read_as::<i64>(file),
         _ => read_as::<f32>(file),
     }

@@ -43,10 +43,10 @@ pub use array::{
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use error::{Error, ErrorKind, Result};
-pub use math::*;
-#[allow(unused_imports)]
-pub use order::*;
+pub use math::{complex, pow, select};
+pub use order::{Side, TopK, Unique};
 pub use select::Indices;
+pub use stats::{Bins, Histogram};
 pub use vocabulary::{
     Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };
