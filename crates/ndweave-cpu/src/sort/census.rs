@@ -3,13 +3,13 @@
 //! Packing keys with positions makes every word distinct, so quicksort would gain nothing from
 //! the repeats.
 
-use std::slice::IterMut;
-
-use num_traits::{AsPrimitive, PrimInt, Zero};
+use ndweave_core::DType;
+use num_traits::{AsPrimitive, PrimInt, ToPrimitive, Zero};
 
 use super::crew::Crew;
 use super::key::Bits;
 use super::positions::Lane;
+use crate::memory::Buffer;
 use crate::simd::{Level, vectorize};
 
 /// A shorter lane doesn't repay clearing a table.
@@ -19,54 +19,32 @@ const MOST_KEYS: usize = 256;
 /// Keys are worked out this many at a time, in vectors.
 const RUN: usize = 128;
 
-/// Fills `out` with the positions that sort `lane`, or returns false if its keys are too varied.
-pub(super) fn order<E: Bits>(crew: Crew, lane: Lane<'_, E>, mut out: &mut [i64]) -> bool {
+/// Fills `out` with the positions that sort `lane`, unless its keys are too varied or there is no
+/// room to note each element's slot.
+pub(super) fn order<E: Bits>(crew: Crew, lane: Lane<'_, E>, out: &mut [i64]) -> Option<()> {
     let (piece, most) = (crew.piece(out.len()), (out.len() / 64).min(MOST_KEYS));
-    let pieces = lane.elements.chunks(piece).map(|elements| Lane { elements, ..lane });
-    let mut censuses: Vec<_> = pieces.clone().map(|_| None).collect();
-    crew.each(pieces.clone().zip(&mut censuses), |(lane, census)| {
-        *census = Census::of(crew.level, lane, most);
+    let mut scratch = Buffer::new(DType::U16, out.len()).ok()?;
+    let pieces = lane.elements.chunks(piece).zip(scratch.as_mut_slice().chunks_mut(piece));
+    let mut tables = vec![None; pieces.len()];
+    crew.each(pieces.zip(&mut tables), |((elements, homes), table)| {
+        *table = count(crew.level, Lane { elements, ..lane }, most, homes);
     });
-    let Some(censuses) = censuses.into_iter().collect::<Option<Vec<_>>>() else { return false };
 
-    // Each piece gets a stretch of the result for each of its keys.
     let mut claims = Vec::new();
-    for (number, Census(slots)) in censuses.iter().enumerate() {
-        let used = slots.iter().enumerate().filter(|(_, slot)| slot.count > 0);
-        claims.extend(used.map(|(k, slot)| (slot.key, number, k)));
+    for (piece, table) in tables.into_iter().enumerate() {
+        let used = table?.into_iter().enumerate().filter(|(_, slot)| slot.count > 0);
+        claims.extend(used.map(|(home, Slot { key, count })| Claim {
+            key: key.to_i128().expect("no key is wider"),
+            piece,
+            home,
+            count,
+        }));
     }
-    claims.sort();
-    let mut stretches: Vec<Vec<IterMut<'_, i64>>> = censuses
-        .iter()
-        .map(|Census(slots)| slots.iter().map(|_| [].iter_mut()).collect())
-        .collect();
-    for (_, number, k) in claims {
-        let stretch = out.split_off_mut(..censuses[number].0[k].count);
-        stretches[number][k] = stretch.expect("the counts total its length").iter_mut();
-    }
-
-    let jobs = pieces.zip(&censuses).zip(stretches).enumerate();
-    crew.each(jobs, |(number, ((lane, Census(slots)), mut stretches))| {
-        let (mut keys, stretches) = ([E::Key::zero(); RUN], &mut stretches[..slots.len()]);
-        for (start, run) in (number * piece..).step_by(RUN).zip(lane.elements.chunks(RUN)) {
-            let keys = keys_of(crew.level, Lane { elements: run, ..lane }, &mut keys);
-            for (offset, &key) in keys.iter().enumerate() {
-                let place = stretches[find(slots, key)].next().expect("every key was counted");
-                *place = (start + offset) as i64;
-            }
-        }
-    });
-    true
+    distribute(crew, claims, scratch.as_slice(), piece, out);
+    Some(())
 }
 
-#[inline(never)]
-fn keys_of<'a, E: Bits>(level: Level, run: Lane<'_, E>, keys: &'a mut [E::Key]) -> &'a [E::Key] {
-    vectorize!(level, _simd => for (key, element) in keys.iter_mut().zip(run.elements) {
-        *key = element.key(run.coding);
-    });
-    &keys[..run.elements.len()]
-}
-
+/// Part of a hash table of how often each key occurs.
 #[derive(Clone, Copy)]
 struct Slot<K> {
     key: K,
@@ -74,35 +52,78 @@ struct Slot<K> {
     count: usize,
 }
 
-/// A hash table of how often each key occurs. It is sparse, as a collision is a mispredicted branch.
-struct Census<K>(Vec<Slot<K>>);
-
-impl<K: PrimInt + AsPrimitive<i64>> Census<K> {
-    /// Gives up on finding more than `most` distinct keys.
-    fn of<E: Bits<Key = K>>(level: Level, lane: Lane<'_, E>, mut most: usize) -> Option<Self> {
-        let mut slots = vec![Slot { key: K::zero(), count: 0 }; (8 * most).next_power_of_two()];
-        let mut keys = [K::zero(); RUN];
-        for run in lane.elements.chunks(RUN) {
-            for &key in keys_of(level, Lane { elements: run, ..lane }, &mut keys) {
-                let k = find(&slots, key);
-                if slots[k].count == 0 {
-                    (most, slots[k].key) = (most.checked_sub(1)?, key);
-                }
-                slots[k].count += 1;
+/// Makes the table, and puts each element's slot in `homes`. Gives up beyond `most` distinct keys.
+fn count<E: Bits>(
+    level: Level,
+    lane: Lane<'_, E>,
+    mut most: usize,
+    homes: &mut [u16],
+) -> Option<Vec<Slot<E::Key>>> {
+    // The table is sparse, as each collision is a mispredicted branch.
+    let size = (8 * most).next_power_of_two();
+    let (mut slots, mut keys) =
+        (vec![Slot { key: E::Key::zero(), count: 0 }; size], [E::Key::zero(); RUN]);
+    for (run, homes) in lane.elements.chunks(RUN).zip(homes.chunks_mut(RUN)) {
+        vectorize!(level, _simd => for ((key, home), element) in keys.iter_mut().zip(&mut *homes).zip(run) {
+            *key = element.key(lane.coding);
+            *home = hash(*key);
+        });
+        for (&key, home) in keys.iter().zip(homes) {
+            let mut k = usize::from(*home) & (size - 1);
+            while slots[k].key != key && slots[k].count > 0 {
+                k = (k + 1) & (size - 1);
             }
+            if slots[k].count == 0 {
+                (most, slots[k].key) = (most.checked_sub(1)?, key);
+            }
+            slots[k].count += 1;
+            *home = k as u16;
         }
-        Some(Census(slots))
     }
+    Some(slots)
 }
 
-/// The slot that has `key`, or else the empty one where it belongs.
+/// Folds a key to 32 bits, and mixes them by multiplying with the golden ratio.
 #[inline(always)]
-fn find<K: PrimInt + AsPrimitive<i64>>(slots: &[Slot<K>], key: K) -> usize {
-    // Fibonacci hashing, after folding in the high half, where most floats differ.
-    let folded = (key ^ key.unsigned_shr(4 * size_of::<K>() as u32)).as_() as u64;
-    let mut k = (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - slots.len().ilog2())) as usize;
-    while slots[k].key != key && slots[k].count > 0 {
-        k = (k + 1) & (slots.len() - 1);
+fn hash<K: PrimInt + AsPrimitive<i64>>(key: K) -> u16 {
+    let parts = (0..size_of::<K>() / 4).map(|part| (key >> (32 * part)).as_() as u32);
+    let folded = parts.fold(0u32, |folded, part| folded.rotate_left(11) ^ part);
+    ((folded ^ folded >> 15).wrapping_mul(0x9e37_79b9) >> 16) as u16
+}
+
+/// The elements with one key in one piece of the lane.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    key: i128,
+    piece: usize,
+    home: usize,
+    count: usize,
+}
+
+/// Gives each claim its stretch of `out`, and writes each position to its slot's stretch.
+fn distribute(
+    crew: Crew,
+    mut claims: Vec<Claim>,
+    homes: &[u16],
+    piece: usize,
+    mut out: &mut [i64],
+) {
+    claims.sort_unstable();
+    let homes = homes.chunks(piece);
+    // Spare slots keep each thread's stretches off the cache lines of the next one's.
+    let slots = claims.iter().map(|claim| claim.home).max().unwrap_or(0) + 16;
+    let mut stretches: Vec<_> = (0..homes.len() * slots).map(|_| [].iter_mut()).collect();
+    for Claim { piece, home, count, .. } in claims {
+        let stretch = out.split_off_mut(..count).expect("the counts total its length");
+        stretches[piece * slots + home] = stretch.iter_mut();
     }
-    k
+    crew.each(
+        homes.zip(stretches.chunks_mut(slots)).enumerate(),
+        |(number, (homes, stretches))| {
+            for (offset, &home) in homes.iter().enumerate() {
+                let place = stretches[usize::from(home)].next().expect("every element was counted");
+                *place = (number * piece + offset) as i64;
+            }
+        },
+    );
 }

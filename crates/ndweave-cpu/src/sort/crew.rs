@@ -39,19 +39,15 @@ impl Crew {
     /// Calls `job` on each item. They are started in order.
     pub fn each<T>(self, items: impl ExactSizeIterator<Item = T> + Send, job: impl Fn(T) + Sync) {
         let (count, queue) = (items.len(), Mutex::new(items));
-        let next = || queue.lock().expect("no panic under it").next();
-        let drain = || std::iter::from_fn(next).for_each(&job);
-        if self.threads == 1 { drain() } else { threads::share(count, self.work, &|_| drain()) }
+        self.run(count, &|| {
+            let next = || queue.lock().expect("no panic under it").next();
+            std::iter::from_fn(next).for_each(&job);
+        });
     }
 
     /// Calls `job` on matching pieces of `source` and `out`, with the position where they start.
-    #[inline]
-    pub fn zip<A: Sync, B: Send>(
-        self,
-        source: &[A],
-        out: &mut [B],
-        job: impl Fn(usize, &[A], &mut [B]) + Sync,
-    ) {
+    #[inline(never)]
+    pub fn zip<A: Sync, B: Send>(self, source: &[A], out: &mut [B], job: ZipJob<'_, A, B>) {
         if self.threads == 1 {
             return job(0, source, out);
         }
@@ -59,15 +55,20 @@ impl Crew {
         self.each(pieces, |(number, (source, out))| job(number * PIECE, source, out));
     }
 
-    /// Calls `job` on pieces of `out`, with the position where each starts.
-    #[inline]
-    pub fn pieces<T: Send>(self, out: &mut [T], job: impl Fn(usize, &mut [T]) + Sync) {
-        if self.threads == 1 {
-            return job(0, out);
-        }
-        self.each(out.chunks_mut(PIECE).enumerate(), |(number, out)| job(number * PIECE, out));
+    /// Calls `job` on pieces of `out`.
+    #[inline(never)]
+    pub fn pieces<T: Send>(self, out: &mut [T], job: &(dyn Fn(&mut [T]) + Sync)) {
+        if self.threads == 1 { job(out) } else { self.each(out.chunks_mut(PIECE), job) }
+    }
+
+    /// Calls `worker` on up to `most` threads.
+    #[inline(never)]
+    fn run(self, most: usize, worker: &(dyn Fn() + Sync)) {
+        if self.threads == 1 { worker() } else { threads::share(most, self.work, &|_| worker()) }
     }
 }
+
+type ZipJob<'a, A, B> = &'a (dyn Fn(usize, &[A], &mut [B]) + Sync);
 
 /// Fills the results of some whole lanes. A crew of several threads gets only one lane.
 type BlockJob<'a, E, T> = &'a (dyn Fn(Crew, &[E], &mut [T]) -> Result<(), OutOfMemory> + Sync);

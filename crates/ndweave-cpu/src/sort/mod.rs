@@ -22,6 +22,7 @@ use ndweave_core::DType;
 
 use self::crew::for_blocks;
 use self::key::{Bits, Coding, bits, bits_mut, with_bits};
+use self::positions::Lane;
 use self::quick::Wanted;
 use self::values::Sortable;
 use crate::memory::{Buffer, OutOfMemory};
@@ -133,10 +134,10 @@ pub fn search(sorted: &Lanes<'_>, values: &Lanes<'_>, query: Query) -> Result<Bu
     let dtype = if query == Query::Present { DType::Bool } else { DType::I64 };
     let mut out = values.result(dtype, values.len)?;
     with_bits!(sorted.dtype(), E => {
-        let (sorted, values) = (sorted.elements::<E>(), values.elements());
+        let (sorted, values) = (Lane { elements: sorted.elements::<E>(), coding }, values.elements());
         match query {
-            Query::Present => search::find(coding, sorted, values, bits_mut(&mut out)),
-            _ => search::count(coding, sorted, values, query == Query::NotAfter, out.as_mut_slice()),
+            Query::Present => search::find(sorted, values, bits_mut(&mut out)),
+            _ => search::count(sorted, values, query == Query::NotAfter, out.as_mut_slice()),
         }
     });
     Ok(out)

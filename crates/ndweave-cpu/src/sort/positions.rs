@@ -28,7 +28,9 @@ pub(super) fn of_lanes<E: Bits>(
         let lane = Lane { elements, coding };
         if len <= FEW {
             lane.order_few(out);
-        } else if len < census::SHORTEST || !census::order(crew, lane, out) {
+        } else if elements.is_sorted_by_key(|element| element.key(coding)) {
+            out.iter_mut().zip(0..).for_each(|(out, position)| *out = position);
+        } else if len < census::SHORTEST || census::order(crew, lane, out).is_none() {
             lane.order_all(crew, out);
         }
     }
@@ -51,7 +53,7 @@ impl<E: Bits> Lane<'_, E> {
     pub fn order(self, crew: Crew, positions: &mut [i64]) {
         let bounds = positions.iter().fold(no_bounds(), |bounds, &at| widen(bounds, self.key(at)));
         let packing = Packing::new(self.elements.len(), bounds);
-        crew.pieces(positions, |_, positions| {
+        crew.pieces(positions, &|positions| {
             positions.iter_mut().for_each(|at| *at = packing.pack(self.key(*at), *at));
         });
         self.sort_words(crew, packing, positions);
@@ -74,7 +76,7 @@ impl<E: Bits> Lane<'_, E> {
         if packing.dropped > 0 {
             packing = Packing::new(out.len(), self.bounds(crew));
         }
-        crew.zip(elements, out, |start, elements, words| {
+        crew.zip(elements, out, &|start, elements, words| {
             vectorize!(crew.level, _simd => {
                 for (k, (word, element)) in words.iter_mut().zip(elements).enumerate() {
                     *word = packing.pack(element.key(coding), (start + k) as i64);
@@ -110,7 +112,7 @@ impl<E: Bits> Lane<'_, E> {
     fn sort_words(self, crew: Crew, packing: Packing, words: &mut [i64]) {
         quick::sort(crew, words, Wanted::All);
         if packing.dropped == 0 {
-            return crew.pieces(words, |_, words| packing.unpack(words));
+            return crew.pieces(words, &|words| packing.unpack(words));
         }
         let settle = |crew: Crew, words: &mut [i64]| {
             for run in words.chunk_by_mut(|&a, &b| packing.ties(a, b)) {

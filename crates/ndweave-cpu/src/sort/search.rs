@@ -2,63 +2,54 @@
 
 use std::hint::select_unpredictable;
 
+use num_traits::Zero;
+
 use super::crew::Crew;
-use super::key::{Bits, Coding};
+use super::key::Bits;
+use super::positions::Lane;
 
 /// Searches that advance in step, so that their cache misses overlap.
-const WAYS: usize = 16;
+const WAYS: usize = 64;
 
-/// Counts the elements of `sorted` that come before each value, and perhaps those level with it.
-pub(super) fn count<E: Bits>(
-    coding: Coding,
-    sorted: &[E],
-    values: &[E],
-    level: bool,
-    out: &mut [i64],
-) {
-    Crew::new(values.len()).zip(values, out, |_, values, out| {
+/// Counts the elements of `sorted` that come before each value, and perhaps those that tie with it.
+pub(super) fn count<E: Bits>(sorted: Lane<'_, E>, values: &[E], ties: bool, out: &mut [i64]) {
+    Crew::new(values.len()).zip(values, out, &|_, values, out| {
         for (values, out) in values.chunks(WAYS).zip(out.chunks_mut(WAYS)) {
-            let counts = if level {
-                bisect(coding, sorted, values, |element, value| element <= value)
-            } else {
-                bisect(coding, sorted, values, |element, value| element < value)
-            };
-            out.iter_mut().zip(counts).for_each(|(out, count)| *out = count as i64);
+            bisect(sorted, values, ties, out);
         }
     });
 }
 
 /// Writes 1 for each value that equals an element of `sorted`, and 0 for the others.
-pub(super) fn find<E: Bits>(coding: Coding, sorted: &[E], values: &[E], out: &mut [u8]) {
-    Crew::new(values.len()).zip(values, out, |_, values, out| {
+pub(super) fn find<E: Bits>(sorted: Lane<'_, E>, values: &[E], out: &mut [u8]) {
+    let (coding, last) = (sorted.coding, sorted.elements.len() as i64 - 1);
+    Crew::new(values.len()).zip(values, out, &|_, values, out| {
+        let mut places = [0; WAYS];
         for (values, out) in values.chunks(WAYS).zip(out.chunks_mut(WAYS)) {
-            let places = bisect(coding, sorted, values, |element, value| element < value);
-            for ((out, value), place) in out.iter_mut().zip(values).zip(places) {
-                let nearest = sorted[place.min(sorted.len() - 1)];
-                *out = u8::from((nearest.key(coding) == value.key(coding)) & !value.is_nan(coding));
+            bisect(sorted, values, false, &mut places[..values.len()]);
+            for ((out, value), &place) in out.iter_mut().zip(values).zip(&places) {
+                let ties = sorted.key(place.min(last)) == value.key(coding);
+                *out = u8::from(ties & !value.is_nan(coding));
             }
         }
     });
 }
 
-/// For up to [`WAYS`] values, the number of elements whose key `precedes` theirs.
-#[inline]
-fn bisect<E: Bits>(
-    coding: Coding,
-    sorted: &[E],
-    values: &[E],
-    precedes: impl Fn(E::Key, E::Key) -> bool,
-) -> [usize; WAYS] {
-    let keys: [E::Key; WAYS] = std::array::from_fn(|k| values[k.min(values.len() - 1)].key(coding));
-    // Each answer is one of `choices` numbers, from its base on.
-    let (mut bases, mut choices) = ([0; WAYS], sorted.len() + 1);
+/// As [`count`], for up to [`WAYS`] values.
+#[inline(never)]
+fn bisect<E: Bits>(sorted: Lane<'_, E>, values: &[E], ties: bool, counts: &mut [i64]) {
+    let mut keys = [E::Key::zero(); WAYS];
+    keys.iter_mut().zip(values).for_each(|(key, value)| *key = value.key(sorted.coding));
+    counts.fill(0);
+    // Each answer is one of this many numbers, from its count so far on.
+    let mut choices = sorted.elements.len() as i64 + 1;
     while choices > 1 {
         let half = choices / 2;
-        for (base, &key) in bases.iter_mut().zip(&keys).take(values.len()) {
-            let passed = precedes(sorted[*base + half - 1].key(coding), key);
-            *base = select_unpredictable(passed, *base + half, *base);
+        for (count, &key) in counts.iter_mut().zip(&keys) {
+            let probe = sorted.key(*count + half - 1);
+            let passed = if ties { probe <= key } else { probe < key };
+            *count = select_unpredictable(passed, *count + half, *count);
         }
         choices -= half;
     }
-    bases
 }

@@ -61,7 +61,7 @@ impl<E: Real> Block<'_, E> {
     {
         let Block { crew, coding, .. } = self;
         let lossy = self.sort_keys(out);
-        crew.pieces(out, |_, keys| {
+        crew.pieces(out, &|keys| {
             vectorize!(crew.level, _simd => for key in keys {
                 *key = E::from_key(*key, coding);
             })
@@ -96,7 +96,7 @@ impl<E: Real> Block<'_, E> {
     /// Returns whether some element is not what its key gives back.
     fn sort_keys(self, keys: &mut [E::Key]) -> bool {
         let (Block { crew, coding, .. }, any_lost) = (self, AtomicBool::new(false));
-        crew.zip(self.lanes, keys, |_, elements, keys| {
+        crew.zip(self.lanes, keys, &|_, elements, keys| {
             let lost = vectorize!(crew.level, _simd => {
                 let mut lost = false;
                 for (key, &element) in keys.iter_mut().zip(elements) {
@@ -165,7 +165,7 @@ impl<E: Bits> Block<'_, E> {
         positions::of_lanes(crew, coding, lanes, len, scratch.as_mut_slice());
         let orders = scratch.as_slice::<i64>().chunks(len);
         for ((lane, order), out) in lanes.chunks(len).zip(orders).zip(out.chunks_mut(len)) {
-            crew.zip(order, out, |_, order, out| {
+            crew.zip(order, out, &|_, order, out| {
                 out.iter_mut().zip(order).for_each(|(out, &at)| *out = lane[at as usize]);
             });
         }

@@ -84,7 +84,8 @@ impl NdArray {
         let dtype = meeting(other, self);
         let sorted = other.cast(dtype).ravel().sort(0)?;
         let found = sorted.look_up(&self.cast(dtype), Query::Present)?;
-        self.outside(dtype)?.map_or(Ok(found.clone()), |outside| select(outside, false, found))
+        let Some(outside) = self.outside(dtype)? else { return Ok(found) };
+        select(outside, false, found)
     }
 
     /// Answers `query` about each of `values` for this sorted vector of the same dtype.

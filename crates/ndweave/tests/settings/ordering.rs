@@ -186,6 +186,21 @@ fn long_lanes_are_sorted_by_any_number_of_threads() {
 }
 
 #[test]
+fn positions_are_stable_however_many_keys_are_distinct() {
+    let (_turn, mut rng) = (turn(), Rng::with_seed(0));
+    for (threads, distinct) in [(1, 2), (3, 2), (2, 255), (3, 256), (3, 257), (7, 5000)] {
+        runtime::set_num_threads(threads).unwrap();
+        // The outlier takes the bits that would tell the others apart at the first attempt.
+        let mut keys: Vec<i64> = (0..70_001).map(|_| rng.i64(1..distinct)).collect();
+        keys[60_000] = i64::MIN;
+        let mut expected: Vec<i64> = (0..70_001).collect();
+        expected.sort_by_key(|&position| keys[position as usize]);
+        let found = NdArray::from(keys).argsort(0).unwrap();
+        assert!(found.as_slice::<i64>().unwrap() == expected, "{distinct} keys");
+    }
+}
+
+#[test]
 fn narrow_dtypes_are_counted_by_several_threads() {
     let (_turn, mut rng) = (turn(), Rng::with_seed(0));
     runtime::set_num_threads(3).unwrap();
