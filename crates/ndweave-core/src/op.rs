@@ -165,7 +165,7 @@ op_table! {
     /// The magnitude of `a` with the sign of `b`.
     CopySign: "copysign", 2, Float, 1;
     /// The neighbour of `a` towards `b`. Not for half floats, whose loops would step in `f32`.
-    NextAfter: "nextafter", 2, Float, 8;
+    NextAfter: "nextafter", 2, Float, 4;
     /// `a + b i`
     Complex: "complex", 2, Pair, 2;
     /// The real part.

@@ -1,6 +1,5 @@
 //! The loop for each operation and dtype.
 
-use std::cmp::Ordering;
 use std::convert::identity;
 
 use ndweave_core::number::Complex;
@@ -96,11 +95,11 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             complexes => cold.binary(|a: T, b| wide2(complex::divide, a, b)),
         },
         Op::FloorDivide => by! { dtype;
-            floats => cold.binary(|a: T, b| scalar::float_divmod(a, b).0),
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::FloorDivide)),
             signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).0),
         },
         Op::Remainder => by! { dtype;
-            floats => cold.binary(|a: T, b| scalar::float_divmod(a, b).1),
+            floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Remainder)),
             signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
         },
         Op::Pow => by! { dtype;
@@ -189,11 +188,11 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         },
         Op::CopySign => by! { dtype; floats => cold.binary(T::copysign), },
         Op::NextAfter => by! { dtype;
-            floats => cold.binary(|a: T, b| match a.partial_cmp(&b) {
-                Some(Ordering::Less) => a.next_up(),
-                Some(Ordering::Greater) => a.next_down(),
-                Some(Ordering::Equal) => b,
-                None => a + b,
+            floats => hot.binary(|a: T, b| {
+                let outwards = (a < b) == (a > 0.0);
+                let bits = if outwards { a.to_bits().wrapping_add(1) } else { a.to_bits().wrapping_sub(1) };
+                let next = if a == 0.0 { T::from_bits(1).copysign(b) } else { T::from_bits(bits) };
+                if a.is_nan() | b.is_nan() { T::NAN } else if a == b { b } else { next }
             }),
         },
         Op::Complex => by! { dtype; floats => cold.binary(Complex::<T>::new), },
@@ -251,7 +250,8 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             complexes => cold.unary(|a: T| a.re.is_infinite() || a.im.is_infinite()),
         },
         Op::SignBit => by! { dtype;
-            [I8: i8, I16: i16, I32 | F32: i32, I64 | F64: i64] => cold.unary(T::is_negative),
+            floats => hot.unary(T::is_sign_negative),
+            signed => cold.unary(T::is_negative),
             unsigned => cold.unary(|_: T| false),
             complexes => cold.unary(|a: T| a.re.is_sign_negative()),
         },

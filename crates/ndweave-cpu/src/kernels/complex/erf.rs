@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI, PI};
 
 use ndweave_core::number::Complex;
 
-use super::exponential::scaled_exp;
+use super::exponential::times_exp;
 use super::{C128, INFINITY, NAN, ONE, ZERO, divide};
 
 /// From this modulus on, the asymptotic series reaches full precision within `TERMS`.
@@ -45,8 +45,8 @@ fn far(x: f64, y: f64) -> C128 {
     let inverse = divide(ONE, Complex::new(x, y));
     let step = |sum: C128, n: u32| ONE - sum * inverse * inverse * (f64::from(n) - 0.5);
     let series = (1..=TERMS).rev().fold(ZERO, step) * inverse;
-    // In polar form, an overflow leaves no infinities to subtract.
-    let angle = (2.0 * x * y).min(f64::MAX);
-    let exponent = Complex::new(growth, (Complex::cis(-angle) * series).arg());
-    ONE - scaled_exp(exponent, series.norm() * FRAC_2_SQRT_PI / 2.0)
+    let turn = Complex::cis(-(2.0 * x * y).min(f64::MAX));
+    let complement = times_exp(turn * series, growth, FRAC_2_SQRT_PI / 2.0);
+    // The 1 fades out towards the imaginary axis, where it is far below the rounding anyway.
+    if growth > 45.0 { -complement } else { ONE - complement }
 }

@@ -13,14 +13,14 @@ pub(crate) fn exp(z: C128) -> C128 {
         let vanished = Complex::new(0.0, 0f64.copysign(z.im));
         return if z.re < 0.0 { vanished } else { Complex::new(INFINITY, NAN) };
     }
-    scaled_exp(z, 1.0)
+    times_exp(Complex::cis(z.im), z.re, 1.0)
 }
 
-/// `factor` exp z. A small sine or cosine can bring a modulus that overflows back into range.
-pub(super) fn scaled_exp(z: C128, factor: f64) -> C128 {
+/// `z` `factor` exp x. A small part of `z` can bring an exponential that overflows back into range.
+pub(super) fn times_exp(z: C128, x: f64, factor: f64) -> C128 {
     /// The largest whole number whose exponential is finite.
     const STEP: f64 = 709.0;
-    let (mut x, mut factor, mut result) = (z.re, factor, Complex::cis(z.im));
+    let (mut x, mut factor, mut result) = (x, factor, z);
     for _ in 0..2 {
         if x > STEP {
             (x, factor, result) = (x - STEP, 1.0, result * (STEP.exp() * factor));
@@ -45,8 +45,10 @@ pub(crate) fn log(z: C128) -> C128 {
     let (x, y) = (z.re.abs(), z.im.abs());
     let (larger, smaller) = if x < y { (y, x) } else { (x, y) };
     let re = if (0.5..2.0).contains(&larger) {
-        // Rounding a modulus near 1 would lose most of its logarithm.
-        ((larger - 1.0) * (larger + 1.0) + smaller * smaller).ln_1p() / 2.0
+        // Rounding a modulus near 1 would lose most of its logarithm, so the squares are exact.
+        let (a, b) = (larger * larger, smaller * smaller);
+        let dropped = larger.mul_add(larger, -a) + smaller.mul_add(smaller, -b);
+        ((a - 1.0) + b + dropped).ln_1p() / 2.0
     } else {
         let scale = safe_scale(z);
         (x * scale).hypot(y * scale).ln() - scale.log2() * LN_2

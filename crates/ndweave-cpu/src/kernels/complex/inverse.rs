@@ -56,7 +56,7 @@ pub(crate) fn atanh(z: C128) -> C128 {
     let (re, im) = if is_huge(z) {
         let half_norm = (x / 2.0).hypot(y / 2.0);
         let re = if half_norm.is_infinite() { 0.0 } else { x / half_norm / 4.0 / half_norm };
-        (re, if y.is_nan() { NAN } else { FRAC_PI_2.copysign(y) })
+        (re, if y.is_nan() || re.is_nan() { NAN } else { FRAC_PI_2.copysign(y) })
     } else if x == 0.0 {
         (x, y.atan())
     } else {

@@ -2,7 +2,7 @@
 
 use ndweave_core::number::Complex;
 
-use super::exponential::scaled_exp;
+use super::exponential::times_exp;
 use super::{C128, INFINITY, NAN, rotated};
 
 /// Beyond this exp(-x) is lost beside exp x.
@@ -13,9 +13,9 @@ pub(crate) fn sinh(z: C128) -> C128 {
     if y == 0.0 {
         Complex::new(x.sinh(), y)
     } else if !y.is_finite() && (x == 0.0 || x.is_infinite()) {
-        Complex::new(x, NAN)
+        Complex::new(if x == 0.0 { x } else { INFINITY }, NAN)
     } else if x.abs() > SATURATED {
-        let half = scaled_exp(Complex::new(x.abs(), y), 0.5);
+        let half = times_exp(Complex::cis(y), x.abs(), 0.5);
         Complex::new(half.re * x.signum(), half.im)
     } else {
         Complex::new(x.sinh() * y.cos(), x.cosh() * y.sin())
@@ -25,13 +25,13 @@ pub(crate) fn sinh(z: C128) -> C128 {
 pub(crate) fn cosh(z: C128) -> C128 {
     let Complex { re: x, im: y } = z;
     if y == 0.0 {
-        Complex::new(x.cosh(), y * 1f64.copysign(x))
+        Complex::new(x.cosh(), if x.is_nan() { y } else { y * x.signum() })
     } else if !y.is_finite() && x == 0.0 {
-        Complex::new(NAN, x)
+        Complex::new(NAN, 0.0)
     } else if !y.is_finite() && x.is_infinite() {
         Complex::new(INFINITY, NAN)
     } else if x.abs() > SATURATED {
-        let half = scaled_exp(Complex::new(x.abs(), y), 0.5);
+        let half = times_exp(Complex::cis(y), x.abs(), 0.5);
         Complex::new(half.re, half.im * x.signum())
     } else {
         Complex::new(x.cosh() * y.cos(), x.sinh() * y.sin())

@@ -161,7 +161,7 @@ impl Function<2> for LogAddExp {
             (lesser - difference) - greater
         };
         let e = difference.exp();
-        greater + libm::log1p(if e > 0.0 { e + e * dropped } else { e })
+        greater + libm::log1p(e) + if e > 0.0 { dropped * e / (1.0 + e) } else { 0.0 }
     }
 
     #[inline(always)]
@@ -173,6 +173,16 @@ impl Function<2> for LogAddExp {
         let (difference, dropped) =
             exact_sum(larger.select(-greater, lesser), larger.select(lesser, -greater));
         let (e, right) = decay(difference, Some(dropped));
-        (greater + log1p(e).0, right)
+
+        // 1 + e = 2ⁿ (1 + f + `f_rest`), where n is 0 or 1.
+        let (halved, zero) = (e.simd_gt(T::SQRT_2() - T::one()), V::splat(e.token(), T::zero()));
+        let (n, f) =
+            (halved.select(zero + T::one(), zero), halved.select(e.mul_sub(T::HALF, T::HALF), e));
+        let f_rest = halved.select(e.mul_sub(T::HALF, f + T::HALF), zero);
+        // The logarithm may cancel against the operand, so its small terms go in last.
+        let ((s, correction), [high, low]) = (correction(f), T::LN_2_PARTS);
+        let (large, large_rest) = exact_sum(n * high, f);
+        let rests = f_rest.mul_add(-f + T::one(), n.mul_add(low, large_rest));
+        ((greater + large) + s.mul_add(correction, rests), right)
     }
 }

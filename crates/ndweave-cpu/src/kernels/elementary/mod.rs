@@ -3,6 +3,7 @@
 //! All stay within 4 ULP. `docs/accuracy.md` has the measured bounds.
 
 mod circular;
+mod division;
 mod exponential;
 mod hyperbolic;
 mod logarithm;
@@ -13,6 +14,7 @@ mod real;
 use fearless_simd::prelude::*;
 
 pub(super) use self::circular::*;
+pub(super) use self::division::*;
 pub(super) use self::exponential::*;
 pub(super) use self::hyperbolic::*;
 pub(super) use self::logarithm::*;

@@ -6,6 +6,7 @@ use num_traits::{Float, FloatConst};
 
 use super::precise::{self, exactly};
 use super::{random_bits, run, same};
+use crate::kernels::scalar::float_divmod;
 use crate::kernels::{Exp, apply};
 use crate::simd::Level;
 
@@ -171,6 +172,26 @@ fn many_more_operands_are_within_the_bound() {
         check::<f32>(function, &operands(function.0, 1_000_000));
         check::<f64>(function, &operands(function.0, 25_000));
     }
+}
+
+#[test]
+fn division_and_stepping_are_exact() {
+    fn check<T: Format>(op: Op, exact: impl Fn(T, T) -> T) {
+        let pairs = operands::<T>(op, 5_000);
+        for &level in Level::available() {
+            for (&[a, b], got) in pairs.iter().zip(evaluate(level, op, &pairs)) {
+                let want = exact(a, b);
+                assert!(same(got.to_number(), want.to_number()), "{op:?} of {a:?}, {b:?}: {got:?}");
+            }
+        }
+    }
+    // The scalar form starts from the exact remainder, and the vector form from the quotient.
+    check::<f32>(Op::FloorDivide, |a, b| float_divmod::<f64>(a.into(), b.into()).0 as f32);
+    check::<f64>(Op::FloorDivide, |a, b| float_divmod(a, b).0);
+    check::<f32>(Op::Remainder, |a, b| float_divmod(a, b).1);
+    check::<f64>(Op::Remainder, |a, b| float_divmod(a, b).1);
+    check(Op::NextAfter, libm::nextafterf);
+    check(Op::NextAfter, libm::nextafter);
 }
 
 #[test]
