@@ -10,7 +10,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use ndweave_core::number::Complex;
-use ndweave_core::{DType, Dims, Layout, Reduction};
+use ndweave_core::{DType, Layout, Reduction, axis_order};
 
 use crate::memory::{Buffer, OutOfMemory};
 use crate::reduce::Arithmetic;
@@ -35,10 +35,11 @@ pub fn scan(
     axis: usize,
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let shape = values.0.shape();
-    let mut order: Dims = (0..shape.len()).collect();
-    let mut columns: usize = shape[axis + 1..].iter().product();
+    let mut order = axis_order(shape.len(), values.0.inputs().iter().map(|input| &input.layout));
+    let place = order.iter().position(|&other| other == axis).expect("an axis of the values");
+    let mut columns: usize = order[place + 1..].iter().map(|&inner| shape[inner]).product();
     if columns < MIN_COLUMNS {
-        order[axis..].rotate_left(1);
+        order[place..].rotate_left(1);
         columns = 1;
     }
     let layout = Layout::dense(shape, order.iter().copied());

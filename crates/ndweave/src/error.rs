@@ -71,6 +71,10 @@ impl Error {
     }
 
     /// The category of the error.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1].sum(5).unwrap_err().kind(), ndweave::ErrorKind::Axis);
+    /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

@@ -164,11 +164,19 @@ impl Operation {
     }
 
     fn run(&self, operands: &[NdArray], axes: &Axes) -> Result<NdArray> {
+        use Op::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+
         let elementwise = match (self.body, operands) {
             (Lanes(body), [a]) => return body(a, axes),
             (Pairs(body), [a, b]) => return body(a, b, axes),
             (Each(body), [a]) => body(a)?,
             (Primitive(Op::Pow), [a]) => a.pow(2)?,
+            // These do more than their primitives, for half floats and for mixed integers.
+            (Primitive(Op::NextAfter), [a, b]) => a.nextafter(b)?,
+            (
+                Primitive(op @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)),
+                [a, b],
+            ) => crate::math::compare(op, &[a.arg(), b.arg()])?,
             (body, _) => {
                 let arity = match body {
                     Primitive(op) => op.arity(),

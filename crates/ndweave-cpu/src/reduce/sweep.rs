@@ -262,9 +262,15 @@ impl<F: Fold> Worker<'_, F> {
                 );
             }
         } else {
-            // One way at a time, so that its partial results stay in L1.
-            for (way, above) in (0..WAYS).flat_map(|way| (0..depth).map(move |above| (way, above)))
-            {
+            // One way at a time, so that its partial results stay in cache. But a transposed input
+            // is read through panels of neighbouring rows, which must be taken in order.
+            let in_order = self.sweep.walks.iter().any(|walk| walk.panel_rows().is_some());
+            for turn in 0..depth * WAYS {
+                let (way, above) = if in_order {
+                    (turn % WAYS, turn / WAYS)
+                } else {
+                    (turn / depth, turn % depth)
+                };
                 let (start, planes) = (
                     first + (above * WAYS + way) * columns,
                     ways.slice(way * width..(way + 1) * width),

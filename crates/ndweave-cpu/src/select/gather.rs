@@ -1,32 +1,34 @@
 //! Reading from chosen positions.
 
 use super::RANDOM_ACCESS;
+use super::positions::{Finder, Positions};
 use crate::memory::{self, Buffer, OutOfMemory, by_width};
 use crate::threads;
-use crate::tile::{Machine, Values, tiles};
+use crate::tile::tiles;
 
-/// Copies `run` elements of `source` from each of `positions`, which are `I64`, in row-major order.
-pub fn gather(source: &Buffer, positions: Values<'_>, run: usize) -> Result<Buffer, OutOfMemory> {
-    let mut out = Buffer::new(source.dtype(), positions.size() * run)?;
+/// Copies the run of `source` at each of `positions`.
+pub fn gather(source: &Buffer, positions: Positions<'_>) -> Result<Buffer, OutOfMemory> {
+    let mut out = Buffer::new(source.dtype(), positions.count() * positions.run)?;
     if out.size() > 0 {
-        by_width!(source.dtype().size(), fill)(source, positions, run, &mut out);
+        by_width!(source.dtype().size(), fill)(source, positions, &mut out);
     }
     Ok(out)
 }
 
-fn fill<const W: usize>(source: &Buffer, positions: Values<'_>, run: usize, out: &mut Buffer) {
-    let (plan, source) = (positions.plan(), source.as_bytes().as_chunks::<W>().0);
-    let work = plan.work().saturating_add(positions.size().saturating_mul(RANDOM_ACCESS + run));
+fn fill<const W: usize>(source: &Buffer, positions: Positions<'_>, out: &mut Buffer) {
+    let (plan, run) = (positions.shifts.plan(), positions.run);
+    let source = source.as_bytes().as_chunks::<W>().0;
+    let work = plan.work().saturating_add(positions.count().saturating_mul(RANDOM_ACCESS + run));
     let streaming = out.bytes() >= memory::MIN_STREAMED_BYTES && run * W >= 4 * memory::LINE;
     let out = out.as_mut_bytes().as_chunks_mut::<W>().0;
 
     threads::share_parts(out, run, work, &|parts| {
-        let mut machine = Machine::new(&plan);
+        let mut finder = Finder::new(positions, &plan);
         for (start, part) in parts {
             let first = start / run;
             for tile in tiles(first..first + part.len() / run) {
                 let out = &mut part[(tile.start - first) * run..(tile.end - first) * run];
-                let positions = machine.values::<i64>(tile.clone(), tile.end);
+                let positions = finder.find(tile);
                 if run == 1 {
                     out.iter_mut().zip(positions).for_each(|(out, &at)| *out = source[at as usize]);
                 } else {

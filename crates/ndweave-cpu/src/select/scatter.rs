@@ -10,6 +10,7 @@ use ndweave_core::DType;
 use ndweave_core::number::{Complex, bf16, f16};
 
 use super::RANDOM_ACCESS;
+use super::positions::{Finder, Positions};
 use crate::memory::{Buffer, by_width};
 use crate::threads;
 use crate::tile::{Machine, Values, tiles};
@@ -27,19 +28,18 @@ pub enum Combine {
     Add,
 }
 
-/// Writes `run` of `values` to `target` from each of `positions`, which are `I64`, in row-major order.
+/// Writes `values`, in row-major order, to the run of `target` at each of `positions`.
 pub fn scatter(
     target: &mut Buffer,
-    positions: Values<'_>,
+    positions: Positions<'_>,
     values: Values<'_>,
-    run: usize,
     combine: Combine,
 ) {
     use DType::*;
 
     let dtype = target.dtype();
-    assert!(values.dtype() == dtype && values.size() == positions.size() * run);
-    let job = Scatter { target: target.as_mut_bytes(), positions, values, run };
+    assert!(values.dtype() == dtype && values.size() == positions.count() * positions.run);
+    let job = Scatter { target: target.as_mut_bytes(), positions, values };
     match dtype {
         _ if values.size() == 0 => {}
         _ if combine == Combine::Replace => by_width!(dtype.size(), replace)(job),
@@ -66,26 +66,26 @@ where
 
 struct Scatter<'a> {
     target: &'a mut [u8],
-    positions: Values<'a>,
+    positions: Positions<'a>,
     values: Values<'a>,
-    run: usize,
 }
 
 impl Scatter<'_> {
     fn run<T: Pod + Send>(self, combine: impl Fn(T, T) -> T + Sync) {
-        let Scatter { target, run, .. } = self;
-        let plans = [self.positions.plan(), self.values.plan()];
-        let count = self.positions.size();
+        let Scatter { target, positions, .. } = self;
+        let plans = [positions.shifts.plan(), self.values.plan()];
+        let (count, run) = (positions.count(), positions.run);
         let shared = target.len() >= MIN_SHARED_BYTES;
         let work = if shared { count.saturating_mul(RANDOM_ACCESS + run) } else { 0 };
         let target: &mut [T] = bytemuck::cast_slice_mut(target);
         let one_each = target.len().div_ceil(threads::useful(work));
 
         threads::share_parts(target, one_each, work, &|parts| {
-            let [mut positions, mut values] = plans.each_ref().map(Machine::new);
+            let (mut finder, mut values) =
+                (Finder::new(positions, &plans[0]), Machine::new(&plans[1]));
             for (start, part) in parts {
                 for tile in tiles(0..count) {
-                    let positions = positions.values::<i64>(tile.clone(), tile.end);
+                    let positions = finder.find(tile.clone());
                     if run == 1 {
                         let mut elsewhere = T::zeroed();
                         for (&at, &value) in

@@ -89,7 +89,8 @@ impl NdArray {
 
     /// Reads the row-major values that `owner` holds, such as a mapped file, where they are.
     ///
-    /// The first write copies them. `owner` is dropped when no array needs it any more.
+    /// The first write copies them. `owner` is dropped when no array needs it any more, which may
+    /// be while one is being computed: its `Drop` must not read arrays.
     ///
     /// # Errors
     ///

@@ -65,7 +65,6 @@ impl NdArray {
     /// ```
     /// let a = ndweave::array![[1u8, 2, 3], [4, 5, 6]];
     /// assert_eq!(a.shape(), [2, 3]);
-    /// assert_eq!((a.ndim(), a.size(), a.dtype()), (2, 6, ndweave::DType::U8));
     /// ```
     #[inline]
     pub fn shape(&self) -> &Shape {
@@ -73,24 +72,40 @@ impl NdArray {
     }
 
     /// The number of axes.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2, 3]].ndim(), 2);
+    /// ```
     #[inline]
     pub fn ndim(&self) -> usize {
         self.shape().rank()
     }
 
     /// The number of elements.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![[1, 2, 3]].size(), 3);
+    /// ```
     #[inline]
     pub fn size(&self) -> usize {
         self.0.size()
     }
 
     /// The type of the elements.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1u8].dtype(), ndweave::DType::U8);
+    /// ```
     #[inline]
     pub fn dtype(&self) -> DType {
         self.0.dtype
     }
 
     /// The device that holds the array.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::array![1].context(), ndweave::Context::cpu());
+    /// ```
     pub fn context(&self) -> Context {
         Context::cpu()
     }

@@ -1,9 +1,9 @@
-//! Where in a buffer each element of a selection is, as an expression that a kernel fuses.
+//! Where in a buffer each element of a selection is.
 
-use ndweave_core::{DType, Layout};
-use ndweave_cpu::{Buffer, Combine};
+use ndweave_core::Layout;
+use ndweave_cpu::{Buffer, Combine, Positions};
 
-use super::{NdArray, arange, scalar};
+use super::{NdArray, scalar};
 use crate::error::Result;
 use crate::graph::{Job, Stored, Tally};
 use crate::vocabulary::Shape;
@@ -13,8 +13,9 @@ const MIN_RUN: usize = 8;
 
 /// The positions of a selection's elements, in row-major order. There is at least one.
 pub(crate) struct Places {
-    /// The first position of each run.
-    starts: NdArray,
+    /// The first position of each run, before its shift.
+    layout: Layout,
+    shifts: NdArray,
     /// The number of consecutive elements in each.
     run: usize,
 }
@@ -40,32 +41,28 @@ impl Places {
             (outer, run) = (rank, 1);
         }
 
-        let mut starts = shift.arrange((0..outer).map(Some));
-        if layout.offset != 0 {
-            starts = starts.try_add(layout.offset)?;
-        }
-        for axis in (0..outer).filter(|&axis| shape[axis] > 1 && layout.strides[axis] != 0) {
-            let stride = layout.strides[axis];
-            let steps = arange(0, shape[axis] as isize * stride, stride, DType::I64)?;
-            starts =
-                starts.try_add(steps.arrange((axis..outer).map(|k| (k == axis).then_some(0))))?;
-        }
-        Ok(Places { starts: starts.broadcast_to(&shape[..outer])?, run })
+        let (shape, strides) = (shape[..outer].into(), layout.strides[..outer].into());
+        let layout = Layout { shape, strides, offset: layout.offset };
+        let shifts = shift.arrange((0..outer).map(Some)).broadcast_to(&layout.shape[..])?;
+        Ok(Places { layout, shifts, run })
     }
 
     /// Copies the elements from `source`, as an array of `shape`.
     pub fn gather(&self, source: &Buffer, shape: &Shape) -> Result<NdArray> {
-        let result =
-            self.starts.job()?.feed(|starts| ndweave_cpu::gather(source, starts, self.run));
+        let result = self.feed(|positions| ndweave_cpu::gather(source, positions))?;
         Stored::from_kernel(result, shape, source.dtype()).map(NdArray::from_stored)
     }
 
     /// Writes the elements of `target` from `values`, which has the selection's shape.
     pub fn scatter(&self, values: &Job, target: &mut Buffer, combine: Combine) -> Result<()> {
-        self.starts.job()?.feed(|starts| {
-            values.feed(|values| ndweave_cpu::scatter(target, starts, values, self.run, combine))
-        });
         Tally::KERNEL.count();
-        Ok(())
+        values.feed(|values| {
+            self.feed(|positions| ndweave_cpu::scatter(target, positions, values, combine))
+        })
+    }
+
+    fn feed<T>(&self, kernel: impl FnOnce(Positions<'_>) -> T) -> Result<T> {
+        let Places { layout, run, .. } = self;
+        Ok(self.shifts.job()?.feed(|shifts| kernel(Positions { layout, shifts, run: *run })))
     }
 }

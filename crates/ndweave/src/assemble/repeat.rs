@@ -1,11 +1,15 @@
 //! Repeating an array, or its entries.
 
-use ndweave_core::{Layout, View, ViewAxis};
+use ndweave_core::{Dims, Layout, View, ViewAxis};
 
+use super::Canvas;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, named};
 use crate::select::{Indices, integer_range};
 use crate::vocabulary::{Integer, Shape};
+
+/// An index may be eight times the size of the element that it picks, so they are made in batches.
+const INDICES_AT_ONCE: usize = 1 << 18;
 
 impl NdArray {
     /// Whole copies of the array, `copies[k]` of them along axis `k`. Whichever of the two has fewer
@@ -44,8 +48,6 @@ impl NdArray {
     }
 
     fn repeat_each(&self, counts: &NdArray, axis: usize) -> Result<NdArray> {
-        let least = integer_range(counts)?.map_or(0, |range| *range.start());
-        ensure!(least >= 0, Value, "a count is {least}, but must be at least 0");
         let len = self.shape()[axis];
         ensure!(
             counts.ndim() <= 1 && (counts.size() == 1 || counts.size() == len),
@@ -54,6 +56,8 @@ impl NdArray {
             self.shape(),
             counts.shape()
         );
+        let least = integer_range(counts)?.map_or(0, |range| *range.start());
+        ensure!(least >= 0, Value, "a count is {least}, but must be at least 0");
         if counts.size() == 1 {
             let count = counts.item()?;
             let factor = |k| [1, if k == axis { count } else { 1 }];
@@ -61,12 +65,18 @@ impl NdArray {
         }
         let counts = counts.to_vec::<usize>()?;
         let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
+        let mut shape = self.shape().clone();
+        shape.0[axis] = total;
+        let (mut canvas, mut corner) =
+            (Canvas::new(shape, self.dtype())?, Dims::from_elem(0, self.ndim()));
         let mut entries =
             (0i64..).zip(counts).flat_map(|(entry, count)| std::iter::repeat_n(entry, count));
-        self.take(
-            NdArray::generate(&Shape::from(total).checked()?, || entries.next().unwrap_or(0))?,
-            axis,
-        )
+        while corner[axis] < total && self.size() > 0 {
+            let indices: NdArray = entries.by_ref().take(INDICES_AT_ONCE).collect();
+            canvas.paint(&corner, self.take(&indices, axis)?.job()?);
+            corner[axis] += indices.size();
+        }
+        Ok(canvas.finish())
     }
 
     /// Repeats each axis whole, and each of its entries, by the two `factors` for that axis.

@@ -119,7 +119,7 @@ impl Node {
         self.read().clone()
     }
 
-    pub(super) fn is_pending(&self) -> bool {
+    pub fn is_pending(&self) -> bool {
         matches!(*self.read(), State::Pending(..))
     }
 

@@ -25,11 +25,21 @@ pub struct AdaGrad {
 
 impl AdaGrad {
     /// An optimiser with this learning rate, and no history.
+    ///
+    /// ```
+    /// assert!(ndweave::learn::AdaGrad::new(0.1).history().is_none());
+    /// ```
     pub fn new(rate: f64) -> AdaGrad {
         AdaGrad { rate, epsilon: 1e-5, history: None }
     }
 
     /// Sets what is added to each divisor, after the square root. The default is 1e-5.
+    ///
+    /// ```
+    /// let mut optimiser = ndweave::learn::AdaGrad::new(1.0).epsilon(1.0);
+    /// assert_eq!(optimiser.step(ndweave::array![3.0])?, ndweave::array![0.75]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn epsilon(self, epsilon: f64) -> AdaGrad {
         AdaGrad { epsilon, ..self }
     }
@@ -40,6 +50,13 @@ impl AdaGrad {
     /// # Errors
     ///
     /// Fails, changing nothing, if the gradient's shape differs from that of earlier ones.
+    ///
+    /// ```
+    /// let mut optimiser = ndweave::learn::AdaGrad::new(5.0).epsilon(0.0);
+    /// assert_eq!(optimiser.step(ndweave::array![3.0])?, ndweave::array![5.0]);
+    /// assert_eq!(optimiser.step(ndweave::array![4.0])?, ndweave::array![4.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     #[doc(alias = "getGradient")]
     pub fn step(&mut self, gradient: impl AsRef<NdArray>) -> Result<NdArray> {
         let gradient = gradient.as_ref().cast(fractional(gradient.as_ref().dtype()));
@@ -56,6 +73,13 @@ impl AdaGrad {
     }
 
     /// The sum of the squared gradients, once there has been a step.
+    ///
+    /// ```
+    /// let mut optimiser = ndweave::learn::AdaGrad::new(0.1);
+    /// let _ = optimiser.step(ndweave::array![3.0])?;
+    /// assert_eq!(optimiser.history(), Some(&ndweave::array![9.0]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     #[doc(alias("historicalGradient", "getHistoricalGradient"))]
     pub fn history(&self) -> Option<&NdArray> {
         self.history.as_ref()

@@ -15,9 +15,6 @@ use crate::{linalg, s};
 ///
 /// let x = array![[0.0, 0.0], [3.0, 4.0], [6.0, 8.0]];
 /// let pca = Pca::fit(&x, 1)?;
-/// assert!(pca.components().allclose(array![[0.6, 0.8]], 1e-12, 0.0)?);
-/// assert!(pca.explained_variance().allclose(25.0, 1e-12, 0.0)?);
-/// assert!(pca.explained_variance_ratio().allclose(1.0, 1e-12, 0.0)?);
 /// assert!(pca.transform(&x)?.allclose(array![[-5.0], [0.0], [5.0]], 0.0, 1e-12)?);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
@@ -36,6 +33,12 @@ impl Pca {
     ///
     /// Fails unless `x` is a real, finite matrix with at least 2 rows, and `count` is from 1 to
     /// its number of columns.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert_eq!(pca.components().shape(), [1, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     #[doc(alias = "pca")]
     pub fn fit(x: impl AsRef<NdArray>, count: usize) -> Result<Pca> {
         let x = x.as_ref();
@@ -70,6 +73,12 @@ impl Pca {
     /// # Errors
     ///
     /// Fails unless `x` has as many columns as that table.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert!(pca.transform(ndweave::array![[9, 12]])?.allclose(10.0, 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn transform(&self, x: impl AsRef<NdArray>) -> Result<NdArray> {
         named("Pca::transform", || {
             check_columns(x.as_ref(), self.mean.size())?;
@@ -78,16 +87,34 @@ impl Pca {
     }
 
     /// One unit row per component, whose entry of largest magnitude is positive.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert!(pca.components().allclose(ndweave::array![[0.6, 0.8]], 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn components(&self) -> &NdArray {
         &self.components
     }
 
     /// The variance along each component, with `ddof` 1, in descending order.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert!(pca.explained_variance().allclose(25.0, 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn explained_variance(&self) -> &NdArray {
         &self.variance
     }
 
     /// Each component's share of the table's whole variance.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert!(pca.explained_variance_ratio().allclose(1.0, 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn explained_variance_ratio(&self) -> &NdArray {
         &self.ratio
     }

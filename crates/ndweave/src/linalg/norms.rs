@@ -1,6 +1,6 @@
 //! Lengths of vectors, and distances between them. Each lane along some axes is a vector.
 
-use ndweave_core::dtype::{real, working};
+use ndweave_core::dtype::{promote, real, working};
 use ndweave_core::{DType, Kind};
 
 use crate::array::NdArray;
@@ -116,7 +116,7 @@ pub fn cosine_similarity(
 ) -> Result<NdArray> {
     fn body(a: &NdArray, b: &NdArray, axes: &Axes) -> Result<NdArray> {
         let shape = a.shape().broadcast(b.shape())?;
-        let dtype = fractional(ndweave_core::dtype::promote(a.dtype(), b.dtype()));
+        let dtype = fractional(promote(a.dtype(), b.dtype()));
         let unit = |x: &NdArray| normalize(x.cast(working(dtype)).broadcast_to(&shape)?, axes);
         Ok(unit(a)?.conj().try_mul(unit(b)?)?.sum(axes)?.cast(dtype))
     }
@@ -139,16 +139,26 @@ pub fn normalize(a: impl AsRef<NdArray>, axes: impl Into<Axes>) -> Result<NdArra
     fn body(a: &NdArray, axes: &Axes) -> Result<NdArray> {
         let dtype = fractional(a.dtype());
         let a = a.cast(working(dtype));
+        let over =
+            |x: &NdArray, divisor: NdArray| x.try_div(select(divisor.equal(0)?, 1, &divisor)?);
         let length = norm(&a, 2.0, axes)?;
-        Ok(a.try_div(select(length.equal(0)?, 1, &length)?)?.cast(dtype))
+        if !length.isinf().any(..)?.item::<bool>()? {
+            return Ok(over(&a, length)?.cast(dtype));
+        }
+        // A length may overflow where the unit vector doesn't.
+        let shorter = over(&a, select(length.isinf(), norm(&a, f64::INFINITY, axes)?, 1)?)?;
+        Ok(over(&shorter, norm(&shorter, 2.0, axes)?)?.cast(dtype))
     }
     named("normalize", || body(a.as_ref(), &keep(axes)))
 }
 
-/// `a - b`, without an integer's wrapping.
+/// `a - b`, or for integers its exact magnitude, rounded to `F64`.
 fn gaps(a: &NdArray, b: &NdArray) -> Result<NdArray> {
-    let dtype = fractional(ndweave_core::dtype::promote(a.dtype(), b.dtype()));
-    a.cast(dtype).try_sub(b.cast(dtype))
+    if Kind::of(promote(a.dtype(), b.dtype())) >= Kind::Float {
+        return a.try_sub(b);
+    }
+    let [high, low] = [a.maximum(b)?, a.minimum(b)?].map(|bound| bound.cast(DType::U64));
+    Ok(high.try_sub(low)?.cast(DType::F64))
 }
 
 /// `|x|²`
@@ -163,25 +173,30 @@ fn squares(x: &NdArray) -> Result<NdArray> {
 /// The norm of `x`, whose dtype is one that arithmetic is carried out in.
 fn norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
     ensure!(!p.is_nan(), Value, "p cannot be NaN");
-    let extreme = |axes: &Axes| if p > 0.0 { x.abs().max(axes) } else { x.abs().min(axes) };
     match p {
-        0.0 => return x.count_nonzero(axes),
-        1.0 => return x.abs().sum(axes),
-        _ if x.size() == 0 => {
-            return x.abs().sum(axes)?.try_add(if p > 0.0 { 0.0 } else { f64::INFINITY });
-        }
-        f64::INFINITY | f64::NEG_INFINITY => return extreme(axes),
+        0.0 => x.count_nonzero(axes),
+        1.0 => x.abs().sum(axes),
+        _ if x.size() == 0 => x.abs().sum(axes)?.try_add(if p > 0.0 { 0.0 } else { f64::INFINITY }),
+        f64::INFINITY => x.abs().max(axes),
+        f64::NEG_INFINITY => x.abs().min(axes),
         2.0 => {
             // One pass will do, unless a square overflowed or too many of them underflowed.
             let sum = squares(x)?.sum(axes)?;
             let least = if sum.dtype() == DType::F32 { 1e-25 } else { 1e-280 };
-            if sum.greater(least)?.try_bitand(sum.isfinite())?.all(..)?.item()? {
-                return Ok(sum.sqrt());
+            let sound = sum.greater(least)?.try_bitand(sum.isfinite())?;
+            if sound.all(..)?.item()? {
+                Ok(sum.sqrt())
+            } else {
+                select(sound, sum.sqrt(), rescaled_norm(x, p, axes)?)
             }
         }
-        _ => {}
+        _ => rescaled_norm(x, p, axes),
     }
-    let scale = extreme(&keep(axes))?;
+}
+
+/// Divides each vector by its dominant magnitude first, so that no power is out of range.
+fn rescaled_norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
+    let scale = norm(x, f64::INFINITY.copysign(p), &keep(axes))?;
     let scale = select(scale.greater(0)?.try_bitand(scale.isfinite())?, &scale, 1)?;
     scale.eval()?;
     let sum = x.abs().try_div(&scale)?.pow(p)?.sum(axes)?;

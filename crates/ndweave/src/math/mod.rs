@@ -11,6 +11,7 @@ mod reduce;
 mod unary;
 
 pub use binary::{complex, pow, select};
+pub(crate) use compare::compare;
 use ndweave_core::Op;
 pub(crate) use normalize::fractional;
 

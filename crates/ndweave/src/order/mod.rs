@@ -34,8 +34,9 @@ impl NdArray {
         if shape.contains(&0) {
             return zeros(shape, dtype);
         }
-        let buffer =
-            kernel(&lanes(&self.row_major()?, len)).map_err(out_of_memory(shape, dtype))?;
+        // Storing a rearrangement of a pending array would store that array too.
+        let stored = if self.0.is_pending() { self.job()?.evaluate()? } else { self.row_major()? };
+        let buffer = kernel(&lanes(&stored, len)).map_err(out_of_memory(shape, dtype))?;
         Tally::KERNEL.count();
         Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape))))
     }

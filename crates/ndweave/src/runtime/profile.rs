@@ -34,21 +34,45 @@ pub fn profile<T>(body: impl FnOnce() -> T) -> (T, Profile) {
 
 impl Profile {
     /// The number of passes over data.
+    ///
+    /// ```
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// assert_eq!(ndweave::runtime::profile(|| a.exp().sum(..)).1.kernels(), 1);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn kernels(&self) -> usize {
         self.tally.kernels
     }
 
     /// The number of element-wise operations, once for each element that they computed.
+    ///
+    /// ```
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// assert_eq!(ndweave::runtime::profile(|| a.exp().sqrt().eval()).1.operations(), 10_000);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn operations(&self) -> usize {
         self.tally.operations
     }
 
     /// The total size of the new arrays' memory, whether or not it was recycled.
+    ///
+    /// ```
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// assert_eq!(ndweave::runtime::profile(|| a.exp().eval()).1.bytes_allocated(), 20_000);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn bytes_allocated(&self) -> usize {
         self.tally.bytes_allocated
     }
 
     /// The bytes moved by kernels that did nothing else, as when a write must copy a shared array.
+    ///
+    /// ```
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// assert_eq!(ndweave::runtime::profile(|| a.clone().set(0, 2)).1.bytes_copied(), 20_000);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn bytes_copied(&self) -> usize {
         self.tally.bytes_copied
     }
@@ -68,6 +92,11 @@ impl Profile {
     }
 
     /// The wall-clock time.
+    ///
+    /// ```
+    /// let nap = std::time::Duration::from_millis(1);
+    /// assert!(ndweave::runtime::profile(|| std::thread::sleep(nap)).1.elapsed() >= nap);
+    /// ```
     pub fn elapsed(&self) -> Duration {
         self.elapsed
     }

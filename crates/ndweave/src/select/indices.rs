@@ -56,6 +56,10 @@ pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<
     if integers.size() == 0 {
         return Ok(None);
     }
+    // A broadcast axis, which may be enormous, only repeats its first entry.
+    let strides = integers.0.stored()?.layout.strides;
+    let integers =
+        integers.arrange((0..integers.ndim()).filter(|&axis| strides[axis] != 0).map(Some));
     let exact = |value: NdArray| match kind {
         Kind::Signed => value.item::<i64>().map(i128::from),
         _ => value.item::<u64>().map(i128::from),

@@ -4,10 +4,13 @@ use std::ops::RangeInclusive;
 
 use ndweave_core::{DType, Kind};
 
-use crate::array::{NdArray, linspace};
+use crate::array::{NdArray, linspace, zeros};
 use crate::error::{Result, ensure, named};
 use crate::math::{fractional, select};
 use crate::order::Side;
+
+/// A value's place takes up to 16 times its size to find, so they are counted in batches.
+const VALUES_AT_ONCE: usize = 1 << 17;
 
 /// The intervals of a [`histogram`](NdArray::histogram): a number of equal ones from the least
 /// value to the greatest, a number and a range such as `(10, 0.0..=1.0)`, or an array of their edges.
@@ -87,10 +90,15 @@ impl NdArray {
             Spacing::Edges(edges) => checked(edges)?,
         };
         // Bin `k` is place `k + 1`, between the values that are too low and those too high.
-        let bins = edges.size() - 1;
-        let places =
-            select(self.equal(edges.row(-1)?)?, bins, edges.searchsorted(self, Side::Right)?)?;
-        Ok(Histogram { counts: places.bincount(bins + 2)?.range(0, 1, bins), edges })
+        let (bins, last, values) = (edges.size() - 1, edges.row(-1)?, self.ravel());
+        let mut counts = zeros(bins + 2, (DType::I64, self.context()))?;
+        for start in (0..values.size()).step_by(VALUES_AT_ONCE) {
+            let values = values.range(0, start, VALUES_AT_ONCE.min(values.size() - start));
+            let places =
+                select(values.equal(&last)?, bins, edges.searchsorted(&values, Side::Right)?)?;
+            counts.put_add(places, 1, 0)?;
+        }
+        Ok(Histogram { counts: counts.range(0, 1, bins), edges })
     }
 
     fn equal_edges(&self, count: usize, range: Option<(f64, f64)>) -> Result<NdArray> {

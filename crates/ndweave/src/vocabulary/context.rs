@@ -30,6 +30,10 @@ thread_local! {
 
 impl Context {
     /// The processor and main memory.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Context::cpu().to_string(), "cpu");
+    /// ```
     pub const fn cpu() -> Context {
         Context(Device::Cpu)
     }
@@ -39,6 +43,10 @@ impl Context {
     /// # Errors
     ///
     /// Fails, since this version has no GPU back end.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Context::gpu(0).unwrap_err().kind(), ndweave::ErrorKind::Unsupported);
+    /// ```
     pub fn gpu(number: usize) -> Result<Context> {
         Err(failure!(
             Unsupported,
@@ -47,11 +55,20 @@ impl Context {
     }
 
     /// The context in which this thread's constructors and loaders put arrays.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Context::current(), ndweave::Context::cpu());
+    /// ```
     pub fn current() -> Context {
         CURRENT.get()
     }
 
     /// Makes this the current context while `body` runs on this thread.
+    ///
+    /// ```
+    /// let cpu = ndweave::Context::cpu();
+    /// assert_eq!(cpu.scope(ndweave::Context::current), cpu);
+    /// ```
     pub fn scope<T>(self, body: impl FnOnce() -> T) -> T {
         struct Restore(Context);
 

@@ -27,12 +27,20 @@ pub struct Shape(pub(crate) Dims);
 
 impl Shape {
     /// The number of axes.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Shape::from([2, 3]).rank(), 2);
+    /// ```
     #[inline]
     pub fn rank(&self) -> usize {
         self.0.len()
     }
 
     /// The number of elements: 1 at rank 0, and `usize::MAX` if that overflows.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Shape::from([2, 3]).product(), 6);
+    /// ```
     #[inline]
     pub fn product(&self) -> usize {
         self.iter().fold(1, |product, &len| product.saturating_mul(len))

@@ -122,3 +122,20 @@ fn eigh_reads_only_the_lower_triangle() -> Result<()> {
     assert_eq!(nd::linalg::eigh(lower.t()).unwrap_err().kind(), nd::ErrorKind::LinAlg);
     Ok(())
 }
+
+#[test]
+fn norms_and_distances_hold_at_the_edges() -> Result<()> {
+    use ndweave::array;
+    use ndweave::linalg::{cosine_similarity, manhattan, vector_norm};
+
+    let huge = array![3e38f32, 3e38];
+    assert!(cosine_similarity(&huge, &huge, 0)?.allclose(1.0, 1e-6, 0.0)?);
+    assert_eq!(
+        manhattan(array![(1i64 << 53) + 1, -3], array![1i64 << 53, 4], 0)?.item::<f64>()?,
+        8.0
+    );
+    // A zero row, which needs rescaling, leaves the others' bits alone.
+    let rows = ndweave::NdArray::from_fn([50, 7], |ix| (ix[0] * (ix[1] + 3)) as f32 / 7.0)?;
+    assert_eq!(vector_norm(&rows, 2.0, 1)?.slice(1..)?, vector_norm(rows.slice(1..)?, 2.0, 1)?);
+    Ok(())
+}

@@ -104,3 +104,14 @@ fn compound_assignment_keeps_the_dtype() {
         assert_eq!((byte.dtype(), byte.get::<i8>(-1).unwrap()), (I8, 45));
     }
 }
+
+#[test]
+fn an_operation_by_name_is_as_exact_as_its_method() -> ndweave::Result<()> {
+    use ndweave::{array, f16, ops};
+
+    let less = ops::get("less")?.apply([array![i64::MAX], array![1u64 << 63]])?;
+    assert_eq!(less, array![true]);
+    let next = ops::get("nextafter")?.apply([array![f16::ONE], array![f16::MAX]])?;
+    assert_eq!(next, array![f16::ONE + f16::EPSILON]);
+    Ok(())
+}

@@ -149,3 +149,28 @@ fn operators_leave_running_out_of_memory_to_the_reader() -> Result<()> {
     assert_eq!(sum.eval().unwrap_err().kind(), ErrorKind::OutOfMemory);
     Ok(())
 }
+
+#[test]
+fn a_small_array_survives_a_compound_assignment_that_fails() -> Result<()> {
+    let _turn = turn();
+    let mut a = nd::ones(1000, F32)?;
+    allow(0);
+    assert_eq!(a.try_add_assign(1.0).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    assert_eq!(a.sum(..)?.item::<f32>()?, 1000.0);
+    Ok(())
+}
+
+#[test]
+fn indices_that_are_wider_than_the_elements_take_bounded_memory() -> Result<()> {
+    const ROWS: usize = 3_000_000;
+    let _turn = turn();
+    let mut pixels = nd::array![1u8, 2, 3].broadcast_to([ROWS, 3])?.copy();
+    allow(3 * ROWS);
+    pixels.put([0], 7, 1)?;
+    assert_eq!(pixels.take([0], 1)?.sum(..)?.item::<usize>()?, 7 * ROWS);
+    assert_eq!(pixels.histogram(2)?.counts, nd::array![2 * ROWS, ROWS]);
+    assert_eq!(nd::array![1u8, 2].repeat([ROWS - 5, 5], 0)?.sum(..)?.item::<usize>()?, ROWS + 5);
+    let endless = nd::scalar(0).broadcast_to(1 << 50)?;
+    assert_eq!(pixels.take(endless, 0).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    Ok(())
+}
