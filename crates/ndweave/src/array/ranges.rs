@@ -3,6 +3,7 @@
 use ndweave_core::{DType, Kind, Native, Number, with_native};
 
 use super::{Element, NdArray, Spec};
+use crate::Complex;
 use crate::error::{Result, ensure, named};
 use crate::graph::fit;
 use crate::vocabulary::Shape;
@@ -63,8 +64,11 @@ fn range(numbers: [Number; 3], dtype: DType) -> Result<NdArray> {
         "start {start}, stop {stop} and step {step} must be real and finite"
     );
     let [start, stop, step] = numbers.map(f64::from_number);
-    let (len, value) =
-        (((stop - start) / step).ceil() as usize, |i| Number::Float(start + i as f64 * step));
+    let unit = unit_for(start.into(), stop.into());
+    // The quotient can underflow, though `start` is before `stop`.
+    let least = usize::from(if step > 0.0 { start < stop } else { start > stop });
+    let len = least.max(((stop / unit - start / unit) / step * unit).ceil() as usize);
+    let value = |i| Number::Float((start / unit + i as f64 * (step / unit)) * unit);
     checked(len, &value)?;
     sequence(len, dtype, value)
 }
@@ -89,12 +93,19 @@ pub fn linspace(
     named("linspace", || spaced([start.to_number(), stop.to_number()], count, spec.into().dtype))
 }
 
+/// What to measure in, so that the distance between two finite ends is finite.
+fn unit_for(start: Complex<f64>, stop: Complex<f64>) -> f64 {
+    if (stop - start).is_finite() { 1.0 } else { 2.0 }
+}
+
 fn spaced(ends: [Number; 2], count: usize, dtype: DType) -> Result<NdArray> {
     ends.into_iter().try_for_each(|end| fit(end, dtype).map(drop))?;
-    let [start, stop] = ends.map(crate::Complex::<f64>::from_number);
-    let step = (stop - start) / count.saturating_sub(1).max(1) as f64;
+    let [start, stop] = ends.map(Complex::<f64>::from_number);
+    let unit = unit_for(start, stop);
+    let step = (stop / unit - start / unit) / count.saturating_sub(1).max(1) as f64;
     sequence(count, dtype, |i| {
-        match if i > 0 && i + 1 == count { stop } else { start + step * i as f64 } {
+        let is_last = i > 0 && i + 1 == count;
+        match if is_last { stop } else { (start / unit + step * i as f64) * unit } {
             z if Kind::of(dtype).is_integer() => Number::Float(z.re.floor()),
             z => Number::Complex(z),
         }

@@ -138,16 +138,16 @@ pub fn cosine_similarity(
 pub fn normalize(a: impl AsRef<NdArray>, axes: impl Into<Axes>) -> Result<NdArray> {
     fn body(a: &NdArray, axes: &Axes) -> Result<NdArray> {
         let dtype = fractional(a.dtype());
-        let a = a.cast(working(dtype));
-        let over =
-            |x: &NdArray, divisor: NdArray| x.try_div(select(divisor.equal(0)?, 1, &divisor)?);
-        let length = norm(&a, 2.0, axes)?;
-        if !length.isinf().any(..)?.item::<bool>()? {
-            return Ok(over(&a, length)?.cast(dtype));
+        let mut a = a.cast(working(dtype));
+        let mut length = norm(&a, 2.0, axes)?;
+        // A length that overflowed, or lost digits to underflow, is taken again on another scale.
+        let (long, short) = (length.isinf(), length.greater(0)?.try_bitand(length.less(1e-30)?)?);
+        if long.try_bitor(&short)?.any(..)?.item()? {
+            let factor = select(long, 2f64.powi(-64), select(short, 2f64.powi(64), 1)?)?;
+            a = a.try_mul(factor.cast(length.dtype()))?;
+            length = norm(&a, 2.0, axes)?;
         }
-        // A length may overflow where the unit vector doesn't.
-        let shorter = over(&a, select(length.isinf(), norm(&a, f64::INFINITY, axes)?, 1)?)?;
-        Ok(over(&shorter, norm(&shorter, 2.0, axes)?)?.cast(dtype))
+        Ok(a.try_div(select(length.equal(0)?, 1, &length)?)?.cast(dtype))
     }
     named("normalize", || body(a.as_ref(), &keep(axes)))
 }

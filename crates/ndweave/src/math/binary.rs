@@ -3,7 +3,7 @@
 use ndweave_core::number::{bf16, f16};
 use ndweave_core::{DType, Kind, Native, Number, Op, dtype};
 
-use super::apply;
+use super::{apply, primitive};
 use crate::array::{NdArray, Operand};
 use crate::error::{Result, named};
 use crate::graph::{Arg, common_dtype, fit};
@@ -35,7 +35,7 @@ macro_rules! binary {
 pub(super) use binary;
 
 binary! {
-    apply;
+    primitive;
     /// The quotient, rounded down. An integer zero divisor gives 0.
     ///
     /// With an infinite operand it is the plain quotient, as the Array API standard has it.
@@ -75,6 +75,26 @@ fn logical(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
         let [a, b] = args.map(|arg| NdArray::from_arg(arg, DType::Bool));
         apply(op, &[a?.arg(), b?.arg()])
     })
+}
+
+/// Applies an operation that is defined for real floats alone.
+pub(super) fn between_floats(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
+    // Each integer becomes a float before they meet: `I8` and `U8` give `F16`, not that of `I16`.
+    if let [Arg::Node(a), Arg::Node(b)] = *args
+        && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer())
+    {
+        let [a, b] = [a, b].map(|x| NdArray(x.clone()).cast(dtype::inexact(x.dtype)));
+        return between_floats(op, &[a.arg(), b.arg()]);
+    }
+    let dtype = dtype::inexact(common_dtype(args));
+    let limits = match (op, dtype) {
+        (Op::NextAfter, DType::F16) => [f16::EPSILON, f16::from_bits(1), f16::MAX].map(f64::from),
+        (Op::NextAfter, DType::BF16) => {
+            [bf16::EPSILON, bf16::from_bits(1), bf16::MAX].map(f64::from)
+        }
+        _ => return apply(op, args),
+    };
+    named(op.name(), || next_half(*args, dtype, limits))
 }
 
 /// `nextafter` for a half float, given its epsilon, least positive value and greatest value.
@@ -119,16 +139,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn nextafter(&self, towards: impl Operand) -> Result<NdArray> {
-        fn body(args: [Arg<'_>; 2]) -> Result<NdArray> {
-            let dtype = dtype::inexact(common_dtype(&args));
-            let limits = match dtype {
-                DType::F16 => [f16::EPSILON, f16::from_bits(1), f16::MAX].map(f64::from),
-                DType::BF16 => [bf16::EPSILON, bf16::from_bits(1), bf16::MAX].map(f64::from),
-                _ => return apply(Op::NextAfter, &args),
-            };
-            next_half(args, dtype, limits)
-        }
-        named("nextafter", || body([self.arg(), towards.arg()]))
+        primitive(Op::NextAfter, &[self.arg(), towards.arg()])
     }
 
     /// Moves each element into `low..=high`. NaN stays, and `high` wins if the bounds cross.
@@ -176,7 +187,7 @@ impl NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn complex(re: impl Operand, im: impl Operand) -> Result<NdArray> {
-    apply(Op::Complex, &[re.arg(), im.arg()])
+    primitive(Op::Complex, &[re.arg(), im.arg()])
 }
 
 /// `base` to the power `exponent`. Between integers, a negative exponent truncates towards zero.

@@ -3,13 +3,13 @@
 use ndweave_core::{DType, Kind, Number, Op};
 
 use super::binary::binary;
-use super::{apply, select};
+use super::{apply, primitive, select};
 use crate::array::{NdArray, Operand, scalar};
 use crate::error::{Result, named};
 use crate::graph::{Arg, common_dtype, fit};
 
 binary! {
-    compare;
+    primitive;
     /// Whether each pair is equal. NaN equals nothing.
     #[doc(alias = "eq")]
     equal = Equal, [1, 2], 2 => [false, true];

@@ -19,6 +19,21 @@ use crate::array::NdArray;
 use crate::error::{Result, named};
 use crate::graph::{self, Arg};
 
+/// Applies a row of the op table, where need be in several steps.
+#[inline]
+pub(crate) fn primitive(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
+    use Op::*;
+    match (op, args.try_into()) {
+        (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual, Ok(pair)) => {
+            compare(op, pair)
+        }
+        (Atan2 | Hypot | LogAddExp | CopySign | NextAfter | Complex, Ok(pair)) => {
+            binary::between_floats(op, pair)
+        }
+        _ => apply(op, args),
+    }
+}
+
 #[inline]
 fn apply(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
     named(op.name(), || graph::apply(op, args).map(NdArray))

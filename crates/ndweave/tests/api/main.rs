@@ -7,7 +7,10 @@ mod linalg;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "the other test binary uses the rest")]
 mod model;
+mod mxnet;
+mod nd4j;
 mod numerics;
+mod pitfalls;
 mod print;
 mod promotion;
 mod slicing;

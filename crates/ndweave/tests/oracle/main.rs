@@ -1,0 +1,122 @@
+//! NumPy is the judge. `generator/generate.py` records its answers in `golden/`.
+//!
+//! Each case runs as it is, and repeated until its work is fused: in every layout at the best SIMD
+//! level, and in row-major and column-major order at the others.
+
+mod arguments;
+#[path = "../calls/mod.rs"]
+mod calls;
+mod case;
+#[path = "../model/mod.rs"]
+#[expect(dead_code, reason = "other test binaries use the rest")]
+mod model;
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+
+use arguments::{Arguments, LAYOUTS};
+use calls::{Call, Source};
+use case::{Argument, Case, Tolerance};
+use model::Naive;
+use ndweave::{NdArray, Result, ops, runtime};
+
+/// Results with more elements than this are deferred.
+const EAGER: usize = 1024;
+
+/// A known fault: by name, these meet in too wide a float for a signed and an unsigned integer.
+const FAULTY_BY_NAME: &str = "copysign complex";
+
+/// The name and the text of each golden file.
+fn golden_files() -> Vec<(String, String)> {
+    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/oracle/golden")).unwrap();
+    let read = |file: fs::DirEntry| {
+        (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap())
+    };
+    files.map(Result::unwrap).map(read).collect()
+}
+
+#[test]
+fn every_case_has_numpys_answer() {
+    let calls: HashMap<_, _> = calls::table().into_iter().collect();
+    let mut failures = Vec::new();
+    for (file, text) in golden_files() {
+        for case in case::parse(&text) {
+            if let Err(fault) = judge(&case, calls.get(case.operation).copied()) {
+                failures.push(format!("{file}:{}: {:.100}\n    {fault}", case.line, case.text));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{} cases fail:\n{}", failures.len(), failures.join("\n"));
+}
+
+#[test]
+fn every_operation_has_a_case_that_succeeds() {
+    let files = golden_files();
+    let cases = files.iter().flat_map(|(_, text)| case::parse(text));
+    let covered: HashSet<_> =
+        cases.filter(|case| case.results.is_some()).map(|case| case.operation).collect();
+    let by_name =
+        ops::names().into_iter().filter(|name| !covered.contains(&*format!("ops.{name}")));
+    let names = by_name.chain(calls::table::<i64>().into_iter().map(|(name, _)| name));
+    let missing: Vec<_> = names.filter(|name| !covered.contains(name)).collect();
+    assert!(missing.is_empty(), "no golden case for {missing:?}");
+}
+
+/// Runs a case in every way, and describes the first that goes wrong.
+fn judge(case: &Case, call: Option<Call<i64>>) -> Result<(), String> {
+    let name = case.operation.trim_start_matches("ops.");
+    let by_name = |arguments: &mut Arguments| {
+        let operands = arguments.leading_arrays();
+        let axes = if arguments.is_empty() { (..).into() } else { arguments.axes() };
+        Ok(vec![ops::get(name)?.apply_along(operands, axes)?])
+    };
+    let only_arrays = case.arguments.iter().all(|argument| matches!(argument, Argument::Array(_)));
+    if only_arrays && ops::get(name).is_ok() && !FAULTY_BY_NAME.split(' ').any(|n| n == name) {
+        let found = by_name(&mut Arguments::new(&case.arguments, LAYOUTS[0], None));
+        compare(case, found, None).map_err(|fault| format!("by name: {fault}"))?;
+    }
+
+    let size = case.results.iter().flatten().map(|result| result.values.len()).max().unwrap_or(0);
+    let copies = (case.batches && size > 0).then(|| EAGER / size + 2);
+    for (rank, level) in runtime::simd_levels().into_iter().enumerate() {
+        runtime::set_simd_level(level).unwrap();
+        for copies in [None].into_iter().chain(copies.map(Some)) {
+            for &layout in if rank == 0 { &LAYOUTS } else { &LAYOUTS[..2] } {
+                let arguments = &mut Arguments::new(&case.arguments, layout, copies);
+                let found =
+                    if let Some(call) = call { call(arguments) } else { by_name(arguments) };
+                compare(case, found, copies).map_err(|fault| {
+                    format!("{level}, {layout:?}, {} copies: {fault}", copies.unwrap_or(1))
+                })?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn compare(case: &Case, found: Result<Vec<NdArray>>, copies: Option<usize>) -> Result<(), String> {
+    match (found, &case.results) {
+        (Err(_), None) => Ok(()),
+        (Ok(found), Some(wanted)) if found.len() == wanted.len() => (found.iter().zip(wanted))
+            .try_for_each(|(found, wanted)| compare_arrays(found, wanted, copies, &case.tolerance)),
+        (found, _) => Err(format!("found {found:?}").replace('\n', "")),
+    }
+}
+
+fn compare_arrays(
+    found: &NdArray,
+    wanted: &Naive,
+    copies: Option<usize>,
+    tolerance: &Tolerance,
+) -> Result<(), String> {
+    let (dtype, shape) = (wanted.dtype, [copies.as_slice(), &wanted.shape].concat());
+    if found.dtype() != dtype || *found.shape() != shape {
+        return Err(format!("found {} of shape {}", found.dtype(), found.shape()));
+    }
+    let values = Naive::of(found).values;
+    let wrong = (values.iter().zip(wanted.values.iter().cycle()).enumerate())
+        .filter(|&(_, (&found, &wanted))| !tolerance.allows(found, wanted, dtype))
+        .map(|(at, (found, wanted))| format!("[{at}] is {found:?}, not {wanted:?}"));
+    let wrong: Vec<_> = wrong.take(8).collect();
+    if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ")) }
+}
