@@ -1,10 +1,11 @@
 //! Regions given by strides: windows, and whatever the user spells out.
 
-use ndweave_core::{Layout, View, ViewAxis};
+use ndweave_core::{DType, Layout, View, ViewAxis};
 
+use super::write::check_assignable;
 use super::{NdArray, Operand};
 use crate::error::{Result, ensure, named};
-use crate::graph::Node;
+use crate::graph::{Arg, Node};
 use crate::vocabulary::{Axes, Integer, Shape};
 
 impl NdArray {
@@ -107,8 +108,10 @@ impl NdArray {
         values: impl Operand,
     ) -> Result<()> {
         named("set_strided", || {
-            let region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
-            self.write_region(&region.shape[..].into(), values, true, &|layout| {
+            let mut region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
+            let lasting = drop_repeats(&mut region, values.arg(), self.dtype())?;
+            drop(values);
+            self.write_region(&region.shape[..].into(), lasting, true, &|layout| {
                 within(layout, &region)
             })
         })
@@ -143,6 +146,23 @@ impl NdArray {
             offset,
         })
     }
+}
+
+/// Cuts each axis of stride 0 to its last entry, which alone would be left, however long the axis.
+/// Gives the values for what remains of `region`.
+fn drop_repeats(region: &mut Layout, values: Arg<'_>, dtype: DType) -> Result<NdArray> {
+    if let Arg::Node(node) = values {
+        check_assignable(node, &region.shape[..].into(), dtype)?;
+    }
+    let rank = region.shape.len();
+    let mut values = NdArray::from_arg(values, dtype)?.with_rank(rank);
+    for axis in (0..rank).filter(|&axis| region.strides[axis] == 0) {
+        let own = values.ndim() - rank + axis;
+        if region.shape[axis] > 1 {
+            (region.shape[axis], values) = (1, values.range(own, values.shape()[own] - 1, 1));
+        }
+    }
+    Ok(values)
 }
 
 fn widen(strides: &[impl Integer]) -> Vec<i128> {

@@ -20,7 +20,7 @@ pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<
     }
 }
 
-fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
+pub(super) fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
     ensure!(
         Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,
         DType,

@@ -135,3 +135,11 @@ fn positions_past_two_to_the_32_are_never_cut_short() -> Result<()> {
     assert_eq!(array![1, 2, 3].roll(1i64 << 32, 0)?, array![3, 1, 2]);
     Ok(())
 }
+
+#[test]
+fn a_place_that_is_written_endlessly_is_written_once() -> Result<()> {
+    let mut a = array![0, 0, 0];
+    a.set_strided([1 << 50, 2, 2], [0, 0, 2], 0, array![[1, 2], [3, 4]])?;
+    assert_eq!(a, array![3, 0, 4]);
+    Ok(())
+}
