@@ -18,9 +18,9 @@ use std::fmt;
 use ndweave_core::Op;
 
 use crate::array::NdArray;
-use crate::error::{Result, ensure, failure, named};
+use crate::error::{Result, failure, named};
 use crate::vocabulary::Axes;
-use crate::{graph, linalg};
+use crate::{linalg, math};
 
 /// An operation that [`get`] found.
 #[derive(Clone, Copy)]
@@ -164,33 +164,21 @@ impl Operation {
     }
 
     fn run(&self, operands: &[NdArray], axes: &Axes) -> Result<NdArray> {
-        use Op::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
-
         let elementwise = match (self.body, operands) {
             (Lanes(body), [a]) => return body(a, axes),
             (Pairs(body), [a, b]) => return body(a, b, axes),
             (Each(body), [a]) => body(a)?,
             (Primitive(Op::Pow), [a]) => a.pow(2)?,
-            // These do more than their primitives, for half floats and for mixed integers.
-            (Primitive(Op::NextAfter), [a, b]) => a.nextafter(b)?,
-            (
-                Primitive(op @ (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)),
-                [a, b],
-            ) => crate::math::compare(op, &[a.arg(), b.arg()])?,
+            (Primitive(op), _) if operands.len() == op.arity() => {
+                math::primitive(op, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?
+            }
             (body, _) => {
                 let arity = match body {
                     Primitive(op) => op.arity(),
                     Each(_) | Lanes(_) => 1,
                     Pairs(_) => 2,
                 };
-                ensure!(
-                    operands.len() == arity,
-                    Value,
-                    "it takes {arity} operands, not {}",
-                    operands.len()
-                );
-                let Primitive(op) = body else { unreachable!("the others were matched above") };
-                NdArray(graph::apply(op, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?)
+                return Err(failure!(Value, "it takes {arity} operands, not {}", operands.len()));
             }
         };
         axes.resolve(elementwise.ndim())?;

@@ -30,7 +30,7 @@ binary! {
     greater_equal = GreaterEqual, [1, 2], 2 => [false, true];
 }
 
-pub(crate) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
+pub(super) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     // The answer when the left side is known to be the lesser, or else the greater.
     let known = |less: bool| match op {
         Op::Less | Op::LessEqual => less,

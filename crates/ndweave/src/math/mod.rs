@@ -11,7 +11,6 @@ mod reduce;
 mod unary;
 
 pub use binary::{complex, pow, select};
-pub(crate) use compare::compare;
 use ndweave_core::Op;
 pub(crate) use normalize::fractional;
 
@@ -25,7 +24,7 @@ pub(crate) fn primitive(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
     use Op::*;
     match (op, args.try_into()) {
         (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual, Ok(pair)) => {
-            compare(op, pair)
+            compare::compare(op, pair)
         }
         (Atan2 | Hypot | LogAddExp | CopySign | NextAfter | Complex, Ok(pair)) => {
             binary::between_floats(op, pair)

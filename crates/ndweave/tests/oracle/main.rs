@@ -23,9 +23,6 @@ use ndweave::{NdArray, Result, ops, runtime};
 /// Results with more elements than this are deferred.
 const EAGER: usize = 1024;
 
-/// A known fault: by name, these meet in too wide a float for a signed and an unsigned integer.
-const FAULTY_BY_NAME: &str = "copysign complex";
-
 /// The name and the text of each golden file.
 fn golden_files() -> Vec<(String, String)> {
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/oracle/golden")).unwrap();
@@ -71,7 +68,7 @@ fn judge(case: &Case, call: Option<Call<i64>>) -> Result<(), String> {
         Ok(vec![ops::get(name)?.apply_along(operands, axes)?])
     };
     let only_arrays = case.arguments.iter().all(|argument| matches!(argument, Argument::Array(_)));
-    if only_arrays && ops::get(name).is_ok() && !FAULTY_BY_NAME.split(' ').any(|n| n == name) {
+    if only_arrays && ops::get(name).is_ok() {
         let found = by_name(&mut Arguments::new(&case.arguments, LAYOUTS[0], None));
         compare(case, found, None).map_err(|fault| format!("by name: {fault}"))?;
     }
