@@ -5,6 +5,11 @@
 use std::fmt;
 
 /// The type of an array's elements. The number is the total width in bits.
+///
+/// ```
+/// # use ndweave_core::DType;
+/// assert_eq!(DType::BF16.to_string(), "BF16");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -49,6 +54,11 @@ pub const ALL: [DType; 15] =
 
 impl DType {
     /// The size of one element in bytes.
+    ///
+    /// ```
+    /// # use ndweave_core::DType;
+    /// assert_eq!(DType::C64.size(), 8);
+    /// ```
     #[inline]
     pub const fn size(self) -> usize {
         match self {

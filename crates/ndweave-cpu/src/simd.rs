@@ -7,6 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use fearless_simd::{Fallback, Simd};
 
 /// An instruction set that the kernels are compiled for.
+///
+/// ```
+/// # use ndweave_cpu::simd::SimdLevel;
+/// assert_eq!(SimdLevel::Avx512.to_string(), "AVX-512");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SimdLevel {

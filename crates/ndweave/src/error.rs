@@ -4,9 +4,18 @@ use std::sync::Arc;
 use std::{error, fmt, io};
 
 /// A `Result` whose error defaults to [`Error`].
+///
+/// ```
+/// let total: ndweave::Result<i32> = ndweave::array![1, 2].sum(..).and_then(|sum| sum.item());
+/// assert_eq!(total.ok(), Some(3));
+/// ```
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, for programs to match on.
+///
+/// ```
+/// assert_eq!(ndweave::array![1].row(5).unwrap_err().kind(), ndweave::ErrorKind::Index);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {

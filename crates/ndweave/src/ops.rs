@@ -23,6 +23,11 @@ use crate::vocabulary::Axes;
 use crate::{linalg, math};
 
 /// An operation that [`get`] found.
+///
+/// ```
+/// assert_eq!(ndweave::ops::get("abs")?.apply([ndweave::array![-2]])?, ndweave::array![2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 #[doc(alias("BaseOp", "BaseAccumulation", "BaseScalarOp", "BaseTransformOp"))]
 pub struct Operation {

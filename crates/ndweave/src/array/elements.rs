@@ -6,6 +6,11 @@ use super::{Element, NdArray};
 use crate::error::{Result, named};
 
 /// An array's elements, for loops that read them one by one. Made by [`NdArray::elements`].
+///
+/// ```
+/// assert_eq!(ndweave::array![5, 6].elements::<i32, 1>()?[[1]], 6);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Elements<'a, T, const N: usize> {
     values: &'a [T],
@@ -13,6 +18,13 @@ pub struct Elements<'a, T, const N: usize> {
 }
 
 /// An array's elements, for loops that change them one by one. Made by [`NdArray::elements_mut`].
+///
+/// ```
+/// let mut a = ndweave::array![5, 6];
+/// a.elements_mut::<i32, 1>()?[[0]] = 7;
+/// assert_eq!(a, ndweave::array![7, 6]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct ElementsMut<'a, T, const N: usize> {
     values: &'a mut [T],

@@ -12,6 +12,11 @@ use crate::vocabulary::Integer;
 /// The slices of an array at each index of some of its axes, in row-major order.
 ///
 /// It owns its array, and `nth` takes constant time.
+///
+/// ```
+/// assert_eq!(ndweave::array![[1], [2]].axis_iter(0)?.next_back(), Some(ndweave::array![2]));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Slices {
     array: NdArray,

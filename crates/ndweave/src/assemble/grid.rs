@@ -6,6 +6,12 @@ use crate::error::{Result, named};
 use crate::vocabulary::Shape;
 
 /// Which axis of a [`meshgrid`] each coordinate runs along.
+///
+/// ```
+/// let vectors = [ndweave::array![1, 2], ndweave::array![5, 6, 7]];
+/// assert_eq!(ndweave::meshgrid(vectors, ndweave::Indexing::Xy)?[0].shape(), [3, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Indexing {

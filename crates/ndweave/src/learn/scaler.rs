@@ -6,6 +6,12 @@ use crate::error::{Result, ensure, named};
 use crate::math::select;
 
 /// A shift and a scale for each column, fitted on one table and applied to any.
+///
+/// ```
+/// let scaler = ndweave::learn::Scaler::standard(ndweave::array![[0.0], [4.0]], 0)?;
+/// assert_eq!(scaler.transform(ndweave::array![[2.0]])?, ndweave::array![[0.0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scaler {
     center: NdArray,

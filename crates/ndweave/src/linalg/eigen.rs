@@ -11,6 +11,11 @@ use crate::graph::{Stored, Tally, out_of_memory};
 use crate::math::{fractional, select};
 
 /// What [`eigh`] finds.
+///
+/// ```
+/// assert_eq!(ndweave::linalg::eigh(ndweave::array![[2, 0], [0, 1]])?.values, ndweave::array![1, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Eigh {

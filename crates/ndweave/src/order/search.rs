@@ -12,6 +12,11 @@ use crate::graph::{Arg, common_dtype};
 use crate::math::select;
 
 /// Which side of its equals [`searchsorted`](NdArray::searchsorted) puts a value.
+///
+/// ```
+/// assert_eq!(ndweave::array![1, 2, 2].searchsorted(2, ndweave::Side::Right)?.item::<i64>()?, 3);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Side {

@@ -8,6 +8,11 @@ use crate::error::{Result, ensure, named};
 use crate::vocabulary::Integer;
 
 /// What [`top_k`](NdArray::top_k) finds.
+///
+/// ```
+/// assert_eq!(ndweave::array![4, 9, 7].top_k(2, 0)?.indices, ndweave::array![1, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TopK {

@@ -5,6 +5,11 @@ use crate::error::{Result, named};
 use crate::{DType, s};
 
 /// What [`unique_all`](NdArray::unique_all) finds. All but `values` are `I64`.
+///
+/// ```
+/// assert_eq!(ndweave::array![7, 5, 7].unique_all()?.counts, ndweave::array![1, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Unique {

@@ -6,6 +6,11 @@ use crate::graph::events::Entry;
 use crate::{DType, Shape};
 
 /// What happened to an array's memory.
+///
+/// ```
+/// let (_, profile) = ndweave::runtime::profile(|| ndweave::ones([2, 3], ndweave::DType::U8));
+/// assert_eq!(profile.events()[0].kind, ndweave::runtime::EventKind::Allocated);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EventKind {
@@ -16,6 +21,11 @@ pub enum EventKind {
 }
 
 /// One of a profile's [`events`](super::Profile::events).
+///
+/// ```
+/// let (_, profile) = ndweave::runtime::profile(|| ndweave::ones([2, 3], ndweave::DType::U8));
+/// assert_eq!(profile.events()[0].strides, [3, 1]);
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[doc(alias = "LogEntry")]

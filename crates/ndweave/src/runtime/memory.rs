@@ -5,6 +5,12 @@ use ndweave_cpu::memory;
 /// The memory that the process's arrays hold, in bytes.
 ///
 /// Arrays of up to 128 bytes and those made by `from_owner` are not counted.
+///
+/// ```
+/// let _a = ndweave::zeros(1000, ndweave::DType::F64)?;
+/// assert!(ndweave::runtime::memory().peak >= 8000);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Memory {

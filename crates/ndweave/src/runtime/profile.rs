@@ -7,6 +7,11 @@ use super::Event;
 use crate::graph::{Tally, events};
 
 /// What [`profile`] counted. How work is split into kernels may change between versions.
+///
+/// ```
+/// let (_, profile) = ndweave::runtime::profile(|| ndweave::ones([2, 3], ndweave::DType::U8));
+/// assert!(profile.to_string().contains("6 bytes allocated"));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
     tally: Tally,

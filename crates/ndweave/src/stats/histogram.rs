@@ -55,6 +55,12 @@ impl From<&NdArray> for Bins {
 }
 
 /// What [`NdArray::histogram`] gives.
+///
+/// ```
+/// let histogram = ndweave::array![1, 2, 3].histogram(4)?;
+/// assert_eq!((histogram.counts.size(), histogram.edges.size()), (4, 5));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Histogram {

@@ -92,10 +92,20 @@ macro_rules! __index {
 pub struct Index(SmallVec<[Item; 2]>);
 
 /// In an [`Index`], a new axis of length 1. [`s!`] knows the name without an import.
+///
+/// ```
+/// assert_eq!(ndweave::array![1, 2].slice(ndweave::NewAxis)?.shape(), [1, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NewAxis;
 
 /// In an [`Index`], all the axes that other items leave. [`s!`] knows the name without an import.
+///
+/// ```
+/// assert_eq!(ndweave::array![[1, 2]].slice(ndweave::s![Ellipsis, 1])?, ndweave::array![2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ellipsis;
 

@@ -1,6 +1,12 @@
 //! Axes and indices of any integer type.
 
 /// A primitive integer of up to 64 bits. As an axis or an index, a negative one counts from the end.
+///
+/// ```
+/// let a = ndweave::array![[1, 2, 3]];
+/// assert_eq!(a.dim(1u8)?, a.dim(-1i64)?);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 pub trait Integer: sealed::Sealed + Copy {}
 
 mod sealed {

@@ -16,6 +16,12 @@ pub use new_shape::NewShape;
 pub use shape::Shape;
 
 /// An order of elements in memory.
+///
+/// ```
+/// let a = ndweave::array![[1, 2], [3, 4]];
+/// assert_eq!(a.to_order(ndweave::Order::F)?, a);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Order {

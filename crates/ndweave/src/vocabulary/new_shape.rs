@@ -7,6 +7,11 @@ use crate::error::{Result, ensure, failure};
 
 /// Lengths of any integer types, one of which may be -1: an integer, an array, slice or `Vec` of
 /// them, a tuple such as `(n, -1)`, or a [`Shape`].
+///
+/// ```
+/// assert_eq!(ndweave::array![1, 2, 3, 4].reshape((2usize, -1))?.shape(), [2, 2]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
 pub trait NewShape: sealed::Sealed {}
 
 mod sealed {
