@@ -238,4 +238,10 @@ impl Op {
     pub const fn conditions(self) -> usize {
         matches!(self, Op::Select) as usize
     }
+
+    /// The dtype that operand `k` is cast to when the operation works in `dtype`.
+    #[inline]
+    pub const fn operand_dtype(self, k: usize, dtype: DType) -> DType {
+        if k < self.conditions() { DType::Bool } else { dtype }
+    }
 }

@@ -131,9 +131,7 @@ impl Program {
         let signature = op.signature(dtype).filter(|s| s.operand == dtype);
         let signature = signature.expect("an operation is recorded in a dtype that it works in");
         assert_eq!(operands.len(), op.arity());
-        let cast = |(k, &value): (usize, &Value)| {
-            self.cast(value, if k < op.conditions() { DType::Bool } else { dtype })
-        };
+        let cast = |(k, &value): (usize, &Value)| self.cast(value, op.operand_dtype(k, dtype));
         let operands = operands.iter().enumerate().map(cast).collect();
         self.push(Instr::Apply(op, operands), signature.result)
     }

@@ -50,7 +50,7 @@ impl<'a> Call<'a> {
                     (scalar.dtype(), scalar.bytes().as_ptr())
                 }
             };
-            let wanted = if k < op.conditions() { DType::Bool } else { signature.operand };
+            let wanted = op.operand_dtype(k, signature.operand);
             if dtype != wanted || dtype != dtype::working(dtype) {
                 return None;
             }

@@ -45,7 +45,6 @@ fn run<T: Real>(
     out: &mut Buffer,
 ) {
     const STAGES_COST: usize = 16;
-    const TASKS_PER_THREAD: usize = 8;
 
     assert_eq!(out.dtype(), T::STORED_AS);
     let order: Vec<usize> = (0..program.shape().len()).collect();
@@ -54,7 +53,7 @@ fn run<T: Real>(
     let period = if block == lane { lane } else { size };
     let plan = Plan::new(program, &tile::walks(program, inputs, &order), period);
     let work = plan.work().saturating_add(size.saturating_mul(STAGES_COST));
-    let task = size.div_ceil(threads::useful(work) * TASKS_PER_THREAD).next_multiple_of(block);
+    let task = threads::task_size(size, work, block);
 
     threads::share(size.div_ceil(task), work, &|tasks| {
         let (mut machine, mut output) = (Machine::new(&plan), Output::new(&target, false));

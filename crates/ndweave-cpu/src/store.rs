@@ -16,8 +16,6 @@ const LARGE: usize = 1 << 19;
 const SHORT_TILE: usize = 512;
 /// A row does not end in a tile shorter than this, which the loops would handle slowly.
 const SLIVER: usize = 64;
-/// Enough tasks to even out the threads' speeds.
-const TASKS_PER_THREAD: usize = 8;
 
 /// Runs `program` into a new buffer, laid out as `layout`, which must be gapless.
 pub fn evaluate(
@@ -62,7 +60,7 @@ pub fn store<'a>(
 fn run(passes: &[Pass<'_>], size: usize) {
     let work = passes.iter().fold(0usize, |work, pass| work.saturating_add(pass.plan.work()));
     let grain = passes.iter().map(|pass| pass.grain).max().unwrap_or(size);
-    let task = size.div_ceil(threads::useful(work) * TASKS_PER_THREAD).next_multiple_of(grain);
+    let task = threads::task_size(size, work, grain);
     let turn = if passes.len() == 1 { task } else { grain };
 
     threads::share(size.div_ceil(task), work, &|tasks| {

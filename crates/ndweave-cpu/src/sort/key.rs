@@ -1,7 +1,5 @@
 //! Signed integers that compare as elements do, with NaN last and the two zeros equal.
 
-use std::slice;
-
 use bytemuck::Pod;
 use ndweave_core::{DType, Kind};
 use num_traits::{AsPrimitive, PrimInt, WrappingSub};
@@ -136,14 +134,11 @@ pub(super) use with_bits;
 /// A buffer's elements. Panics unless `E` has their size and alignment.
 pub(super) fn bits<E: Pod>(buffer: &Buffer) -> &[E] {
     assert_eq!(size_of::<E>(), buffer.dtype().size());
-    // SAFETY: a buffer's bytes are all initialised.
-    bytemuck::cast_slice(unsafe { slice::from_raw_parts(buffer.as_ptr(), buffer.bytes()) })
+    bytemuck::cast_slice(buffer.as_bytes())
 }
 
 /// As [`bits`]. Only 0 and 1 may be left in a `Bool` buffer.
 pub(super) fn bits_mut<E: Pod>(buffer: &mut Buffer) -> &mut [E] {
     assert_eq!(size_of::<E>(), buffer.dtype().size());
-    let bytes = buffer.bytes();
-    // SAFETY: as in `bits`, and the `&mut` is the only way to this memory.
-    bytemuck::cast_slice_mut(unsafe { slice::from_raw_parts_mut(buffer.as_mut_ptr(), bytes) })
+    bytemuck::cast_slice_mut(buffer.as_mut_bytes())
 }

@@ -42,6 +42,14 @@ pub(crate) fn useful(work: usize) -> usize {
     (work / WORK_PER_THREAD).clamp(1, count())
 }
 
+/// How many of `size` elements make a task, in whole grains, when all of them take `work`.
+pub(crate) fn task_size(size: usize, work: usize, grain: usize) -> usize {
+    /// Enough tasks to even out the threads' speeds.
+    const TASKS_PER_THREAD: usize = 8;
+
+    size.div_ceil(useful(work) * TASKS_PER_THREAD).next_multiple_of(grain)
+}
+
 /// One thread's share of the task numbers, on a cache line of its own.
 #[repr(align(128))]
 struct Share {

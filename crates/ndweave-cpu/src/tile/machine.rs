@@ -110,8 +110,7 @@ impl<'a> Machine<'a> {
         let ahead = |&(slot, width): &(usize, usize)| {
             slots[slot].wrapping_add(next.wrapping_sub(tile.start).wrapping_mul(width))
         };
-        let mut streams =
-            plan.streams.iter().map(ahead).chain(out.filter(|_| plan.steps.len() > 1));
+        let mut streams = plan.streams.iter().map(ahead).chain(out.filter(|_| plan.has_stages()));
 
         let mut result = slots[plan.result];
         for step in &plan.steps {

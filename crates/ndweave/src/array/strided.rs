@@ -2,7 +2,7 @@
 
 use ndweave_core::{DType, Layout, View, ViewAxis};
 
-use super::write::check_assignable;
+use super::write::assignable;
 use super::{NdArray, Operand};
 use crate::error::{Result, ensure, named};
 use crate::graph::{Arg, Node};
@@ -151,11 +151,8 @@ impl NdArray {
 /// Cuts each axis of stride 0 to its last entry, which alone would be left, however long the axis.
 /// Gives the values for what remains of `region`.
 fn drop_repeats(region: &mut Layout, values: Arg<'_>, dtype: DType) -> Result<NdArray> {
-    if let Arg::Node(node) = values {
-        check_assignable(node, &region.shape[..].into(), dtype)?;
-    }
     let rank = region.shape.len();
-    let mut values = NdArray::from_arg(values, dtype)?.with_rank(rank);
+    let mut values = assignable(values, &region.shape[..].into(), dtype)?.with_rank(rank);
     for axis in (0..rank).filter(|&axis| region.strides[axis] == 0) {
         let own = values.ndim() - rank + axis;
         if region.shape[axis] > 1 {

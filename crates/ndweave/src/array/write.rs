@@ -20,7 +20,15 @@ pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<
     }
 }
 
-pub(super) fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
+/// `value` as an array of `dtype`, if it may be assigned to a region of `shape`.
+pub(super) fn assignable(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<NdArray> {
+    if let Arg::Node(node) = value {
+        check_assignable(node, shape, dtype)?;
+    }
+    NdArray::from_arg(value, dtype)
+}
+
+fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
     ensure!(
         Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,
         DType,
@@ -118,10 +126,7 @@ impl NdArray {
 
     fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
         mask.shape().check_stretches_to(self.shape())?;
-        if let Arg::Node(node) = value {
-            check_assignable(node, self.shape(), self.dtype())?;
-        }
-        let value = NdArray::from_arg(value, self.dtype())?;
+        let value = assignable(value, self.shape(), self.dtype())?;
         Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
     }
 

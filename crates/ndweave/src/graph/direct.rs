@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ndweave_core::{DType, Layout, Op, Signature};
+use ndweave_core::{Layout, Op, Signature};
 use ndweave_cpu::{Buffer, Operand, TILE};
 
 use super::node::{Node, State};
@@ -39,7 +39,7 @@ pub(super) fn apply(op: Op, signature: Signature, args: &[Arg<'_>]) -> Option<Ar
             }
             (Arg::Node(_), _) => return None,
             (Arg::Number(number, _), _) => {
-                let dtype = if k < op.conditions() { DType::Bool } else { signature.operand };
+                let dtype = op.operand_dtype(k, signature.operand);
                 Operand::Scalar(scalar.insert(fit(*number, dtype).ok()?))
             }
         });

@@ -73,7 +73,7 @@ pub(crate) fn apply(op: Op, args: &[Arg<'_>]) -> Result<Arc<Node>> {
 fn defer(op: Op, signature: Signature, args: &[Arg<'_>]) -> Result<Arc<Node>> {
     let (mut shape, mut terms) = (Shape::default(), SmallVec::new());
     for (k, arg) in args.iter().enumerate() {
-        let dtype = if k < op.conditions() { DType::Bool } else { signature.operand };
+        let dtype = op.operand_dtype(k, signature.operand);
         terms.push(match *arg {
             Arg::Number(number, _) => Term::Const(fit(number, dtype)?),
             Arg::Node(node) => {

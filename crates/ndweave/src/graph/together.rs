@@ -26,15 +26,14 @@ pub(crate) fn eval_all(mut nodes: &[Arc<Node>]) -> Result<()> {
 
 /// Stores two or more of the first `nodes` in one pass, if that is worth it, and says how many.
 fn store_together(nodes: &[Arc<Node>]) -> Option<usize> {
+    if nodes.len() < 2 {
+        return None;
+    }
     let (mut jobs, mut layout) = (Vec::<Job>::new(), None::<Layout>);
     for node in nodes.iter().take(MAX_RESULTS) {
         let computes = matches!(*node.read(), State::Pending(Expr::Apply(..) | Expr::Cast(_), _));
         // A later value may be made from an earlier one, which it then computes again.
-        if !computes
-            || node.size() < MIN_SIZE
-            || nodes.len() < 2
-            || jobs.iter().any(|job| job.cost() >= COSTLY)
-        {
+        if !computes || node.size() < MIN_SIZE || jobs.iter().any(|job| job.cost() >= COSTLY) {
             break;
         }
         let (job, spare) = prepare(node, || node.snapshot(), &node.shape, true).ok()?;

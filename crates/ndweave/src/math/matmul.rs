@@ -5,7 +5,7 @@ use ndweave_core::{DType, Kind, Layout, View};
 
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Stored, Tally, out_of_memory};
+use crate::graph::Stored;
 use crate::vocabulary::Shape;
 
 impl NdArray {
@@ -51,15 +51,10 @@ fn dot(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         (0, _) | (_, 0) => a.try_mul(b),
         (_, 1 | 2) => matmul(a, b),
         _ => {
-            let (left, right, k, rows) = (a.shape(), b.shape(), a.dim(-1)?, b.dim(-2)?);
-            ensure!(
-                k == rows,
-                Shape,
-                "cannot multiply {left} by {right}: inner lengths {k} and {rows} must match"
-            );
+            let k = inner_length(a.shape(), b.shape())?;
             let columns = b.move_axis(-2, 0)?;
             let others = columns.shape().drop(1);
-            let shape = left.slice(0, -1).concat(&others).checked()?;
+            let shape = a.shape().slice(0, -1).concat(&others).checked()?;
             matmul(a, &columns.reshape_to(&[k, others.product()].into())?)?.reshape_to(&shape)
         }
     }
@@ -72,18 +67,24 @@ fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         Shape,
         "cannot multiply {left} by {right}: use `*` for rank 0"
     );
-    let (k, rows) = (left[a.ndim() - 1], right[b.ndim().saturating_sub(2)]);
-    ensure!(
-        k == rows,
-        Shape,
-        "cannot multiply {left} by {right}: inner lengths {k} and {rows} must match"
-    );
+    inner_length(left, right)?;
     match (a.ndim(), b.ndim()) {
         (1, 1) => multiply(&a.expand_dims(0)?, &b.expand_dims(1)?)?.squeeze(..),
         (1, _) => multiply(&a.expand_dims(0)?, b)?.squeeze(-2),
         (_, 1) => multiply(a, &b.expand_dims(1)?)?.squeeze(-1),
         _ => multiply(a, b),
     }
+}
+
+/// The length that a product sums over. Neither shape has rank 0.
+fn inner_length(left: &Shape, right: &Shape) -> Result<usize> {
+    let (k, rows) = (left[left.rank() - 1], right[right.rank().saturating_sub(2)]);
+    ensure!(
+        k == rows,
+        Shape,
+        "cannot multiply {left} by {right}: inner lengths {k} and {rows} must match"
+    );
+    Ok(k)
 }
 
 fn multiply(a: &NdArray, b: &NdArray) -> Result<NdArray> {
@@ -115,7 +116,5 @@ fn multiply(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         None => (stretch(&a, [m, k])?, stretch(&b, [k, n])?),
     };
     let product = ndweave_cpu::matmul((a.buffer(), &a_layout), (b.buffer(), &b_layout));
-    let product = product.map_err(out_of_memory(&shape, dtype))?;
-    Tally::KERNEL.count();
-    Ok(NdArray::from_stored(Stored::new(product, Layout::row_major(&shape))).cast(dtype))
+    Ok(NdArray::from_stored(Stored::from_kernel(product, &shape, dtype)?).cast(dtype))
 }

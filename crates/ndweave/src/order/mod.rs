@@ -5,7 +5,7 @@ mod search;
 mod sort;
 mod unique;
 
-use ndweave_core::{DType, Layout};
+use ndweave_core::DType;
 use ndweave_cpu::sort::Lanes;
 use ndweave_cpu::{Buffer, OutOfMemory};
 pub use search::Side;
@@ -14,7 +14,7 @@ pub use unique::Unique;
 
 use crate::array::{NdArray, zeros};
 use crate::error::Result;
-use crate::graph::{Stored, Tally, out_of_memory};
+use crate::graph::Stored;
 
 /// The elements of `stored`, which is row-major and not empty, as lanes of `len`.
 fn lanes(stored: &Stored, len: usize) -> Lanes<'_> {
@@ -36,8 +36,6 @@ impl NdArray {
         }
         // Storing a rearrangement of a pending array would store that array too.
         let stored = if self.0.is_pending() { self.job()?.evaluate()? } else { self.row_major()? };
-        let buffer = kernel(&lanes(&stored, len)).map_err(out_of_memory(shape, dtype))?;
-        Tally::KERNEL.count();
-        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape))))
+        Stored::from_kernel(kernel(&lanes(&stored, len)), shape, dtype).map(NdArray::from_stored)
     }
 }
