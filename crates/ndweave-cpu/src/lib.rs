@@ -3,13 +3,17 @@
 //! This crate is internal and has no stable interface. Its functions are safe: they panic on a
 //! layout or dtype that doesn't match its buffer, which `ndweave` never passes.
 
+pub mod conv2d;
+pub mod convolve;
 mod direct;
 mod eigh;
+pub mod fft;
 mod kernels;
 mod map;
-mod matmul;
+pub mod matmul;
 pub mod memory;
 mod normalize;
+pub mod random;
 mod reduce;
 mod scan;
 mod select;
@@ -22,7 +26,6 @@ mod tile;
 pub use direct::{Call, Operand};
 pub use eigh::{EighError, eigh};
 pub use map::{map, zip_map};
-pub use matmul::matmul;
 pub use memory::{Buffer, OutOfMemory};
 pub use normalize::{MAX_NORMALIZED_LANE, normalize};
 pub use reduce::reduce;

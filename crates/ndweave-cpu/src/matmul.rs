@@ -2,7 +2,7 @@
 
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native};
-use ndweave_faer::{Field, Matrix};
+use ndweave_faer::product::{Matrix, Multiply};
 
 use crate::memory::{Buffer, OutOfMemory, SharedPtr};
 use crate::threads;
@@ -22,7 +22,7 @@ pub fn matmul(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, Ou
     }
 }
 
-fn multiply<T: Field + Native>(
+fn multiply<T: Multiply + Native>(
     a: (&Buffer, &Layout),
     b: (&Buffer, &Layout),
 ) -> Result<Buffer, OutOfMemory> {

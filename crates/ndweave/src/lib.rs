@@ -18,7 +18,9 @@
 
 mod array;
 mod assemble;
+mod einsum;
 mod error;
+pub mod fft;
 mod graph;
 mod interop;
 pub mod io;
@@ -29,8 +31,10 @@ mod math;
 pub mod ops;
 mod order;
 mod print;
+pub mod random;
 pub mod runtime;
 mod select;
+pub mod signal;
 mod stats;
 mod vocabulary;
 
@@ -42,6 +46,7 @@ pub use array::{
     linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
+pub use einsum::*;
 pub use error::{Error, ErrorKind, Result};
 pub use math::{complex, pow, select};
 pub use order::{Side, TopK, Unique};

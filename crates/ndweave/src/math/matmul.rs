@@ -115,6 +115,6 @@ fn multiply(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         Some(tall) => (tall, b.layout.clone()),
         None => (stretch(&a, [m, k])?, stretch(&b, [k, n])?),
     };
-    let product = ndweave_cpu::matmul((a.buffer(), &a_layout), (b.buffer(), &b_layout));
+    let product = ndweave_cpu::matmul::matmul((a.buffer(), &a_layout), (b.buffer(), &b_layout));
     Ok(NdArray::from_stored(Stored::from_kernel(product, &shape, dtype)?).cast(dtype))
 }

@@ -1,11 +1,18 @@
 //! Every operation by name, taking its arguments from a source: a golden file, or a fuzzer.
 
-mod table;
+#[macro_use]
+mod macros;
+
+mod arrays;
+mod fourier;
+mod layers;
+mod learn;
+mod linalg;
+mod products;
 
 use ndweave::{
     Axes, Complex, DType, Element, Histogram, Index, Integer, NdArray, Result, Shape, TopK, Unique,
 };
-pub use table::table;
 
 /// An array, or a weak number of each type.
 pub enum Operand {
@@ -37,6 +44,19 @@ pub trait Source<I: Integer + Element> {
 }
 
 pub type Call<I> = fn(&mut dyn Source<I>) -> Result<Vec<NdArray>>;
+
+/// Every call, with its name.
+pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
+    [
+        arrays::table(),
+        fourier::table(),
+        layers::table(),
+        learn::table(),
+        linalg::table(),
+        products::table(),
+    ]
+    .concat()
+}
 
 /// Whatever an operation returns.
 pub trait Outcome {

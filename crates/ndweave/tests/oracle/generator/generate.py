@@ -9,7 +9,12 @@ from pathlib import Path
 import numpy as np
 
 import elementwise
+import fourier
 import lanewise
+import layers
+import learn
+import linalg
+import products
 import structure
 from samples import DTYPES, limits
 from sheet import Sheet
@@ -27,6 +32,11 @@ FAMILIES = [
     structure.making,
     structure.rearranging,
     structure.writing,
+    *fourier.FAMILIES,
+    *layers.FAMILIES,
+    *learn.FAMILIES,
+    *linalg.FAMILIES,
+    *products.FAMILIES,
 ]
 
 
@@ -60,16 +70,22 @@ def lines_agree(old: str, new: str) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="compare, and write nothing")
-    check = parser.parse_args().check
+    parser.add_argument("families", nargs="*", help="only these golden files, by stem")
+    options = parser.parse_args()
+    unknown = set(options.families) - {family.__name__ for family in FAMILIES}
+    if unknown:
+        parser.error(f"no golden file is called {', '.join(sorted(unknown))}")
     if np.__version__ != NUMPY:
         sys.exit(f"the golden files come from NumPy {NUMPY}, not {np.__version__}")
     warnings.simplefilter("ignore")
 
     differences = 0
     for family in FAMILIES:
+        if options.families and family.__name__ not in options.families:
+            continue
         sheet, path = Sheet(), GOLDEN / f"{family.__name__}.txt"
         family(sheet)
-        if not check:
+        if not options.check:
             path.write_text("".join(f"{line}\n" for line in sheet.lines), newline="\n")
             continue
         pairs = itertools.zip_longest(path.read_text().splitlines(), sheet.lines, fillvalue="")

@@ -1,60 +1,13 @@
-//! The operations, each with the order of its arguments.
+//! The operations on arrays, each with the order of its arguments.
 
 use ndweave::{self as nd, Bins, Complex, Element, Indexing, Integer, NdArray, Side, linalg};
 
-use super::{Call, Operand, Outcome, written};
-
-/// Binds `$x` to the next operand, whatever its type.
-macro_rules! with {
-    ($source:ident, $x:ident => $body:expr) => {
-        match $source.operand() {
-            Operand::Array($x) => $body,
-            Operand::Bool($x) => $body,
-            Operand::Signed($x) => $body,
-            Operand::Unsigned($x) => $body,
-            Operand::Float($x) => $body,
-            Operand::Complex($x) => $body,
-        }
-    };
-}
-
-/// As `with`, for an array or either of the two commonest types of number.
-macro_rules! with_real {
-    ($source:ident, $x:ident => $body:expr) => {
-        match $source.operand() {
-            Operand::Array($x) => $body,
-            Operand::Signed($x) => $body,
-            Operand::Float($x) => $body,
-            _ => {
-                let $x = 1;
-                $body
-            }
-        }
-    };
-}
-
-/// As `with`, for a number.
-macro_rules! with_number {
-    ($source:ident, $x:ident => $body:expr) => {
-        match $source.operand() {
-            Operand::Signed($x) => $body,
-            Operand::Unsigned($x) => $body,
-            Operand::Float($x) => $body,
-            Operand::Complex($x) => $body,
-            _ => {
-                let $x = 1.0;
-                $body
-            }
-        }
-    };
-}
+use super::{Call, written};
 
 pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
     let mut table: Vec<(&str, Call<I>)> = Vec::new();
     macro_rules! functions {
-        (|$s:ident| $($name:ident => $body:expr;)*) => {
-            $(table.push((stringify!($name), |$s| $body.arrays()));)*
-        };
+        ($($calls:tt)*) => { table.extend(calls!($($calls)*)) };
     }
     macro_rules! methods {
         (|$a:ident, $s:ident| $($name:ident => $body:expr;)*) => {

@@ -1,0 +1,9 @@
+//! The calls of products.
+
+use ndweave::{Element, Integer};
+
+use super::Call;
+
+pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
+    Vec::new()
+}

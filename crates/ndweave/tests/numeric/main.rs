@@ -1,0 +1,13 @@
+//! Tests of the numeric modules against naive loops and mathematical identities.
+
+mod convolve;
+mod fft;
+mod layers;
+mod learn;
+#[path = "../model/mod.rs"]
+#[expect(dead_code, reason = "other test binaries use the rest")]
+mod model;
+mod products;
+mod random;
+#[path = "../settings/turn.rs"]
+mod turn;

@@ -1,0 +1,7 @@
+"""Cases for linalg."""
+
+from collections.abc import Callable
+
+from sheet import Sheet
+
+FAMILIES: list[Callable[[Sheet], None]] = []
