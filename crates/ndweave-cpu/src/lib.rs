@@ -6,7 +6,7 @@
 pub mod conv2d;
 pub mod convolve;
 mod direct;
-mod eigh;
+pub mod factor;
 pub mod fft;
 mod kernels;
 mod map;
@@ -24,7 +24,6 @@ pub mod threads;
 mod tile;
 
 pub use direct::{Call, Operand};
-pub use eigh::{EighError, eigh};
 pub use map::{map, zip_map};
 pub use memory::{Buffer, OutOfMemory};
 pub use normalize::{MAX_NORMALIZED_LANE, normalize};

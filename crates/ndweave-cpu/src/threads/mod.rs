@@ -1,6 +1,7 @@
 //! Sharing a kernel's tasks among threads.
 
 mod pool;
+mod stealing;
 
 use std::marker::PhantomData;
 use std::num::NonZero;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use smallvec::SmallVec;
 
 pub(crate) use self::pool::wait_until;
+pub(crate) use self::stealing::with_rayon;
 use crate::memory::SharedPtr;
 
 /// More threads than this are taken for a mistake.

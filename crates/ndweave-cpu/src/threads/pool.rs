@@ -75,7 +75,7 @@ pub(super) fn run(threads: usize, wake: bool, job: Job<'_>) {
 }
 
 /// A number that changes in the child of a `fork`. Asking for the process id is a system call.
-fn process() -> u32 {
+pub(super) fn process() -> u32 {
     static FORKS: AtomicU32 = AtomicU32::new(0);
     #[cfg(unix)]
     {

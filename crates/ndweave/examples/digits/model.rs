@@ -21,7 +21,7 @@ impl Model {
         let [rows, columns] = x.dims()?;
         let scaler = Scaler::standard(x, 0)?;
         let x = scaler.transform(x)?;
-        let pca = Pca::fit(&x, COMPONENTS.min(columns))?;
+        let pca = Pca::fit(&x, COMPONENTS.min(columns).min(rows))?;
         let x = pca.transform(&x)?;
         let y = labels.one_hot(classes, x.dtype())?;
 

@@ -5,8 +5,9 @@ use ndweave_core::dtype::working;
 use super::{check_columns, table_dims};
 use crate::array::NdArray;
 use crate::error::{Result, ensure, named};
+use crate::linalg::{eigh, svd, vector_norm};
 use crate::math::{fractional, select};
-use crate::{linalg, s};
+use crate::vocabulary::keep;
 
 /// The directions in which a table varies most.
 ///
@@ -32,7 +33,7 @@ impl Pca {
     /// # Errors
     ///
     /// Fails unless `x` is a real, finite matrix with at least 2 rows, and `count` is from 1 to
-    /// its number of columns.
+    /// its shorter side.
     ///
     /// ```
     /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
@@ -41,31 +42,53 @@ impl Pca {
     /// ```
     #[doc(alias = "pca")]
     pub fn fit(x: impl AsRef<NdArray>, count: usize) -> Result<Pca> {
-        let x = x.as_ref();
-        named("Pca::fit", || {
-            let [rows, columns] = table_dims(x)?;
-            ensure!(rows >= 2, Shape, "a variance needs 2 rows, but the shape is {}", x.shape());
-            ensure!(
-                (1..=columns).contains(&count),
-                Value,
-                "cannot take {count} components of {columns} columns"
-            );
-            let x = x.cast(working(fractional(x.dtype())));
-            let mean = x.mean(0)?;
-            let centred = x.try_sub(&mean)?;
-            let eigen = linalg::eigh(centred.t().matmul(&centred)?.try_div(rows - 1)?)?;
+        named("Pca::fit", || Pca::new(x.as_ref(), count, true))
+    }
 
-            let variance = eigen.values.flip(0)?.maximum(0)?;
-            let total = variance.sum(..)?;
-            let variance = variance.slice(..count)?;
-            let ratio = select(total.equal(0)?, 0, variance.try_div(&total)?)?;
-            let components = eigen.vectors.t().flip(0)?.slice(s![..count])?;
-            let largest = components.abs().argmax(1)?.one_hot(columns, components.dtype())?;
-            let flipped = components.try_mul(largest)?.sum(crate::keep(1))?.less(0)?;
-            let components = select(flipped, -&components, &components)?.copy();
-            crate::eval([&components, &variance, &ratio])?;
-            Ok(Pca { mean, components, variance, ratio })
-        })
+    /// As [`fit`](Pca::fit), with the directions taken from `x` as it is: the leading eigenvectors
+    /// of `xᵀx`. [`transform`](Pca::transform) still centres, and the variances need not descend.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Pca::fit).
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit_uncentered(ndweave::array![[9, 1], [9, -1]], 1)?;
+    /// assert!(pca.components().allclose(ndweave::array![[1, 0]], 0.0, 1e-12)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn fit_uncentered(x: impl AsRef<NdArray>, count: usize) -> Result<Pca> {
+        named("Pca::fit_uncentered", || Pca::new(x.as_ref(), count, false))
+    }
+
+    fn new(x: &NdArray, count: usize, centre: bool) -> Result<Pca> {
+        let [rows, columns] = table_dims(x)?;
+        ensure!(rows >= 2, Shape, "a variance needs 2 rows, but the shape is {}", x.shape());
+        ensure!(
+            (1..=rows.min(columns)).contains(&count),
+            Value,
+            "cannot take {count} components of {rows} rows and {columns} columns"
+        );
+        let x = x.cast(working(fractional(x.dtype())));
+        let mean = x.mean(0)?;
+        let centred = x.try_sub(&mean)?;
+        let (lengths, directions) = principal_axes(if centre { &centred } else { &x })?;
+
+        let components = directions.slice(..count)?;
+        let largest = components.abs().argmax(keep(1))?;
+        let flipped = components.take_along_axis(largest, 1)?.less(0)?;
+        let components = select(flipped, -&components, &components)?.copy();
+
+        // Lengths are squared last, so that the ratios hold at any scale.
+        let (along, whole) = if centre {
+            (lengths.slice(..count)?, vector_norm(&lengths, 2.0, 0)?)
+        } else {
+            (vector_norm(centred.matmul(components.t())?, 2.0, 0)?, vector_norm(&centred, 2.0, ..)?)
+        };
+        let variance = along.try_div(((rows - 1) as f64).sqrt())?.square();
+        let ratio = select(whole.equal(0)?, 0, along.try_div(&whole)?.square())?;
+        crate::eval([&components, &variance, &ratio])?;
+        Ok(Pca { mean, components, variance, ratio })
     }
 
     /// Centres the rows of `x` as the fitted table was, and projects them on the components.
@@ -86,6 +109,37 @@ impl Pca {
         })
     }
 
+    /// The rows that [`transform`](Pca::transform) would take to `scores`, of those that the
+    /// components span around the mean.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `scores` has a column for each component.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// let rows = pca.inverse_transform(ndweave::array![[10]])?;
+    /// assert!(rows.allclose(ndweave::array![[9, 12]], 1e-12, 0.0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn inverse_transform(&self, scores: impl AsRef<NdArray>) -> Result<NdArray> {
+        named("Pca::inverse_transform", || {
+            check_columns(scores.as_ref(), self.variance.size())?;
+            scores.as_ref().matmul(&self.components)?.try_add(&self.mean)
+        })
+    }
+
+    /// The mean of each column of the fitted table.
+    ///
+    /// ```
+    /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
+    /// assert_eq!(pca.mean(), &ndweave::array![3, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn mean(&self) -> &NdArray {
+        &self.mean
+    }
+
     /// One unit row per component, whose entry of largest magnitude is positive.
     ///
     /// ```
@@ -97,7 +151,7 @@ impl Pca {
         &self.components
     }
 
-    /// The variance along each component, with `ddof` 1, in descending order.
+    /// The variance along each component, with `ddof` 1.
     ///
     /// ```
     /// let pca = ndweave::learn::Pca::fit(ndweave::array![[0, 0], [3, 4], [6, 8]], 1)?;
@@ -118,4 +172,20 @@ impl Pca {
     pub fn explained_variance_ratio(&self) -> &NdArray {
         &self.ratio
     }
+}
+
+/// The singular values of `x`, and its right singular vectors as rows.
+fn principal_axes(x: &NdArray) -> Result<(NdArray, NdArray)> {
+    // For a tall table `xᵀx` is several times quicker, at the price of half the digits of the least
+    // values. scikit-learn draws the line at the same place.
+    let [rows, columns] = x.dims()?;
+    if rows / 10 >= columns {
+        let products = x.t().matmul(x)?;
+        // Outside this range the squares may have overflowed or underflowed.
+        if (1e-20..1e30).contains(&products.diagonal(0)?.sum(..)?.item::<f64>()?) {
+            let eigen = eigh(products)?;
+            return Ok((eigen.values.flip(0)?.maximum(0)?.sqrt(), eigen.vectors.t().flip(0)?));
+        }
+    }
+    svd(x).map(|svd| (svd.s, svd.vh))
 }

@@ -1,16 +1,14 @@
 //! Eigenvalues and eigenvectors.
 
-use ndweave_core::Layout;
-use ndweave_core::dtype::{real, working};
-use ndweave_cpu::EighError;
+use ndweave_core::dtype::promote;
+use ndweave_cpu::factor::{Part, Routine, Vectors};
 
-use crate::DType;
-use crate::array::{NdArray, arange, zeros};
-use crate::error::{Result, ensure, failure, named};
-use crate::graph::{Stored, Tally, out_of_memory};
-use crate::math::{fractional, select};
+use super::batch::{adjoint, field, order, run, run_with};
+use super::solve::solve_part;
+use crate::array::NdArray;
+use crate::error::{Result, ensure, named};
 
-/// What [`eigh`] finds.
+/// Eigenvalues and their eigenvectors.
 ///
 /// ```
 /// assert_eq!(ndweave::linalg::eigh(ndweave::array![[2, 0], [0, 1]])?.values, ndweave::array![1, 2]);
@@ -18,20 +16,55 @@ use crate::math::{fractional, select};
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Eigh {
-    /// The eigenvalues, which are real, in ascending order.
+pub struct Eigen {
+    /// The eigenvalues, each as often as it occurs.
     pub values: NdArray,
-    /// The unit eigenvectors, as columns in the same order.
+    /// The eigenvectors, as columns in the same order. The sign or phase of each is arbitrary.
     pub vectors: NdArray,
 }
 
-/// The eigenvalues and eigenvectors of a symmetric or Hermitian matrix, from its lower triangle.
+/// The eigenvalues of a square matrix, in no particular order, and its unit right eigenvectors.
 ///
-/// Integers give `F64`, and half floats `F32`.
+/// Both are always complex. A defective matrix gives some vectors that are nearly parallel.
 ///
 /// # Errors
 ///
-/// Fails unless the last two axes are square, or if the lower triangle is not finite.
+/// Fails if a matrix is not square or not finite, or if the iteration does not converge.
+///
+/// ```
+/// let a = ndweave::array![[0.0, -1.0], [1.0, 0.0]];
+/// let eigen = ndweave::linalg::eig(&a)?;
+/// assert!(a.matmul(&eigen.vectors)?.allclose(&eigen.vectors * &eigen.values, 0.0, 1e-15)?);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "eigenvectors")]
+pub fn eig(a: impl AsRef<NdArray>) -> Result<Eigen> {
+    named("eig", || eigen(run(Routine::Eig(Vectors::Full), a.as_ref())?))
+}
+
+/// The values of [`eig`] alone, which is quicker.
+///
+/// # Errors
+///
+/// As for [`eig`].
+///
+/// ```
+/// let values = ndweave::linalg::eigvals(ndweave::array![[0, -1], [4, 0]])?;
+/// assert!(values.imag().sort(0)?.allclose(ndweave::array![-2, 2], 1e-15, 0.0)?);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "eigenvalues")]
+pub fn eigvals(a: impl AsRef<NdArray>) -> Result<NdArray> {
+    named("eigvals", || Ok(eigen(run(Routine::Eig(Vectors::None), a.as_ref())?)?.values))
+}
+
+/// The real, ascending eigenvalues and the orthonormal eigenvectors of a symmetric or Hermitian
+/// matrix, from its lower triangle.
+///
+/// # Errors
+///
+/// Fails if a matrix is not square, if its lower triangle is not finite, or if the iteration does
+/// not converge.
 ///
 /// ```
 /// let a = ndweave::array![[2.0, 1.0], [1.0, 2.0]];
@@ -41,53 +74,66 @@ pub struct Eigh {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias("syevr", "syevx"))]
-pub fn eigh(a: impl AsRef<NdArray>) -> Result<Eigh> {
-    named("eigh", || decompose(a.as_ref()))
+pub fn eigh(a: impl AsRef<NdArray>) -> Result<Eigen> {
+    named("eigh", || eigen(run(Routine::Eigh(Vectors::Full), a.as_ref())?))
 }
 
-fn decompose(a: &NdArray) -> Result<Eigh> {
-    let (shape, dtype) = (a.shape(), working(fractional(a.dtype())));
-    ensure!(
-        matches!(shape[..], [.., rows, columns] if rows == columns),
-        Shape,
-        "shape {shape} is not that of square matrices"
-    );
-    let (n, values_shape) = (a.dim(-1)?, shape.slice(0, -1));
-    if a.size() == 0 {
-        return Ok(Eigh {
-            values: zeros(values_shape, real(dtype))?,
-            vectors: zeros(shape, dtype)?,
-        });
+/// The values of [`eigh`] alone, which is quicker.
+///
+/// # Errors
+///
+/// As for [`eigh`].
+///
+/// ```
+/// assert_eq!(ndweave::linalg::eigvalsh(ndweave::array![[2, 1], [1, 2]])?, ndweave::array![1, 3]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn eigvalsh(a: impl AsRef<NdArray>) -> Result<NdArray> {
+    named("eigvalsh", || Ok(eigen(run(Routine::Eigh(Vectors::None), a.as_ref())?)?.values))
+}
+
+/// The real, ascending `λ` and the `x` of `a x = λ b x`, where `a` and `b` are symmetric or
+/// Hermitian and `b` is positive definite, from their lower triangles. Their batches broadcast.
+///
+/// The vectors are orthonormal under `b`: `xᴴ b x` is the identity.
+///
+/// # Errors
+///
+/// Fails as [`eigh`] does for `a` and [`cholesky`](super::cholesky) for `b`, or if their orders
+/// differ.
+///
+/// ```
+/// use ndweave::{array, linalg::eigh_generalized};
+///
+/// let eigen = eigh_generalized(array![[2, 0], [0, 12]], array![[1, 0], [0, 4]])?;
+/// assert_eq!((eigen.values, eigen.vectors.abs()), (array![2, 3], array![[1.0, 0.0], [0.0, 0.5]]));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "symmetricGeneralizedEigenvalues")]
+pub fn eigh_generalized(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>) -> Result<Eigen> {
+    fn body(a: &NdArray, b: &NdArray) -> Result<Eigen> {
+        ensure!(
+            order(a)? == order(b)?,
+            Shape,
+            "the matrices of shapes {} and {} must have the same order",
+            a.shape(),
+            b.shape()
+        );
+        let dtype = field(promote(a.dtype(), b.dtype()));
+        let [l, ..] = run_with(Routine::Cholesky, "second matrix", &b.cast(dtype), None)?;
+
+        // With b = l lᴴ, the values are those of l⁻¹ a l⁻ᴴ.
+        let a = a.cast(dtype);
+        let mut whole = a.tril(-1)?.try_add(adjoint(&a.tril(-1)?)?)?;
+        whole.set_diagonal(a.diagonal(0)?.real())?;
+        let half = solve_part(&l, &whole, Part::Lower)?;
+        let reduced = solve_part(&l, &adjoint(&half)?, Part::Lower)?;
+        let found = eigen(run_with(Routine::Eigh(Vectors::Full), "first matrix", &reduced, None)?)?;
+        Ok(Eigen { vectors: solve_part(&adjoint(&l)?, &found.vectors, Part::Upper)?, ..found })
     }
+    named("eigh_generalized", || body(a.as_ref(), b.as_ref()))
+}
 
-    let index = arange(0, n, 1, DType::I32)?;
-    let lower = select(index.expand_dims(1)?.greater_equal(&index)?, a.cast(dtype), 0)?.copy();
-    // The iteration squares its entries, so bring them near 1. A power of two changes no digit.
-    let largest = lower.abs().max(crate::keep([-2, -1]))?;
-    ensure!(
-        largest.isfinite().all(..)?.item()?,
-        LinAlg,
-        "the matrix of shape {shape} holds NaN or infinity"
-    );
-    let power = |x: &f64| if *x > 0.0 { x.log2().floor().min(1023.0).exp2() } else { 1.0 };
-    let scale = NdArray::from_vec(largest.to_vec()?.iter().map(power).collect(), largest.shape())?
-        .cast(real(dtype));
-    let scaled = lower.try_div(&scale)?;
-    drop(lower);
-
-    let [values, vectors] =
-        ndweave_cpu::eigh(scaled.row_major()?.buffer(), n).map_err(|error| match error {
-            EighError::OutOfMemory(refused) => out_of_memory(shape, dtype)(refused),
-            EighError::NoConvergence => {
-                failure!(LinAlg, "the iteration did not converge for shape {shape}")
-            }
-        })?;
-    Tally::KERNEL.count();
-    let wrap = |buffer, shape: &[usize]| {
-        NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape)))
-    };
-    Ok(Eigh {
-        values: wrap(values, &values_shape).real().try_mul(scale.squeeze(-1)?)?,
-        vectors: wrap(vectors, shape).matrix_transpose()?,
-    })
+fn eigen([values, vectors, _]: [NdArray; 3]) -> Result<Eigen> {
+    Ok(Eigen { values: values.squeeze(-1)?, vectors })
 }

@@ -98,7 +98,11 @@ fn messages_name_the_operation_and_the_values() {
         (error(nd::arange(0.0, 1e300, 1.0, F32)), Shape, "arange: shape"),
         (error(nd::Context::gpu(0)), Unsupported, "Context::gpu: GPU 0 needs the `cuda` feature"),
         (error(nd::linalg::eigh(&a)), Shape, "eigh: shape (2,3) is not that of square matrices"),
-        (error(Pca::fit(&a, 4)), Value, "Pca::fit: cannot take 4 components of 3 columns"),
+        (
+            error(Pca::fit(&a, 4)),
+            Value,
+            "Pca::fit: cannot take 4 components of 2 rows and 3 columns",
+        ),
         (
             error(Scaler::standard(&a, 0).unwrap().transform(a.t())),
             Shape,

@@ -1,8 +1,8 @@
-//! Products against a triple loop, and factorisations against their definitions.
+//! Products against a triple loop, and norms at the edges of their range.
 
 use fastrand::Rng;
-use ndweave::DType::{C64, C128, F32, F64};
-use ndweave::{self as nd, Complex, Result, array};
+use ndweave::DType::{F32, F64};
+use ndweave::{self as nd, Result, array};
 
 use crate::model::random::{self, pick};
 use crate::model::{C, DTYPES, Naive, Value, epsilon, indices, is_exact};
@@ -72,54 +72,6 @@ fn matmul_of_vectors_and_broadcast_batches() -> Result<()> {
         array![[[4, 7], [8, 15]], [[16, 19], [36, 43]]]
     );
     assert_eq!(v.matmul(&batch)?, array![[20, 31], [64, 75]]);
-    Ok(())
-}
-
-#[test]
-fn eigh_gives_orthonormal_eigenvectors_at_any_scale() -> Result<()> {
-    let rng = &mut Rng::with_seed(3);
-    for (dtype, scale) in
-        [(F32, 1.0), (F32, 1e30), (F64, 1e-200), (F64, 1.0), (C64, 1.0), (C128, 1e200)]
-    {
-        for shape in [&[1, 1][..], &[3, 2, 5, 5], &[140, 140]] {
-            let model = random::values(rng, shape, dtype, u32::MAX);
-            let x = random::layout(rng, &model);
-            let a = &x + x.conj().matrix_transpose()?;
-            let eigen = nd::linalg::eigh(&a * scale)?;
-            let (values, vectors, n) = (eigen.values / scale, eigen.vectors, a.dim(-1)?);
-            let allowed = 16.0 * n as f64 * epsilon(dtype);
-            assert!(
-                values
-                    .slice_axis(-1, 1..)?
-                    .greater_equal(values.slice_axis(-1, ..-1)?)?
-                    .all(..)?
-                    .item()?
-            );
-            assert!(vectors.conj().matrix_transpose()?.matmul(&vectors)?.allclose(
-                nd::eye(n, dtype)?,
-                0.0,
-                allowed
-            )?);
-            assert!(a.matmul(&vectors)?.allclose(
-                &vectors * values.expand_dims(-2)?,
-                0.0,
-                8.0 * allowed
-            )?);
-        }
-    }
-    Ok(())
-}
-
-#[test]
-fn eigh_reads_only_the_lower_triangle() -> Result<()> {
-    let z = |re, im| Complex::<f64>::new(re, im);
-    let a = array![[z(3.0, 0.0), z(0.0, 2.0)], [z(0.0, -2.0), z(0.0, 0.0)]];
-    let mut lower = a.to_order(nd::Order::F)?;
-    lower.set([0, 1], f64::NAN)?;
-    let eigen = nd::linalg::eigh(&lower)?;
-    assert!(eigen.values.allclose(array![-1, 4], 1e-14, 0.0)?);
-    assert!(a.matmul(&eigen.vectors)?.allclose(&eigen.vectors * &eigen.values, 0.0, 1e-14)?);
-    assert_eq!(nd::linalg::eigh(lower.t()).unwrap_err().kind(), nd::ErrorKind::LinAlg);
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod convolve;
 mod fft;
 mod layers;
 mod learn;
+mod linalg;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "other test binaries use the rest")]
 mod model;
