@@ -15,6 +15,10 @@ def normal(*shape: int, dtype: str = "float32") -> Input:
     return lambda rng: rng.standard_normal(shape, np.float32).astype(dtype, copy=False)
 
 
+def complex_normal(*shape: int) -> Input:
+    return lambda rng: normal(*shape)(rng) + 1j * normal(*shape)(rng)
+
+
 def positive(*shape: int) -> Input:
     return lambda rng: rng.random(shape, np.float32) + 0.5
 

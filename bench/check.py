@@ -15,14 +15,16 @@ ROUNDINGS = 8
 class Reference:
     def __init__(self, row: Row, inputs: list[Array]) -> None:
         self.row = row
-        self.dtype = inputs[0].dtype
-        wide = [a.astype(np.float64) if a.dtype.kind == "f" else a for a in inputs]
-        self.results = row.canonical(*as_list(row.formula(np, *wide)))
+        self.dtype = next((a.dtype for a in inputs if a.dtype.kind in "fc"), np.dtype(np.float32))
+        wide = [a.astype(np.result_type(a, float)) if a.dtype.kind in "fc" else a for a in inputs]
+        results = as_list(row.formula(np, *wide))
+        self.count, self.results = len(results), row.canonical(*results)
         # Rounding errors add up like a random walk.
-        self.tolerance = ROUNDINGS * math.sqrt(row.terms) * float(np.finfo(self.dtype).eps)
+        rounding = ROUNDINGS * math.sqrt(row.terms) * float(np.finfo(self.dtype).eps)
+        self.tolerance = row.tolerance or rounding
 
     def check(self, contender: str, results: list[Array]) -> None:
-        if len(results) != len(self.results):
+        if len(results) != self.count:
             raise BenchError(f"{self.row.name}: {contender} gave {len(results)} results")
         for got, want in zip(self.row.canonical(*results), self.results, strict=True):
             if fault := self.fault(got, want):
@@ -36,6 +38,6 @@ class Reference:
             return f"{wrong} of {want.size} elements differ" if wrong else None
         if got.dtype != self.dtype:
             return f"its dtype is {got.dtype}, not {self.dtype}"
-        error, limit = abs(got - want).max(), self.tolerance * max(want.max(), -want.min())
+        error, limit = abs(got - want).max(), self.tolerance * abs(want).max()
         # Written so that a NaN fails.
         return None if error <= limit else f"its worst error is {error:.3g}, above {limit:.3g}"

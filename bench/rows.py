@@ -11,7 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from arrays import Array, Input, coin_flips, distinct, integers, normal, positive, symmetric
+from arrays import (
+    Array,
+    Input,
+    coin_flips,
+    complex_normal,
+    distinct,
+    integers,
+    normal,
+    positive,
+    symmetric,
+)
 from install import BenchError
 
 Idiom = Callable[..., Any]
@@ -34,6 +44,8 @@ class Row:
     terms: int = 1
     # Maps results that are not unique to ones that are, before they are compared.
     canonical: Idiom = lambda *results: results
+    # The error allowed, over the greatest result, where it is not that of rounding.
+    tolerance: float | None = None
 
     @property
     def kernel(self) -> str:
@@ -63,7 +75,7 @@ class Lazy:
 
 
 jax, ne, special, torch = map(Lazy, ["jax", "numexpr", "scipy.special", "torch"])
-functional = Lazy("torch.nn.functional")
+functional, ndimage, scipy_fft = map(Lazy, ["torch.nn.functional", "scipy.ndimage", "scipy.fft"])
 
 M = 1 << 20
 SQUARE = normal(4096, 4096)
@@ -126,6 +138,19 @@ def matmul(label: str, *shape: int, dtype: str) -> Row:
     inputs = [normal(*shape, dtype=dtype)] * 2
     op = operator.matmul
     return Row(label, inputs, lambda xp, a, b: a @ b, numpy=op, torch=op, terms=shape[-1])
+
+
+def shifted_sum(padded: Any, k: Any) -> Any:
+    """A convolution that XLA fuses into one pass, which beats its own for one channel."""
+    (m, n), (p, q) = padded.shape, k.shape
+    taps = [(i, j) for i in range(p) for j in range(q)]
+    return sum(k[-1 - i, -1 - j] * padded[i : m - p + 1 + i, j : n - q + 1 + j] for i, j in taps)
+
+
+def conv2d(xp: Any, x: Array, w: Array) -> Any:
+    padded = xp.pad(x, [(0, 0), (0, 0), (1, 1), (1, 1)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, w.shape[2:], (2, 3))
+    return xp.einsum("nchwij,ocij->nohw", windows, w, optimize=True)
 
 
 FUSED = [
@@ -201,6 +226,16 @@ SINGLE = [
         numexpr=lambda x: evaluate("exp(x)", x=x),
     ),
     Row("cumsum/16M", [normal(16 * M)], lambda xp, x: x.cumsum(0), terms=16 * M),
+    Row(
+        "normal/16M",
+        [integers(1, below=1000)],
+        lambda xp, seed: xp.random.Generator(xp.random.SFC64(seed)).standard_normal(16 * M, "f"),
+        jax=lambda seed: jax.random.normal(jax.random.key(seed[0]), (16 * M,)),
+        torch=lambda seed: torch.randn(16 * M),
+        # Streams differ, so compare percentiles. The 1st has a standard error of 0.0009.
+        canonical=lambda x: (np.percentile(x, range(1, 100)).astype(x.dtype),),
+        tolerance=0.004,
+    ),
 ]
 
 REDUCE = [
@@ -253,7 +288,16 @@ MATMUL = [
     matmul("batched-matmul/512x64x64", 512, 64, 64, dtype="float32"),
 ]
 
+SQUARE_F64 = normal(512, 512, dtype="float64")
+
 LINALG = [
+    Row(
+        "solve/f64-512",
+        [SQUARE_F64, normal(512, dtype="float64")],
+        lambda xp, a, b: xp.linalg.solve(a, b),
+        # The error grows with the condition number too, which is about the order.
+        terms=512**3,
+    ),
     Row(
         "eigh/f64-512",
         [symmetric(512, dtype="float64")],
@@ -261,6 +305,42 @@ LINALG = [
         jax=lambda a: jax.numpy.linalg.eigh(a, symmetrize_input=False),
         terms=512 * 512,
         canonical=lambda values, vectors: (values, vectors * values @ vectors.T),
+    ),
+    Row(
+        "svd/f64-512",
+        [SQUARE_F64],
+        lambda xp, a: xp.linalg.svd(a, full_matrices=False),
+        terms=512 * 512,
+        canonical=lambda u, s, vh: (s, u * s @ vh),
+    ),
+]
+
+SIGNAL = [
+    Row(
+        "fft/c64-1024x1024",
+        [complex_normal(1024, 1024)],
+        lambda xp, a: xp.fft.fft(a),
+        numpy=lambda a: scipy_fft.fft(a, workers=-1),
+        terms=1024,
+    ),
+    Row(
+        "convolve/1024x1024-by-5x5",
+        [normal(1024, 1024), normal(5, 5)],
+        lambda xp, a, k: ndimage.convolve(a, k, mode="constant"),
+        jax=lambda a, k: shifted_sum(jax.numpy.pad(a, 2), k),
+        torch=lambda a, k: functional.conv2d(a[None], k.flip(0, 1)[None, None], padding=2)[0],
+        terms=25,
+    ),
+]
+
+LAYERS = [
+    Row(
+        "conv2d/8x64x56x56-by-3x3",
+        [normal(8, 64, 56, 56), normal(64, 64, 3, 3)],
+        conv2d,
+        jax=lambda x, w: jax.lax.conv(x, w, (1, 1), "SAME"),
+        torch=lambda x, w: functional.conv2d(x, w, padding=1),
+        terms=64 * 9,
     ),
 ]
 
@@ -276,7 +356,9 @@ FAMILIES = [
     Family("layout", 1.0, LAYOUT),
     Family("sort", 1.0, SORT),
     Family("matmul", 0.9, MATMUL),
-    Family("linalg", None, LINALG),
+    Family("linalg", 0.9, LINALG),
+    Family("signal", 2.0, SIGNAL),
+    Family("layers", 0.9, LAYERS),
     Family("small", 3.2, SMALL, rival="numpy"),
 ]
 

@@ -20,15 +20,17 @@ pub trait Job {
     fn time(&self, budget: Duration) -> Result<(f64, u64)>;
 }
 
-/// An array, or a pair of them.
+/// An array, or several.
 pub trait Results {
     fn save(&self, path: String) -> Result<Vec<ArrayFile>>;
 }
 
-impl<A: Results, B: Results> Results for (A, B) {
+impl<A: Results, const N: usize> Results for [A; N] {
     fn save(&self, path: String) -> Result<Vec<ArrayFile>> {
-        let mut files = self.0.save(format!("{path}0"))?;
-        files.extend(self.1.save(format!("{path}1"))?);
+        let mut files = Vec::new();
+        for (number, result) in self.iter().enumerate() {
+            files.extend(result.save(format!("{path}{number}"))?);
+        }
         Ok(files)
     }
 }

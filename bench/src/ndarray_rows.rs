@@ -24,7 +24,7 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "adagrad" => job(files, |[w, g, h]: &[Vector; 3]| {
             let h = g * g + h;
             let w = w - 0.01 * g / (h.sqrt() + 1e-8);
-            (h, w)
+            [h, w]
         }),
         "softmax" => job(files, |[x]: &[Matrix; 1]| {
             let max = x.map_axis(Axis(1), |row| row.fold(f32::NEG_INFINITY, |a, &b| a.max(b)));

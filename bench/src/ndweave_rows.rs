@@ -1,6 +1,8 @@
 //! ndweave's side of each row, as a user would write it.
 
-use ndweave::{self as nd, DType, NdArray, linalg, runtime, s};
+use ndweave::random::Rng;
+use ndweave::signal::{self, Conv2d, Mode};
+use ndweave::{self as nd, Complex, DType, NdArray, fft, linalg, runtime, s};
 
 use crate::{
     Result,
@@ -19,10 +21,10 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "gelu" => one(files, |[x]| {
             Ok(0.5 * x * (1.0 + (0.7978845608028654 * (x + 0.044715 * x * x * x)).tanh()))
         }),
-        "adagrad" => two(files, |[w, g, h]| {
+        "adagrad" => many(files, |[w, g, h]| {
             let h = h + g * g;
             let w = w - 0.01 * g / (h.sqrt() + 1e-8);
-            Ok((h, w))
+            Ok([h, w])
         }),
         "softmax" => one(files, |[x]| x.softmax(-1)),
         "layer-norm" => one(files, |[x, gain, bias]| Ok(x.standardize(-1, 1e-5)? * gain + bias)),
@@ -36,6 +38,9 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "add" => one(files, |[a, b]| Ok(a + b)),
         "exp" => one(files, |[x]| Ok(x.exp())),
         "cumsum" => one(files, |[x]| x.cumsum(0)),
+        "normal" => {
+            one(files, |[seed]| Rng::new(seed.item()?).normal(0.0, 1.0, 16 << 20, DType::F32))
+        }
         "sum" => one(files, |[x]| x.sum(..)),
         "sum-axis0" => one(files, |[a]| a.sum(0)),
         "sum-axis1" => one(files, |[a]| a.sum(1)),
@@ -48,7 +53,12 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "sort" => one(files, |[x]| x.sort(0)),
         "argsort" => one(files, |[x]| x.argsort(0)),
         "matmul" | "batched-matmul" => one(files, |[a, b]| a.matmul(b)),
-        "eigh" => two(files, |[a]| linalg::eigh(a).map(|eigen| (eigen.values, eigen.vectors))),
+        "solve" => one(files, |[a, b]| linalg::solve(a, b)),
+        "eigh" => many(files, |[a]| linalg::eigh(a).map(|eigen| [eigen.values, eigen.vectors])),
+        "svd" => many(files, |[a]| linalg::svd(a).map(|svd| [svd.u, svd.s, svd.vh])),
+        "fft" => one(files, |[a]| fft::fft(a, -1)),
+        "convolve" => one(files, |[a, k]| signal::convolve(a, k, Mode::Same)),
+        "conv2d" => one(files, |[x, w]| Conv2d::new().padding(1).apply(x, w)),
         _ => return None,
     })
 }
@@ -66,16 +76,16 @@ fn one<const N: usize>(
     }))
 }
 
-/// A job that evaluates both results of `kernel`.
-fn two<const N: usize>(
+/// A job that evaluates all the results of `kernel`.
+fn many<const N: usize, const RESULTS: usize>(
     files: &[ArrayFile],
-    kernel: impl Fn(&[NdArray; N]) -> nd::Result<(NdArray, NdArray)> + 'static,
+    kernel: impl Fn(&[NdArray; N]) -> nd::Result<[NdArray; RESULTS]> + 'static,
 ) -> Result<Box<dyn Job>> {
     let inputs = read_all(files, read)?;
     Ok(Box::new(move || {
-        let (first, second) = kernel(&inputs)?;
-        nd::eval([&first, &second])?;
-        Ok((first, second))
+        let results = kernel(&inputs)?;
+        nd::eval(&results)?;
+        Ok(results)
     }))
 }
 
@@ -87,6 +97,7 @@ fn read(file: &ArrayFile) -> Result<NdArray> {
     }
     match file.dtype.as_str() {
         f64::NAME => read_as::<f64>(file),
+        Complex::<f32>::NAME => read_as::<Complex<f32>>(file),
         u8::NAME => Ok(read_as::<u8>(file)?.cast(DType::Bool).copy()),
         i64::NAME => read_as::<i64>(file),
         _ => read_as::<f32>(file),
@@ -98,6 +109,7 @@ impl Results for NdArray {
         Ok(vec![match self.dtype() {
             DType::F32 => ArrayFile::write(path, self.shape(), self.as_slice::<f32>()?)?,
             DType::F64 => ArrayFile::write(path, self.shape(), self.as_slice::<f64>()?)?,
+            DType::C64 => ArrayFile::write(path, self.shape(), self.as_slice::<Complex<f32>>()?)?,
             DType::I64 => ArrayFile::write(path, self.shape(), self.as_slice::<i64>()?)?,
             other => return Err(format!("cannot save a result of dtype {other}").into()),
         }])
