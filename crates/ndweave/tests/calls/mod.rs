@@ -39,6 +39,8 @@ pub trait Source<I: Integer + Element> {
     fn index(&mut self) -> Index;
     fn float(&mut self) -> f64;
     fn dtype(&mut self) -> DType;
+    /// Subscripts for `einsum`, and the arrays that they describe.
+    fn subscripts(&mut self) -> (String, Vec<NdArray>);
     /// Whether an option is `word`.
     fn is(&mut self, word: &str) -> bool;
 }

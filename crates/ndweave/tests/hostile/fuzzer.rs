@@ -200,6 +200,26 @@ impl<I: Integer + Element + TryFrom<i128>> Source<I> for Fuzzer {
         self.note(dtype)
     }
 
+    fn subscripts(&mut self) -> (String, Vec<NdArray>) {
+        let (arrays, rng) = (Source::<I>::arrays(self), &mut self.rng);
+        // A letter seldom has two lengths.
+        let letter = |rng: &mut Rng, len: usize| {
+            ["aA", "bB", "cC", "dD", "eE"][len.min(4)].chars().nth(rng.usize(..2))
+        };
+        let group = |array: &NdArray| -> String {
+            let unnamed = if rng.bool() { 0 } else { rng.usize(..=array.ndim()) };
+            let letters = array.shape()[unnamed..].iter().filter_map(|&len| letter(rng, len));
+            if unnamed > 0 { "...".chars().chain(letters).collect() } else { letters.collect() }
+        };
+        let mut text = arrays.iter().map(group).collect::<Vec<_>>().join(",");
+        text += pick(rng, &["", "", "", "->...", "->...c", "->D...C", "->"]);
+        if rng.u8(..4) == 0 {
+            let stray = pick(rng, &[",", ".", "...", "-", ">", "->", " ", "a", "1", "é", "\0"]);
+            text.insert_str(rng.usize(..=text.len()), stray);
+        }
+        (self.note(text), arrays)
+    }
+
     fn is(&mut self, _: &str) -> bool {
         self.rng.bool()
     }

@@ -22,10 +22,10 @@ use ndweave::{Element, ErrorKind, Integer, runtime};
 /// These may read every element for a small result, so an enormous array would take them for ever.
 const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var std count_nonzero \
     nansum nanmean nanmax nanmin logsumexp softmax log_softmax softmax_derivative standardize \
-    maxout bincount histogram allclose array_equal matmul vector_norm normalize manhattan euclidean \
-    squared_euclidean cosine_similarity by_name einsum tensordot trace gemm gemv convolve correlate \
-    convolve_axes correlate_axes conv2d max_pool sum_pool mean_pool downsample score score_l2 \
-    matrix_norm Pca::fit Pca::fit_uncentered";
+    maxout bincount histogram allclose array_equal matmul vector_norm normalize manhattan \
+    euclidean squared_euclidean cosine_similarity by_name einsum tensordot trace gemm gemv \
+    convolve correlate convolve_axes correlate_axes conv2d max_pool sum_pool mean_pool downsample \
+    score score_l2 matrix_norm Pca::fit Pca::fit_uncentered vecdot";
 
 #[test]
 fn no_arguments_panic_or_hang() {

@@ -169,6 +169,11 @@ impl Source<i64> for Arguments<'_> {
         case::dtype(self.word())
     }
 
+    /// They are quoted, with `_` for a space.
+    fn subscripts(&mut self) -> (String, Vec<NdArray>) {
+        (self.word().trim_matches('"').replace('_', " "), self.arrays())
+    }
+
     fn is(&mut self, word: &str) -> bool {
         self.word() == word
     }
