@@ -1,1 +1,252 @@
-//! In-place products.
+//! Updates in place, under their BLAS names.
+//!
+//! Each writes into its target's own memory, in any layout, with no temporary array. If another
+//! array shares that memory, the target gets a copy first, so no other array ever changes.
+//!
+//! - The target keeps its shape and dtype. As with `+=`, it cannot take a result of a higher kind,
+//!   such as a float into integers. The arithmetic is in the dtype that the target and the arrays
+//!   promote to, or in `f32` for half floats.
+//! - A coefficient is a number or an array of rank 0.
+//! - As in BLAS, a term whose coefficient is 0 is left out, so a NaN in it does no harm. [`scal`]
+//!   alone always multiplies.
+//! - A call that fails changes nothing.
+//!
+//! [`gemm`] and [`gemv`] do need a temporary for integers, half floats and mixed dtypes.
+//!
+//! ```
+//! use ndweave::{array, linalg::blas};
+//!
+//! let (x, mut y) = (array![1.0, 2.0], array![10.0, 20.0]);
+//! let before = y.clone();
+//! blas::axpy(x.dot(&x)?, &x, &mut y)?;
+//! assert_eq!((y, before), (array![15.0, 30.0], array![10.0, 20.0]));
+//! # Ok::<(), ndweave::Error>(())
+//! ```
+#![doc(alias = "BlasWrapper")]
+
+use ndweave_core::dtype::{promote, working};
+use ndweave_core::{DType, Kind, Native, Op, Scalar, with_native};
+
+use super::outer;
+use crate::array::{NdArray, Operand};
+use crate::error::{Result, ensure, named};
+use crate::graph::{Arg, common_dtype, fit};
+use crate::math::primitive;
+use crate::vocabulary::Shape;
+
+/// `c ← alpha a b + beta c` for matrices. Leading axes are a batch, as in
+/// [`matmul`](NdArray::matmul). For a transposed factor, pass `a.t()`.
+///
+/// # Errors
+///
+/// Fails if a factor is below rank 2, if they cannot be multiplied, if `c` doesn't have their
+/// product's shape, or if a dtype or a coefficient breaks the [module's rules](self).
+///
+/// ```
+/// use ndweave::{array, linalg::blas};
+///
+/// let (a, mut c) = (array![[1.0, 2.0], [3.0, 4.0]], array![[1.0, 0.0], [0.0, 1.0]]);
+/// blas::gemm(2.0, &a, a.t(), -1.0, &mut c)?;
+/// assert_eq!(c, array![[9.0, 22.0], [22.0, 49.0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn gemm(
+    alpha: impl Operand,
+    a: impl AsRef<NdArray>,
+    b: impl AsRef<NdArray>,
+    beta: impl Operand,
+    c: &mut NdArray,
+) -> Result<()> {
+    named("gemm", || {
+        let (a, b) = (a.as_ref(), b.as_ref());
+        ensure!(
+            a.ndim() >= 2 && b.ndim() >= 2,
+            Shape,
+            "{} and {} must both be matrices, or batches of them",
+            a.shape(),
+            b.shape()
+        );
+        add_product(alpha.arg(), [a, b], beta.arg(), c)
+    })
+}
+
+/// `y ← alpha a x + beta y` for a matrix `a` and vectors `x` and `y`.
+///
+/// # Errors
+///
+/// Fails unless the shapes are `(m,n)`, `(n)` and `(m)`, or if a dtype or a coefficient breaks the
+/// [module's rules](self).
+///
+/// ```
+/// use ndweave::{array, linalg::blas};
+///
+/// let mut y = array![f64::NAN, f64::NAN];
+/// blas::gemv(2.0, array![[1.0, 2.0], [3.0, 4.0]], array![1.0, 1.0], 0.0, &mut y)?;
+/// assert_eq!(y, array![6.0, 14.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn gemv(
+    alpha: impl Operand,
+    a: impl AsRef<NdArray>,
+    x: impl AsRef<NdArray>,
+    beta: impl Operand,
+    y: &mut NdArray,
+) -> Result<()> {
+    named("gemv", || {
+        let (a, x) = (a.as_ref(), x.as_ref());
+        ensure!(
+            a.ndim() == 2 && x.ndim() == 1,
+            Shape,
+            "{} and {} must be a matrix and a vector",
+            a.shape(),
+            x.shape()
+        );
+        add_product(alpha.arg(), [a, x], beta.arg(), y)
+    })
+}
+
+/// `a ← alpha x yᵀ + a` for vectors `x` and `y`. Neither is conjugated.
+///
+/// # Errors
+///
+/// Fails unless the shapes are `(m)`, `(n)` and `(m,n)`, or if a dtype or `alpha` breaks the
+/// [module's rules](self).
+///
+/// ```
+/// use ndweave::{array, linalg::blas};
+///
+/// let mut a = array![[1, 0], [0, 1]];
+/// blas::ger(10, array![1, 2], array![3, 4], &mut a)?;
+/// assert_eq!(a, array![[31, 40], [60, 81]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "geru")]
+pub fn ger(
+    alpha: impl Operand,
+    x: impl AsRef<NdArray>,
+    y: impl AsRef<NdArray>,
+    a: &mut NdArray,
+) -> Result<()> {
+    named("ger", || {
+        let dtype = arithmetic(&[x.as_ref(), y.as_ref()], a)?;
+        axpy(alpha, outer(x.as_ref().cast(dtype), y.as_ref().cast(dtype))?, a)
+    })
+}
+
+/// `y ← alpha x + y` for arrays of one shape.
+///
+/// # Errors
+///
+/// Fails if the shapes differ, or if a dtype or `alpha` breaks the [module's rules](self).
+///
+/// ```
+/// use ndweave::{array, linalg::blas};
+///
+/// let mut y = array![10.0, 20.0];
+/// blas::axpy(0.5, array![2.0, 4.0], &mut y)?;
+/// assert_eq!(y, array![11.0, 22.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias("saxpy", "daxpy"))]
+pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut NdArray) -> Result<()> {
+    named("axpy", || {
+        check_target(x.as_ref().shape(), y)?;
+        let alpha = coefficient("alpha", alpha.arg(), y, arithmetic(&[x.as_ref()], y)?)?;
+        if is_zero(alpha) {
+            return Ok(());
+        }
+        let sum = scaled(alpha, x.as_ref())?.try_add(&*y)?;
+        // `x` may be all that shares the target's memory.
+        drop(x);
+        y.set(.., sum)
+    })
+}
+
+/// `x ← alpha x`.
+///
+/// # Errors
+///
+/// Fails if `alpha` breaks the [module's rules](self).
+///
+/// ```
+/// let mut x = ndweave::array![1.0, -2.0];
+/// ndweave::linalg::blas::scal(3.0, &mut x)?;
+/// assert_eq!(x, ndweave::array![3.0, -6.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn scal(alpha: impl Operand, x: &mut NdArray) -> Result<()> {
+    named("scal", || {
+        let alpha = coefficient("alpha", alpha.arg(), x, working(x.dtype()))?;
+        x.set(.., scaled(alpha, x)?)
+    })
+}
+
+fn add_product(
+    alpha: Arg<'_>,
+    [a, b]: [&NdArray; 2],
+    beta: Arg<'_>,
+    c: &mut NdArray,
+) -> Result<()> {
+    check_target(&a.product_shape(b)?, c)?;
+    let dtype = arithmetic(&[a, b], c)?;
+    let (alpha, beta) =
+        (coefficient("alpha", alpha, c, dtype)?, coefficient("beta", beta, c, dtype)?);
+    if is_zero(alpha) || a.size() == 0 || b.size() == 0 {
+        return if is_zero(beta) { c.set(.., false) } else { c.set(.., scaled(beta, c)?) };
+    }
+    if dtype == c.dtype() && Kind::of(dtype) >= Kind::Float {
+        return c.add_product(alpha, [a, b], beta);
+    }
+    let mut sum = scaled(alpha, &a.cast(dtype).matmul(b.cast(dtype))?)?;
+    if !is_zero(beta) {
+        sum = sum.try_add(scaled(beta, c)?)?;
+    }
+    c.set(.., sum)
+}
+
+fn check_target(shape: &Shape, target: &NdArray) -> Result<()> {
+    let own = target.shape();
+    ensure!(own == shape, Shape, "the array written to must have shape {shape}, not {own}");
+    Ok(())
+}
+
+/// The dtype in which to update `target` from `arrays`.
+fn arithmetic(arrays: &[&NdArray], target: &NdArray) -> Result<DType> {
+    let dtype = arrays.iter().map(|array| array.dtype()).fold(target.dtype(), promote);
+    check_kind(dtype, target)?;
+    Ok(working(dtype))
+}
+
+fn check_kind(result: DType, target: &NdArray) -> Result<()> {
+    let dtype = target.dtype();
+    ensure!(
+        Kind::of(result) <= Kind::of(dtype),
+        DType,
+        "the result is {result}, which an array of {dtype} cannot hold: cast it first"
+    );
+    Ok(())
+}
+
+/// The coefficient `value` in `dtype`, if it may scale a term of `target`.
+fn coefficient(name: &str, value: Arg<'_>, target: &NdArray, dtype: DType) -> Result<Scalar> {
+    check_kind(common_dtype(&[target.arg(), value]), target)?;
+    let number = match value {
+        Arg::Number(number, _) => number,
+        Arg::Node(node) => {
+            let (array, shape) = (NdArray(node.clone()), &node.shape);
+            ensure!(shape.rank() == 0, Shape, "{name} must be one number, but has shape {shape}");
+            with_native!(array.dtype(), T => array.item::<T>()?.to_number())
+        }
+    };
+    fit(number, dtype)
+}
+
+fn is_zero(coefficient: Scalar) -> bool {
+    !bool::from_number(coefficient.number())
+}
+
+/// `coefficient * x`, in the coefficient's dtype.
+fn scaled(coefficient: Scalar, x: &NdArray) -> Result<NdArray> {
+    let (x, number) = (x.cast(coefficient.dtype()), coefficient.number());
+    primitive(Op::Multiply, &[x.arg(), Arg::Number(number, coefficient.dtype())])
+}
