@@ -70,9 +70,6 @@ SUMS: list[tuple[str, Shapes]] = [
     ("ij,jk", [(0, 2), (2, 3)]),
     ("ii", [(0, 0)]),
     # Errors.
-    *((text, [(2, 2)]) for text in ["i", "ijk", "ijk...", "ij,", "i1", "i.j", "..ij", "...i...j"]),
-    *((text, [(2, 2)]) for text in ["ij-i", "ij>", "ij-_>i", "ij->k", "ij->ii", "ij->i->i"]),
-    *((text, [(2, 2)]) for text in ["ij->i,j", "...j->j", "ij->......", "._..ij", "ij->I"]),
     ("ij", []),
     ("ij", [(2, 2), (2, 2)]),
     ("ii", [(2, 3)]),
@@ -81,6 +78,8 @@ SUMS: list[tuple[str, Shapes]] = [
     ("i,i", [(0,), (2,)]),
     ("...,...", [(2,), (3,)]),
 ]
+WRONG_FOR_A_MATRIX = """i ijk ijk... ij, i1 i.j ..ij ...i...j ij-i ij> ij-_>i ij->k ij->ii ij->i->i
+    ij->i,j ...j->j ij->...... ._..ij ij->I"""
 
 
 def arrays(name: str, shapes: Shapes) -> list[Array]:
@@ -97,6 +96,8 @@ def einsum(sheet: Sheet) -> None:
 
     for (text, shapes), name in itertools.product(SUMS, ["Bool", "I8", "F32"]):
         case(text, *arrays(name, shapes))
+    for text in WRONG_FOR_A_MATRIX.split():
+        case(text, ordinary("F32", (2, 2)))
     for name in ALL:
         case("...ij,...jk,...kl", *arrays(name, [(2, 3), (3, 4), (4, 2)]), batch=True)
         case("...ij,...ij->...i", *arrays(name, [(2, 3), (2, 3)]), batch=True)
@@ -118,7 +119,7 @@ def tensors(sheet: Sheet) -> None:
         return np.linalg.outer(x, y)
 
     def vecdot(x: Array, y: Array, axis: int) -> Any:
-        return np.vecdot(x, y, axis=axis)
+        return np.vecdot(x, y, axis=axis)  # type: ignore[call-overload]
 
     def cross(_: str, x: Array, y: Array, axis: int) -> Any:
         return counting_bools(lambda p, q: np.linalg.cross(p, q, axis=axis))(x, y)
@@ -208,7 +209,8 @@ def blas(sheet: Sheet) -> None:
         all_five(name, name, *((True, make(name, True)) if name == "Bool" else (3, 2)))
     for name, target in itertools.permutations([*SOME, "F64"], 2):
         all_five(name, target, True, 2)
-    coefficients = [(0, 0), (1, 0), (0, 1), (1, 1), (-0.5, 0.25), (1 - 2j, make("C64", 0.5j))]
+    coefficients: list[tuple[Any, Any]] = [(0, 0), (1, 0), (0, 1), (1, 1), (-0.5, 0.25)]
+    coefficients += [(1 - 2j, make("C64", 0.5j))]
     coefficients += [(make("I8", 2), make("F64", 0)), (make("I8", [2]), 1), (40000, 1)]
     for (alpha, beta), name in itertools.product(coefficients, ["I16", "F32", "C128"]):
         all_five(name, name, alpha, beta)
