@@ -42,22 +42,12 @@ pub trait Multiply: Copy {
     /// 1
     const ONE: Self;
 
-    /// Overwrites `out` with the product of `a` and `b`.
+    /// Overwrites `out` with `alpha a b + beta out`. If `beta` is 0, `out` is not read.
     ///
     /// # Safety
     ///
     /// All three address initialised elements. Nothing else touches those of `out`, or writes to
     /// those of `a` and `b`, during the call.
-    unsafe fn multiply(out: Matrix<Self>, a: Matrix<Self>, b: Matrix<Self>) {
-        // SAFETY: passed on to the caller.
-        unsafe { Self::multiply_add(out, Self::ONE, a, b, Self::ZERO) }
-    }
-
-    /// Overwrites `out` with `alpha a b + beta out`. If `beta` is 0, `out` is not read.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Multiply::multiply`].
     unsafe fn multiply_add(
         out: Matrix<Self>,
         alpha: Self,

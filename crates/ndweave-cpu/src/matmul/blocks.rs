@@ -11,8 +11,9 @@ pub(super) fn cost([m, k, n]: [usize; 3]) -> usize {
 
 /// Halves one of `m`, `k` and `n` for as long as another task is worth the packing it repeats.
 ///
-/// The blocks depend on the shapes alone, so the thread count cannot change a result's bits.
-pub(super) fn fixed(matrices: usize, sides: [usize; 3]) -> [usize; 3] {
+/// The thread count has no say, so it cannot change a result's bits. `k` is cut only if the result
+/// is small, and then if `k` is much the longest or if `inner_first`.
+pub(super) fn fixed(matrices: usize, sides: [usize; 3], inner_first: bool) -> [usize; 3] {
     /// The cost of a block that is not worth halving to get a second task.
     const SMALLEST: usize = 1 << 19;
     /// The most elements of a result that is small enough to compute in several partial sums.
@@ -23,7 +24,9 @@ pub(super) fn fixed(matrices: usize, sides: [usize; 3]) -> [usize; 3] {
     // Each halving asks for four times the work in a block, as there are ever fewer idle threads.
     while cost([m, k, n]) / tasks.saturating_mul(tasks).min(1 << 10) > SMALLEST {
         match m.max(n) {
-            longer if is_small && k > 4 * longer => k = k.div_ceil(2).next_multiple_of(16),
+            longer if is_small && k >= 64 && (inner_first || k > 4 * longer) => {
+                k = k.div_ceil(2).next_multiple_of(16);
+            }
             ..64 => break,
             _ => [m, n] = halve(m, n),
         }

@@ -1,8 +1,11 @@
-//! Batched matrix products: single-threaded kernels, mostly faer's, on blocks that our threads share.
+//! Batched matrix products: single-threaded kernels on blocks that our threads share.
+//!
+//! The kernels are faer's, but for the real products that `packed` and `thin` do better.
 
 mod blocks;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 mod packed;
+mod thin;
 
 use std::sync::Mutex;
 
@@ -36,20 +39,24 @@ pub fn gemm(
     beta: Scalar,
     out: (&mut Buffer, &Layout),
 ) -> Result<(), OutOfMemory> {
-    let coefficients = [alpha, beta];
+    let scalars = [alpha, beta];
     match a.0.dtype() {
-        DType::F32 => multiply_add::<f32>(coefficients, a, b, out, packed::kernel()),
-        DType::F64 => multiply_add::<f64>(coefficients, a, b, out, packed::kernel()),
-        DType::C64 => multiply_add::<Complex<f32>>(coefficients, a, b, out, None),
-        _ => multiply_add::<Complex<f64>>(coefficients, a, b, out, None),
+        DType::F32 => run::<f32>(scalars, a, b, out, thin::multiply_add, packed::kernel()),
+        DType::F64 => run::<f64>(scalars, a, b, out, thin::multiply_add, packed::kernel()),
+        DType::C64 => run::<Complex<f32>>(scalars, a, b, out, Multiply::multiply_add, None),
+        _ => run::<Complex<f64>>(scalars, a, b, out, Multiply::multiply_add, None),
     }
 }
 
-fn multiply_add<T: Multiply + Native>(
-    coefficients: [Scalar; 2],
+/// As [`Multiply::multiply_add`].
+type Kernel<T> = unsafe fn(Matrix<T>, T, Matrix<T>, Matrix<T>, T);
+
+fn run<T: Multiply + Native>(
+    scalars: [Scalar; 2],
     a: (&Buffer, &Layout),
     b: (&Buffer, &Layout),
     out: (&mut Buffer, &Layout),
+    kernel: Kernel<T>,
     packed: Option<packed::Kernel<T>>,
 ) -> Result<(), OutOfMemory> {
     let ([batch @ .., m, k], [.., n]) = (&a.1.shape[..], &b.1.shape[..]) else {
@@ -65,74 +72,127 @@ fn multiply_add<T: Multiply + Native>(
     if out.1.size() == 0 {
         return Ok(());
     }
-    let [alpha, beta] = coefficients.map(|scalar| T::from_number(scalar.number()));
+    let [alpha, beta] = scalars.map(|scalar| T::from_number(scalar.number()));
     let [a, b] = [a, b].map(|(buffer, layout)| Batch(SharedPtr::new(buffer.as_ptr()), layout));
     let out = Batch(SharedPtr::new(out.0.as_mut_ptr()), out.1);
 
-    let work = blocks::cost([m, k, n]).saturating_mul(matrices) / PRODUCTS_PER_ADDITION;
-    let (fixed, threads) = (blocks::fixed(matrices, [m, k, n]), threads::useful(work));
-    let packed = packed.filter(|_| fixed[1] == k && packed::suits([m, k, n]));
-    let [height, depth, width] =
-        if packed.is_some() { blocks::for_threads(matrices, [m, k, n], threads) } else { fixed };
-    let [down, deep, across] = [m.div_ceil(height), k.div_ceil(depth), n.div_ceil(width)];
+    let product = Product { alpha, a, b, beta, out, matrices, sides: [m, k, n] };
+    // A vector's product is quickest on long runs of the matrix's memory.
+    let gapless = |x: &Batch, axis: usize| x.1.strides[batch.len() + axis] == 1;
+    let inner_first = (m == 1 && gapless(&product.b, 1)) || (n == 1 && gapless(&product.a, 0));
+    let block = blocks::fixed(matrices, product.sides, inner_first);
+    match packed {
+        _ if block[1] < k => return product.in_partial_sums(block, kernel),
+        Some(packed) if packed::suits(product.sides) => return product.packed(packed),
+        _ => product.share(block, &|blocks| {
+            // SAFETY: see `Block`; the inner axis is whole.
+            blocks.for_each(|x| unsafe { kernel(x.out, alpha, x.a, x.b, beta) });
+        }),
+    }
+    Ok(())
+}
 
-    // Blocks that cut the inner axis give partial results: `[matrices, deep, m, n]`.
-    let mut partials =
-        Buffer::new(T::STORED_AS, if deep > 1 { matrices * deep * m * n } else { 0 })?;
-    let partials = SharedPtr::new(partials.as_mut_ptr());
-    let partial = |start: usize, shape, step: usize| Matrix {
-        ptr: partials.get::<T>().wrapping_add(start),
-        shape,
-        strides: [step as isize, 1],
-    };
-    let room = packed.map_or(0, |_| packed::scratch_len::<T>(height.max(width)));
-    let mut scratch = Buffer::new(T::STORED_AS, threads * room)?;
-    let scratch = Mutex::new(scratch.as_mut_slice::<T>().chunks_mut(room.max(1)));
+/// `out ← alpha a b + beta out` on layouts that were checked against their buffers.
+struct Product<'a, T> {
+    alpha: T,
+    a: Batch<'a>,
+    b: Batch<'a>,
+    beta: T,
+    out: Batch<'a>,
+    matrices: usize,
+    sides: [usize; 3],
+}
 
-    let blocks = matrices * deep * down * across;
-    let per_task = threads::task_size(blocks, work, 1);
-    threads::share(blocks.div_ceil(per_task), work, &|tasks| {
-        let own = packed.map(|kernel| Some((kernel, scratch.lock().ok()?.next()?)));
-        // The thread count has just been raised, so the others will take this thread's share.
-        let mut packed = match own {
-            Some(None) => return,
-            _ => own.flatten(),
-        };
-        for block in tasks.flat_map(|task| task * per_task..blocks.min((task + 1) * per_task)) {
-            let (layer, place) = (block / (down * across), block % (down * across));
+/// Matching parts of the three matrices, all within their buffers. Only blocks that differ in
+/// `layer` alone share any of `out`.
+struct Block<T> {
+    a: Matrix<T>,
+    b: Matrix<T>,
+    out: Matrix<T>,
+    /// Counts the pieces of the inner axis, through the whole batch.
+    layer: usize,
+    /// Where `out` starts in its matrix.
+    corner: [usize; 2],
+}
+
+type Blocks<'a, T> = &'a mut dyn Iterator<Item = Block<T>>;
+
+impl<T: Multiply + Native> Product<'_, T> {
+    /// The whole cost, in additions.
+    fn work(&self) -> usize {
+        blocks::cost(self.sides).saturating_mul(self.matrices) / PRODUCTS_PER_ADDITION
+    }
+
+    /// Calls `worker` on some threads, and between them hands out each block of this shape once.
+    fn share(&self, [height, depth, width]: [usize; 3], worker: &(dyn Fn(Blocks<'_, T>) + Sync)) {
+        let [m, k, n] = self.sides;
+        let [down, deep, across] = [m.div_ceil(height), k.div_ceil(depth), n.div_ceil(width)];
+        let block = |number: usize| {
+            let (layer, place) = (number / (down * across), number % (down * across));
             let (matrix, p) = (layer / deep, layer % deep * depth);
             let (i, j) = (place / across * height, place % across * width);
             let (rows, inner, columns) = (height.min(m - i), depth.min(k - p), width.min(n - j));
-            let (target, alpha, beta) = match deep {
-                1 => (out.matrix(matrix), alpha, beta),
-                _ => (partial(layer * m * n, [m, n], n), T::ONE, T::ZERO),
-            };
-            let target = target.part([i, j], [rows, columns]);
-            let a = a.matrix(matrix).part([i, p], [rows, inner]);
-            let b = b.matrix(matrix).part([p, j], [inner, columns]);
-            // SAFETY: the layouts were checked against their buffers, and each block writes a part
-            // of a result, whole or partial, that no other block has.
-            unsafe {
-                match &mut packed {
-                    Some((kernel, scratch)) => kernel(target, alpha, a, b, beta, scratch),
-                    None => T::multiply_add(target, alpha, a, b, beta),
-                }
+            Block {
+                a: self.a.matrix(matrix).part([i, p], [rows, inner]),
+                b: self.b.matrix(matrix).part([p, j], [inner, columns]),
+                out: self.out.matrix(matrix).part([i, j], [rows, columns]),
+                layer,
+                corner: [i, j],
             }
-        }
-    });
+        };
+        let count = self.matrices * deep * down * across;
+        let per_task = threads::task_size(count, self.work(), 1);
+        threads::share(count.div_ceil(per_task), self.work(), &|tasks| {
+            let numbers = tasks.flat_map(|task| task * per_task..count.min((task + 1) * per_task));
+            worker(&mut numbers.map(&block));
+        });
+    }
 
-    if deep > 1 {
+    /// Runs our own kernel, with scratch for each thread.
+    fn packed(&self, kernel: packed::Kernel<T>) -> Result<(), OutOfMemory> {
+        let threads = threads::useful(self.work());
+        let block = blocks::for_threads(self.matrices, self.sides, threads);
+        let room = packed::scratch_len::<T>(block[0].max(block[2]));
+        let mut scratch = Buffer::new(T::STORED_AS, threads * room)?;
+        let rooms = Mutex::new(scratch.as_mut_slice::<T>().chunks_mut(room));
+        self.share(block, &|blocks| {
+            // If the thread count has just been raised, the extra threads leave it to the others.
+            let Some(room) = rooms.lock().ok().and_then(|mut rooms| rooms.next()) else { return };
+            // SAFETY: see `Block`; the inner axis is whole. The kernel was chosen for this CPU.
+            blocks.for_each(|x| unsafe { kernel(x.out, self.alpha, x.a, x.b, self.beta, room) });
+        });
+        Ok(())
+    }
+
+    /// Gives each piece of the inner axis a result of its own, then adds those up.
+    fn in_partial_sums(&self, block: [usize; 3], kernel: Kernel<T>) -> Result<(), OutOfMemory> {
+        let [m, k, n] = self.sides;
+        let deep = k.div_ceil(block[1]);
+        let mut sums = Buffer::new(T::STORED_AS, self.matrices * deep * m * n)?;
+        let start = SharedPtr::new(sums.as_mut_ptr());
+        let sum = |layer: usize| Matrix {
+            ptr: start.get::<T>().wrapping_add(layer * m * n),
+            shape: [m, n],
+            strides: [n as isize, 1],
+        };
+        self.share(block, &|blocks| {
+            // SAFETY: see `Block`; each layer writes to a matrix of its own.
+            blocks.for_each(|x| unsafe {
+                kernel(sum(x.layer).part(x.corner, x.out.shape), T::ONE, x.a, x.b, T::ZERO)
+            });
+        });
+
         let mut one = T::ONE;
         let ones = Matrix { ptr: &raw mut one, shape: [1, deep], strides: [0, 0] };
-        for (matrix, i) in (0..matrices * m).map(|row| (row / m, row % m)) {
-            let rows = partial((matrix * deep * m + i) * n, [deep, n], m * n);
-            // SAFETY: the threads have finished, and these are row `i` of each partial result.
-            unsafe {
-                T::multiply_add(out.matrix(matrix).part([i, 0], [1, n]), alpha, ones, rows, beta)
-            };
+        for (matrix, i) in (0..self.matrices * m).map(|row| (row / m, row % m)) {
+            let (ptr, strides) = (sum(matrix * deep).at(i, 0), [(m * n) as isize, 1]);
+            let rows = Matrix { ptr, shape: [deep, n], strides };
+            let out = self.out.matrix(matrix).part([i, 0], [1, n]);
+            // SAFETY: the threads have finished, and `rows` is row `i` of each of this matrix's sums.
+            unsafe { kernel(out, self.alpha, ones, rows, self.beta) };
         }
+        Ok(())
     }
-    Ok(())
 }
 
 /// The start of a buffer, and the layout of the matrices in it.

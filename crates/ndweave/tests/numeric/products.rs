@@ -95,6 +95,24 @@ fn large_real_products_are_right_in_each_order_at_each_level() -> Result<()> {
 }
 
 #[test]
+fn gemv_is_right_around_the_edges_of_vectors() {
+    for_each_seed(400, |seed, rng| {
+        let dtype = pick(rng, &[F32, F64]);
+        let [m, k] = [(); 2].map(|()| pick(rng, &[1, 2, 5, 15, 16, 17, 33, 64, 71, 135]));
+        let [a, x, mut y] = [&[m, k][..], &[k], &[m]].map(|shape| whole(rng, shape, dtype).0);
+        let product = complex_product(&a, &x.expand_dims(1).unwrap()).unwrap().ravel();
+        assert_eq!(x.matmul(a.t()).unwrap(), product, "seed {seed}");
+        let beta = pick(rng, &[0.0, 1.0, 3.0]);
+        let expected = (product * -2 + &y * beta).copy();
+        if beta == 0.0 {
+            y.set(.., f64::NAN).unwrap();
+        }
+        blas::gemv(-2, &a, &x, beta, &mut y).unwrap();
+        assert_eq!(y, expected, "seed {seed}");
+    });
+}
+
+#[test]
 fn gemm_writes_each_matrix_of_a_batch_in_any_layout() {
     for_each_seed(200, |seed, rng| {
         let dtype = pick(rng, &[F32, F64, C64, C128, F16, I32]);
