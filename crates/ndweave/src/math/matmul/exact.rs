@@ -11,7 +11,7 @@ use crate::error::Result;
 /// With fewer multiply-adds per element read or written, converting costs more than it saves.
 const LEAST_REUSE: usize = 2;
 /// Fewer multiply-adds than this take less time than the extra kernels take to start.
-const LEAST_PRODUCTS: usize = 1 << 11;
+const LEAST_PRODUCTS: usize = 1 << 13;
 
 /// The product of two batches of matrices, which are not empty and whose dtypes meet in `dtype`.
 pub(super) fn multiply(a: &NdArray, b: &NdArray, dtype: DType) -> Result<NdArray> {
