@@ -1,0 +1,173 @@
+//! Checking a distribution's parameters, and running its kernel.
+
+use std::fmt::Display;
+
+use ndweave_core::{DType, Kind, Layout, Native, Number, Scalar};
+use ndweave_cpu::Buffer;
+use ndweave_cpu::random::{self, Distribution};
+
+use super::Rng;
+use crate::array::NdArray;
+use crate::error::{Result, ensure, failure};
+use crate::graph::{self, Arg, Stored, Tally, out_of_memory};
+use crate::vocabulary::Shape;
+
+/// A parameter's values. A number is not made into an array, which keeps small draws cheap.
+pub(super) enum Parameter {
+    Number(Scalar),
+    Array(NdArray),
+}
+
+impl Parameter {
+    pub fn dtype(&self) -> DType {
+        match self {
+            Parameter::Number(scalar) => scalar.dtype(),
+            Parameter::Array(array) => array.dtype(),
+        }
+    }
+
+    pub fn cast(&self, dtype: DType) -> Parameter {
+        match self {
+            Parameter::Number(scalar) => Parameter::Number(Scalar::new(scalar.number(), dtype)),
+            Parameter::Array(array) => Parameter::Array(array.cast(dtype)),
+        }
+    }
+
+    /// The next integer, modulo 2⁶⁴.
+    pub fn successor(&self) -> Result<Parameter> {
+        Ok(match self.cast(DType::U64) {
+            Parameter::Number(scalar) => {
+                let next = u64::from_number(scalar.number()).wrapping_add(1);
+                Parameter::Number(Scalar::new(next.to_number(), DType::U64))
+            }
+            Parameter::Array(array) => Parameter::Array(array.try_add(1)?),
+        })
+    }
+
+    fn array(&self) -> Result<NdArray> {
+        match self {
+            Parameter::Number(x) => {
+                NdArray::from_arg(Arg::Number(x.number(), x.dtype()), x.dtype())
+            }
+            Parameter::Array(array) => Ok(array.clone()),
+        }
+    }
+
+    fn feed<T>(&self, shape: &Shape, kernel: impl FnOnce(random::Parameter<'_>) -> T) -> Result<T> {
+        Ok(match self {
+            Parameter::Number(scalar) => kernel(random::Parameter::Same(*scalar)),
+            Parameter::Array(array) => {
+                graph::fuse(&array.0, shape)?.feed(|values| kernel(random::Parameter::Each(values)))
+            }
+        })
+    }
+}
+
+/// A result that is yet to be filled. Its memory is found before any parameter is read, since that
+/// bounds the size of a broadcast one.
+pub(super) struct Draw {
+    shape: Shape,
+    out: Buffer,
+}
+
+impl Draw {
+    pub fn new(shape: Shape, dtype: DType) -> Result<Draw> {
+        let shape = shape.checked()?;
+        let out = Buffer::blank(dtype, shape.product()).map_err(out_of_memory(&shape, dtype))?;
+        Ok(Draw { shape, out })
+    }
+
+    /// Takes `arg` as the parameter called `name`, if it is real and broadcasts to the result, and
+    /// if its values are `allowed`: an interval, which `rule` describes.
+    pub fn parameter(
+        &self,
+        name: &str,
+        arg: Arg<'_>,
+        rule: impl Display,
+        allowed: impl Fn(Number) -> bool,
+    ) -> Result<Parameter> {
+        let parameter = match arg {
+            Arg::Number(number, dtype) => Parameter::Number(Scalar::new(number, dtype)),
+            Arg::Node(node) => {
+                node.shape.check_stretches_to(&self.shape)?;
+                Parameter::Array(NdArray(node.clone()))
+            }
+        };
+        let parameter = match (Kind::of(parameter.dtype()), parameter) {
+            (Kind::Complex, _) => return Err(failure!(DType, "{name} cannot be complex")),
+            (Kind::Bool, flags) => flags.cast(DType::U8),
+            (_, parameter) => parameter,
+        };
+        let check = |value| {
+            ensure!(allowed(value), Value, "{name} must be {rule}, not {value}");
+            Ok(())
+        };
+        match &parameter {
+            Parameter::Number(scalar) => check(scalar.number())?,
+            Parameter::Array(_) if self.out.size() == 0 => {}
+            Parameter::Array(array) => {
+                check(exact(&array.min(..)?)?)?;
+                check(exact(&array.max(..)?)?)?;
+            }
+        }
+        Ok(parameter)
+    }
+
+    /// Passes if `low` is everywhere below `high`, or equal to it where the range is `closed`. They
+    /// are both integers, or both floats of one dtype.
+    pub fn check_order(&self, low: &Parameter, high: &Parameter, closed: bool) -> Result<()> {
+        let (low, high) = match (low, high) {
+            (Parameter::Number(low), Parameter::Number(high)) => (low.number(), high.number()),
+            _ if self.out.size() == 0 => return Ok(()),
+            _ => {
+                let (low, high) = (low.array()?, high.array()?);
+                let fine = if closed { low.less_equal(&high) } else { low.less(&high) }?;
+                if fine.all(..)?.item()? {
+                    return Ok(());
+                }
+                let first = fine.argmin(..)?;
+                let pick = |x: NdArray| exact(&x.broadcast_like(&fine)?.ravel().take(&first, 0)?);
+                (pick(low)?, pick(high)?)
+            }
+        };
+        let below = match (low, high) {
+            (Number::Int(low), Number::Int(high)) => low < high,
+            _ => f64::from_number(low) < f64::from_number(high),
+        };
+        ensure!(
+            below || (closed && low == high),
+            Value,
+            "there is no {} from low {low} up to high {high}",
+            self.out.dtype()
+        );
+        Ok(())
+    }
+
+    /// Fills the result from the generator's next stream.
+    pub fn run(
+        self,
+        rng: &mut Rng,
+        distribution: Distribution,
+        [a, b]: [Parameter; 2],
+    ) -> Result<NdArray> {
+        let (Draw { shape, mut out }, stream) = (self, rng.take_stream());
+        if out.size() > 0 {
+            let dtypes = distribution.parameters(out.dtype());
+            let (a, b) = (a.cast(dtypes[0]), b.cast(dtypes[1]));
+            a.feed(&shape, |a| {
+                b.feed(&shape, |b| random::fill(&mut out, stream, distribution, [a, b]))
+            })??;
+            Tally::KERNEL.count();
+        }
+        Ok(NdArray::from_stored(Stored::new(out, Layout::row_major(&shape))))
+    }
+}
+
+/// The one element of a real array, unrounded.
+fn exact(value: &NdArray) -> Result<Number> {
+    match Kind::of(value.dtype()) {
+        Kind::Float => value.item().map(f64::to_number),
+        Kind::Signed => value.item().map(i64::to_number),
+        _ => value.item().map(u64::to_number),
+    }
+}
