@@ -1,8 +1,10 @@
 //! The AdaGrad optimiser.
 
+use super::widened;
 use crate::array::NdArray;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, ensure, failure, named};
 use crate::math::fractional;
+use crate::vocabulary::{Index, Shape};
 
 /// Steps that shrink for each parameter as its squared gradients add up (Duchi, Hazan and Singer,
 /// 2011). Use one for each array of parameters.
@@ -18,8 +20,7 @@ use crate::math::fractional;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct AdaGrad {
-    rate: f64,
-    epsilon: f64,
+    rule: Rule,
     history: Option<NdArray>,
 }
 
@@ -30,7 +31,7 @@ impl AdaGrad {
     /// assert!(ndweave::learn::AdaGrad::new(0.1).history().is_none());
     /// ```
     pub fn new(rate: f64) -> AdaGrad {
-        AdaGrad { rate, epsilon: 1e-5, history: None }
+        AdaGrad { rule: Rule { rate, epsilon: 1e-5 }, history: None }
     }
 
     /// Sets what is added to each divisor, after the square root. The default is 1e-5.
@@ -41,15 +42,19 @@ impl AdaGrad {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn epsilon(self, epsilon: f64) -> AdaGrad {
-        AdaGrad { epsilon, ..self }
+        AdaGrad { rule: Rule { epsilon, ..self.rule }, ..self }
     }
 
     /// Adds `gradient²` to the history `h`, and returns `rate * gradient / (sqrt(h) + epsilon)`, to
     /// be subtracted from the parameters.
     ///
+    /// The step has the gradient's dtype, or `F64` for integers. The history of half floats is kept
+    /// in `F32`, where small squares don't vanish.
+    ///
     /// # Errors
     ///
-    /// Fails, changing nothing, if the gradient's shape differs from that of earlier ones.
+    /// Fails, changing nothing, if the gradient's shape differs from the history's, if it is
+    /// complex, or if the rate or epsilon is negative or not finite.
     ///
     /// ```
     /// let mut optimiser = ndweave::learn::AdaGrad::new(5.0).epsilon(0.0);
@@ -59,17 +64,43 @@ impl AdaGrad {
     /// ```
     #[doc(alias = "getGradient")]
     pub fn step(&mut self, gradient: impl AsRef<NdArray>) -> Result<NdArray> {
-        let gradient = gradient.as_ref().cast(fractional(gradient.as_ref().dtype()));
+        let gradient = gradient.as_ref();
         named("AdaGrad::step", || {
+            let shape = self.history.as_ref().unwrap_or(gradient).shape();
+            let squares = self.rule.squares(gradient, shape)?;
             let history = match &mut self.history {
-                Some(history) => history,
-                none => none.insert(crate::zeros(gradient.shape(), &gradient)?),
+                Some(history) => history.try_add_assign(squares).map(|()| history),
+                none => squares.eval().map(|()| none.insert(squares)),
             };
-            let (old, new) = (history.shape(), gradient.shape());
-            ensure!(old == new, Shape, "the gradient has shape {new}, but the history {old}");
-            history.try_add_assign(gradient.square())?;
-            gradient.try_mul(self.rate)?.try_div(history.sqrt().try_add(self.epsilon)?)
+            self.rule.step(gradient, history?)
         })
+    }
+
+    /// As [`step`](AdaGrad::step), for the gradient of the region that `index` selects, such as one
+    /// row of an embedding. It takes the time of that region alone.
+    ///
+    /// The history must exist, since a region doesn't tell the shape of the whole. To start afresh,
+    /// [`set_history`](AdaGrad::set_history) to zeros.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, if there is no history or no such region, or as `step` does.
+    ///
+    /// ```
+    /// use ndweave::{array, learn::AdaGrad};
+    ///
+    /// let mut optimiser = AdaGrad::new(5.0).epsilon(0.0);
+    /// optimiser.set_history(array![[0.0, 0.0], [9.0, 0.0]])?;
+    /// assert_eq!(optimiser.step_at(1, array![4.0, -2.0])?, array![4.0, -5.0]);
+    /// assert_eq!(optimiser.history(), Some(&array![[0.0, 0.0], [25.0, 4.0]]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn step_at(
+        &mut self,
+        index: impl Into<Index>,
+        gradient: impl AsRef<NdArray>,
+    ) -> Result<NdArray> {
+        named("AdaGrad::step_at", || self.step_region(&index.into(), gradient.as_ref()))
     }
 
     /// The sum of the squared gradients, once there has been a step.
@@ -83,5 +114,68 @@ impl AdaGrad {
     #[doc(alias("historicalGradient", "getHistoricalGradient"))]
     pub fn history(&self) -> Option<&NdArray> {
         self.history.as_ref()
+    }
+
+    /// Replaces the history, for instance to resume from a saved one.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, if it is complex, or if an element is negative or NaN.
+    ///
+    /// ```
+    /// let mut optimiser = ndweave::learn::AdaGrad::new(5.0).epsilon(0.0);
+    /// optimiser.set_history(ndweave::array![9.0])?;
+    /// assert_eq!(optimiser.step(ndweave::array![4.0])?, ndweave::array![4.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "setHistoricalGradient")]
+    pub fn set_history(&mut self, history: impl AsRef<NdArray>) -> Result<()> {
+        named("AdaGrad::set_history", || {
+            let history = widened(history.as_ref())?;
+            if history.size() > 0 {
+                let least = history.min(..)?.item::<f64>()?;
+                ensure!(least >= 0.0, Value, "a sum of squares must be at least 0, not {least:?}");
+            }
+            self.history = Some(history);
+            Ok(())
+        })
+    }
+
+    fn step_region(&mut self, index: &Index, gradient: &NdArray) -> Result<NdArray> {
+        let Some(history) = &mut self.history else {
+            return Err(failure!(Value, "there is no history yet: start one with `set_history`"));
+        };
+        let squares = self.rule.squares(gradient, history.slice(index)?.shape())?;
+        history.update(index, |region| region.try_add(squares))?;
+        self.rule.step(gradient, &history.slice(index)?)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Rule {
+    rate: f64,
+    epsilon: f64,
+}
+
+impl Rule {
+    /// What `gradient` adds to a history of `shape`, if a step can be taken.
+    fn squares(self, gradient: &NdArray, shape: &Shape) -> Result<NdArray> {
+        for (name, value) in [("the rate", self.rate), ("epsilon", self.epsilon)] {
+            ensure!(
+                (0.0..f64::INFINITY).contains(&value),
+                Value,
+                "{name} must be at least 0 and finite, not {value:?}"
+            );
+        }
+        let own = gradient.shape();
+        ensure!(own == shape, Shape, "the gradient has shape {own}, but the history {shape}");
+        Ok(widened(gradient)?.square())
+    }
+
+    /// The step for `gradient`, once its squares are in `history`.
+    fn step(self, gradient: &NdArray, history: &NdArray) -> Result<NdArray> {
+        let divisor = history.sqrt().try_add(self.epsilon)?;
+        let step = widened(gradient)?.try_mul(self.rate)?.try_div(divisor)?;
+        Ok(step.cast(fractional(gradient.dtype())))
     }
 }

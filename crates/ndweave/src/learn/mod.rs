@@ -3,16 +3,24 @@
 //! All are composed from array operations, so they fuse with what comes before and after.
 
 mod adagrad;
+mod dataset;
+mod loss;
+mod params;
 mod pca;
 mod scaler;
 
 pub use adagrad::AdaGrad;
+pub use dataset::{Batches, DataSet};
+pub use loss::Loss;
+pub use params::{append_bias, flatten_params, set_params};
 pub use pca::Pca;
-pub use scaler::Scaler;
+pub use scaler::{Scaler, scale_by_max};
 
 use crate::array::NdArray;
 use crate::error::{Result, ensure};
+use crate::math::fractional;
 use ndweave_core::Kind;
+use ndweave_core::dtype::working;
 
 /// The numbers of rows and columns of a real table with at least one row.
 fn table_dims(x: &NdArray) -> Result<[usize; 2]> {
@@ -35,4 +43,10 @@ fn check_columns(x: &NdArray, columns: usize) -> Result<()> {
         x.shape()
     );
     Ok(())
+}
+
+/// A real array as floats of at least 32 bits, which sums and squares need.
+fn widened(x: &NdArray) -> Result<NdArray> {
+    ensure!(Kind::of(x.dtype()) != Kind::Complex, DType, "not defined for {}", x.dtype());
+    Ok(x.cast(working(fractional(x.dtype()))))
 }

@@ -1,11 +1,17 @@
-//! Putting a table's columns on one scale.
+//! Putting a table's columns, or its rows, on one scale.
+
+use ndweave_core::DType;
+use ndweave_core::dtype::{promote, working};
 
 use super::{check_columns, table_dims};
 use crate::array::NdArray;
-use crate::error::{Result, ensure, named};
-use crate::math::select;
+use crate::error::{Result, ensure, failure, named};
+use crate::math::{fractional, select};
+use crate::vocabulary::keep;
 
 /// A shift and a scale for each column, fitted on one table and applied to any.
+///
+/// Results have the dtype in which the two tables meet. A fitted table of integers counts as `F64`.
 ///
 /// ```
 /// let scaler = ndweave::learn::Scaler::standard(ndweave::array![[0.0], [4.0]], 0)?;
@@ -16,6 +22,9 @@ use crate::math::select;
 pub struct Scaler {
     center: NdArray,
     spread: NdArray,
+    /// What `center` becomes, and how far from that `spread` reaches, unless they are 0 and 1.
+    target: Option<[f64; 2]>,
+    dtype: DType,
 }
 
 impl Scaler {
@@ -24,7 +33,7 @@ impl Scaler {
     ///
     /// # Errors
     ///
-    /// Fails unless `x` is a real matrix with more than `ddof` rows.
+    /// Fails unless `x` is a real, finite matrix with more than `ddof` rows.
     ///
     /// ```
     /// let x = ndweave::array![[1.0, 0.1], [5.0, 0.1]];
@@ -34,18 +43,46 @@ impl Scaler {
     /// ```
     #[doc(alias("normalizeZeroMeanAndUnitVariance", "normalizeMatrix", "StandardScaler"))]
     pub fn standard(x: impl AsRef<NdArray>, ddof: usize) -> Result<Scaler> {
-        let x = x.as_ref();
-        named("Scaler::standard", || {
+        fn body(x: &NdArray, ddof: usize) -> Result<Scaler> {
             let [rows, _] = table_dims(x)?;
             ensure!(rows > ddof, Shape, "{rows} rows are too few for ddof {ddof}");
-            let std = x.std(0, ddof)?;
-            let constant = std.equal(0)?;
+            // The square of an `F32` may be out of its own range, but not out of this one.
+            let wide = x.cast(DType::F64);
+            let std = wide.std(0, ddof)?;
             // The mean of a constant may be off by a rounding error; its first value is not.
-            let center = select(&constant, x.row(0)?.cast(std.dtype()), x.mean(0)?)?;
-            let spread = select(&constant, 1, std)?;
-            crate::eval([&center, &spread])?;
-            Ok(Scaler { center, spread })
-        })
+            let center = select(std.equal(0)?, wide.row(0)?, wide.mean(0)?)?;
+            Scaler::new(&center, &std, None, x.dtype())
+        }
+        named("Scaler::standard", || body(x.as_ref(), ddof))
+    }
+
+    /// Fits a scaler that takes each column's minimum to `low` and its maximum to `high`. A constant
+    /// column gives `low`. Values outside the fitted range are not clipped.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `x` is a real, finite matrix with a row, and `low` is below `high` by a finite
+    /// amount.
+    ///
+    /// ```
+    /// let x = ndweave::array![[2, 7], [3, 7], [6, 7]];
+    /// let z = ndweave::learn::Scaler::min_max(&x, -1.0, 1.0)?.transform(&x)?;
+    /// assert_eq!(z, ndweave::array![[-1.0, -1.0], [-0.5, -1.0], [1.0, -1.0]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("scaleMinMax", "MinMaxScaler"))]
+    pub fn min_max(x: impl AsRef<NdArray>, low: f64, high: f64) -> Result<Scaler> {
+        fn body(x: &NdArray, low: f64, high: f64) -> Result<Scaler> {
+            table_dims(x)?;
+            ensure!(
+                low < high && (high - low).is_finite(),
+                Value,
+                "low {low:?} must be below high {high:?}, by a finite amount"
+            );
+            let [least, most] = [x.min(0)?, x.max(0)?].map(|bound| bound.cast(DType::F64));
+            Scaler::new(&least, &most.try_sub(&least)?, Some([low, high - low]), x.dtype())
+        }
+        named("Scaler::min_max", || body(x.as_ref(), low, high))
     }
 
     /// Rescales the columns of `x`, which are its last axis.
@@ -61,8 +98,81 @@ impl Scaler {
     /// ```
     pub fn transform(&self, x: impl AsRef<NdArray>) -> Result<NdArray> {
         named("Scaler::transform", || {
-            check_columns(x.as_ref(), self.center.size())?;
-            x.as_ref().try_sub(&self.center)?.try_div(&self.spread)
+            self.apply(x.as_ref(), &|x| {
+                let z = x.try_sub(&self.center)?.try_div(&self.spread)?;
+                let Some([start, span]) = self.target else { return Ok(z) };
+                z.try_mul(span)?.try_add(start)
+            })
         })
     }
+
+    /// Undoes [`transform`](Scaler::transform), but for rounding.
+    ///
+    /// # Errors
+    ///
+    /// Fails unless `z` has as many columns as were fitted.
+    ///
+    /// ```
+    /// let scaler = ndweave::learn::Scaler::min_max(ndweave::array![[10.0], [30.0]], 0.0, 1.0)?;
+    /// assert_eq!(scaler.inverse_transform(ndweave::array![0.25])?, ndweave::array![15.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn inverse_transform(&self, z: impl AsRef<NdArray>) -> Result<NdArray> {
+        named("Scaler::inverse_transform", || {
+            self.apply(z.as_ref(), &|mut z| {
+                if let Some([start, span]) = self.target {
+                    z = z.try_sub(start)?.try_div(span)?;
+                }
+                z.try_mul(&self.spread)?.try_add(&self.center)
+            })
+        })
+    }
+
+    /// The scaler for a table of `dtype` whose columns have these statistics.
+    fn new(
+        center: &NdArray,
+        spread: &NdArray,
+        target: Option<[f64; 2]>,
+        dtype: DType,
+    ) -> Result<Scaler> {
+        let dtype = fractional(dtype);
+        let [center, spread] = [center, spread].map(|x| x.cast(working(dtype)));
+        let spread = select(spread.equal(0)?, 1, &spread)?;
+        crate::eval([&center, &spread])?;
+        let finite = center.isfinite().try_bitand(spread.isfinite())?;
+        if !finite.all(..)?.item::<bool>()? {
+            let column = finite.argmin(0)?.item::<usize>()?;
+            return Err(failure!(Value, "column {column} is not finite, or its spread overflows"));
+        }
+        Ok(Scaler { center, spread, target, dtype })
+    }
+
+    /// Applies `formula` in at least 32 bits, so that half floats are rounded once.
+    fn apply(&self, x: &NdArray, formula: &dyn Fn(NdArray) -> Result<NdArray>) -> Result<NdArray> {
+        check_columns(x, self.center.size())?;
+        let dtype = promote(x.dtype(), self.dtype);
+        Ok(formula(x.cast(working(dtype)))?.cast(dtype))
+    }
+}
+
+/// Divides each row of `x` by its maximum, unless that is 0. Integers give `F64`, and a row with a
+/// NaN becomes all NaN.
+///
+/// # Errors
+///
+/// Fails unless `x` is a real matrix that is not empty.
+///
+/// ```
+/// let scaled = ndweave::learn::scale_by_max(ndweave::array![[1, -8, 4], [0, 0, 0]])?;
+/// assert_eq!(scaled, ndweave::array![[0.25, -2.0, 1.0], [0.0, 0.0, 0.0]]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[doc(alias = "scaleByMax")]
+pub fn scale_by_max(x: impl AsRef<NdArray>) -> Result<NdArray> {
+    fn body(x: &NdArray) -> Result<NdArray> {
+        table_dims(x)?;
+        let most = x.max(keep(1))?.cast(fractional(x.dtype()));
+        x.try_div(select(most.equal(0)?, 1, &most)?)
+    }
+    named("scale_by_max", || body(x.as_ref()))
 }

@@ -1,9 +1,66 @@
-//! The calls of learn.
+//! The scalers, the losses, AdaGrad and the parameter helpers.
 
-use ndweave::{Element, Integer};
+use ndweave::learn::{self, AdaGrad, Loss, Scaler};
+use ndweave::{Element, Integer, NdArray, Result, array};
 
-use super::Call;
+use super::{Call, Source};
 
 pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
-    Vec::new()
+    let functions = calls! { |s|
+        scale_by_max => learn::scale_by_max(table_or_column(s));
+        append_bias => learn::append_bias(s.arrays());
+        flatten_params => learn::flatten_params(s.arrays());
+        set_params => {
+            let mut arrays = s.arrays();
+            learn::set_params(arrays.pop().unwrap_or_default(), &mut arrays).map(|()| arrays)
+        };
+    };
+    let methods: [(&str, Call<I>); _] = [
+        ("Scaler::standard", |s| {
+            let x = table_or_column(s);
+            both_ways(&Scaler::standard(&x, s.count())?, &x)
+        }),
+        ("Scaler::min_max", |s| {
+            let x = table_or_column(s);
+            both_ways(&Scaler::min_max(&x, s.float(), s.float())?, &x)
+        }),
+        ("Scaler::transform", |s| Ok(vec![fitted(s)?.transform(s.array())?])),
+        ("Scaler::inverse_transform", |s| Ok(vec![fitted(s)?.inverse_transform(s.array())?])),
+        ("Loss::score", |s| Ok(vec![loss(s).score(s.array(), s.array())?])),
+        ("Loss::score_l2", |s| Ok(vec![loss(s).score_l2(s.array(), s.array(), s.float())?])),
+        ("AdaGrad::step", |s| {
+            let mut optimiser = AdaGrad::new(s.float()).epsilon(s.float());
+            s.arrays().iter().map(|gradient| optimiser.step(gradient)).collect()
+        }),
+        ("AdaGrad::step_at", |s| {
+            let (mut optimiser, history, index) = (AdaGrad::new(0.5), s.array(), s.index());
+            let (_, gradient) = (optimiser.set_history(history.abs()), s.array());
+            let stretched =
+                history.slice(&index).and_then(|region| gradient.broadcast_like(region));
+            let step = optimiser.step_at(index, stretched.unwrap_or(gradient))?;
+            Ok([step].into_iter().chain(optimiser.history().cloned()).collect())
+        }),
+    ];
+    [functions, methods.into()].concat()
+}
+
+/// A fuzzer seldom makes a matrix, so it may ask for its array as a column.
+fn table_or_column<I: Integer + Element>(s: &mut dyn Source<I>) -> NdArray {
+    let x = s.array();
+    if s.is("column") { x.ravel().expand_dims(1).unwrap() } else { x }
+}
+
+fn both_ways(scaler: &Scaler, x: &NdArray) -> Result<Vec<NdArray>> {
+    Ok(vec![scaler.transform(x)?, scaler.inverse_transform(x)?])
+}
+
+fn fitted<I: Integer + Element>(s: &mut dyn Source<I>) -> Result<Scaler> {
+    let x = array![[1.0f32, 5.0], [3.0, 5.0], [8.0, 5.0]];
+    if s.is("standard") { Scaler::standard(x, 0) } else { Scaler::min_max(x, -1.0, 2.0) }
+}
+
+fn loss<I: Integer + Element>(s: &mut dyn Source<I>) -> Loss {
+    use Loss::*;
+    let all = [Mse, Squared, Absolute, Poisson, CrossEntropy, BinaryCrossEntropy];
+    all[s.count() % all.len()]
 }
