@@ -8,7 +8,7 @@ use crate::simd::{Level, vectorize};
 
 /// The start of a rectangle of elements, and its strides in bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
+pub(crate) struct Grid {
     pub ptr: *mut u8,
     pub row: isize,
     pub column: isize,

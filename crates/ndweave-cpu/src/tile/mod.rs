@@ -14,9 +14,11 @@ mod transpose;
 mod values;
 mod walk;
 
+pub(crate) use copy::Grid;
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
 pub(crate) use plan::Plan;
+pub(crate) use transpose::transpose;
 pub use values::Values;
 pub(crate) use walk::{Walk, walks};
 

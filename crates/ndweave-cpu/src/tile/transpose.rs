@@ -12,7 +12,7 @@ use crate::simd::{Level, vectorize};
 /// # Safety
 ///
 /// As for [`copy::grid`].
-pub(super) unsafe fn transpose(width: usize, to: Grid, from: Grid, shape: [usize; 2]) {
+pub(crate) unsafe fn transpose(width: usize, to: Grid, from: Grid, shape: [usize; 2]) {
     // SAFETY: passed on to the caller; each vector has elements of this width.
     unsafe {
         vectorize!(Level::current(), simd => match width {
