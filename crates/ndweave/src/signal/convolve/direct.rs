@@ -1,0 +1,98 @@
+//! Convolution as sums of products.
+
+use ndweave_core::dtype::{real, working};
+use ndweave_core::{DType, Dims, Kind, MAX_RANK};
+
+use super::problem::{Problem, stored};
+use crate::array::NdArray;
+use crate::error::Result;
+use crate::graph::Stored;
+use crate::math::complex;
+use crate::vocabulary::Shape;
+
+/// The dtype that the kernel sums in.
+fn summed_as(dtype: DType) -> DType {
+    match Kind::of(dtype) {
+        // A count would wrap, but a sum of ones never returns to zero.
+        Kind::Bool => DType::F32,
+        Kind::Signed | Kind::Unsigned if dtype.size() <= 4 => DType::U32,
+        Kind::Signed | Kind::Unsigned => DType::U64,
+        Kind::Float | Kind::Complex => real(working(dtype)),
+    }
+}
+
+/// About how long [`convolve`] takes. The constants were measured on two AVX2 cores.
+pub(super) fn nanoseconds(problem: &Problem) -> f64 {
+    /// The sums that are taken at once, however few are wanted.
+    const ROW: f64 = 32.0;
+    /// What it takes to move a sum's operand in and its result out, in products.
+    const MOVING: f64 = 15.0;
+    /// What it takes to prepare a kernel, and each of its taps.
+    const PER_KERNEL: f64 = 200.0;
+    const PER_TAP: f64 = 4.0;
+
+    let Problem { signal, kernel, shape, dtype, .. } = problem;
+    let per_product = match summed_as(*dtype) {
+        DType::F32 => 0.018,
+        DType::U32 => 0.024,
+        DType::F64 => 0.036,
+        _ => 0.15,
+    };
+    let longest = shape.iter().max().map_or(ROW, |&len| len as f64);
+    let sums = shape.product() as f64 * (ROW / longest).max(1.0);
+    let (kernels, taps) =
+        (problem.batch(kernel.shape()) as f64, problem.volume(kernel.shape()) as f64);
+    let each = sums * (taps + MOVING) * per_product + kernels * (PER_KERNEL + taps * PER_TAP);
+    let parts = |x: &NdArray| if is_complex(x) { 2.0 } else { 1.0 };
+    parts(signal) * parts(kernel) * each
+}
+
+pub(super) fn convolve(problem: &Problem) -> Result<NdArray> {
+    let (shape, dtype) = (&problem.shape, summed_as(problem.dtype));
+    let of_parts = |a: &Stored, b: &Stored| {
+        let (a, b) = ((a.buffer(), &a.layout), (b.buffer(), &b.layout));
+        let sums = ndweave_cpu::convolve::convolve(a, b, &problem.wanted);
+        Stored::from_kernel(sums, shape, dtype).map(NdArray::from_stored)
+    };
+    let parts = |x: &NdArray| -> Result<_> {
+        let imag = is_complex(x).then(|| x.imag().cast(dtype).row_major()).transpose()?;
+        Ok((x.real().cast(dtype).row_major()?, imag))
+    };
+    let result = match (parts(&problem.signal)?, parts(&problem.kernel)?) {
+        ((a, None), (c, None)) => of_parts(&a, &c)?,
+        ((a, Some(b)), (c, None)) => complex(of_parts(&a, &c)?, of_parts(&b, &c)?)?,
+        ((a, None), (c, Some(d))) => complex(of_parts(&a, &c)?, of_parts(&a, &d)?)?,
+        ((a, Some(b)), (c, Some(d))) => complex(
+            of_parts(&a, &c)?.try_sub(of_parts(&b, &d)?)?,
+            of_parts(&a, &d)?.try_add(of_parts(&b, &c)?)?,
+        )?,
+    };
+    Ok(result.cast(problem.dtype))
+}
+
+/// Whether the sums are too few to fill a vector each, long, and just those within the signal.
+pub(super) fn is_a_few_dot_products(problem: &Problem) -> bool {
+    let (signal, kernel) = (problem.signal.shape(), problem.kernel.shape());
+    problem.volume(&problem.shape) <= 16
+        && problem.volume(kernel) > 256
+        && problem.axes().all(|(axis, wanted)| wanted == (kernel[axis] - 1..signal[axis]))
+        && signal.rank() + problem.axes().count() <= MAX_RANK
+}
+
+/// Such sums as one fused reduction, whose vectors run along the taps.
+pub(super) fn dot_products(problem: &Problem) -> Result<NdArray> {
+    let Problem { signal, kernel, dtype, .. } = problem;
+    let axes: Dims = problem.axes().map(|(axis, _)| axis).collect();
+    let taps: Shape = axes.iter().map(|&axis| kernel.shape()[axis]).collect();
+    let windows = |x: &NdArray| {
+        let summed = if Kind::of(*dtype) == Kind::Complex { *dtype } else { summed_as(*dtype) };
+        stored(x)?.cast(summed).windows(&taps, 1, &axes[..])
+    };
+    let products = windows(signal)?.try_mul(windows(&kernel.flip(&axes[..])?)?)?;
+    let within: Dims = (signal.ndim()..products.ndim()).collect();
+    Ok(products.sum(&within[..])?.cast(*dtype))
+}
+
+fn is_complex(x: &NdArray) -> bool {
+    Kind::of(x.dtype()) == Kind::Complex
+}
