@@ -174,3 +174,19 @@ fn indices_that_are_wider_than_the_elements_take_bounded_memory() -> Result<()> 
     assert_eq!(pixels.take(endless, 0).unwrap_err().kind(), ErrorKind::OutOfMemory);
     Ok(())
 }
+
+#[test]
+fn a_convolution_layer_needs_little_more_than_its_result() -> Result<()> {
+    let _turn = turn();
+    nd::runtime::set_num_threads(2)?;
+    let (x, w) = (nd::ones([4, 16, 128, 128], F32)?, nd::ones([4, 16, 3, 3], F32)?);
+    let (layer, result) = (nd::signal::Conv2d::new().padding(1), 4 * 4 * 128 * 128 * 4);
+    // Unfolding one image would take 9 MiB.
+    allow(result + (1 << 20));
+    let (features, counts) = nd::runtime::profile(|| layer.apply(&x, &w));
+    assert_eq!(features?.get::<f32>([3, 3, 5, 5])?, 144.0);
+    assert_eq!((counts.kernels(), counts.bytes_allocated()), (1, result));
+    allow(result);
+    assert_eq!(layer.apply(&x, &w).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    Ok(())
+}
