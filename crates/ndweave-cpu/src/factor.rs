@@ -9,7 +9,7 @@ use ndweave_core::{DType, Native};
 use ndweave_faer::factor::{Entry, Factor};
 pub use ndweave_faer::factor::{Failure, Part, Routine, Task, Vectors};
 
-use crate::memory::{Buffer, OutOfMemory, SharedPtr};
+use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
 use crate::threads;
 
 /// The least work in one matrix, in multiply-adds, for which faer gains from more threads.
@@ -22,6 +22,12 @@ pub enum Error {
     OutOfMemory(OutOfMemory),
     /// The matrix with this number is the first that could not be factorised.
     Matrix(usize, Failure),
+}
+
+impl From<OutOfMemory> for Error {
+    fn from(refused: OutOfMemory) -> Error {
+        Error::OutOfMemory(refused)
+    }
 }
 
 /// Runs `task` on `count` row-major matrices of `F32`, `F64`, `C64` or `C128`, and as many sets of
@@ -42,7 +48,7 @@ pub fn factor(
             Entry::Complex => promote(dtype, DType::C64),
             Entry::Index => DType::I64,
         };
-        Buffer::new(dtype, count * rows * columns).map_err(Error::OutOfMemory)
+        Buffer::new(dtype, count * rows * columns)
     });
     let mut results = [first?, second?, third?];
     if results.iter().any(|result| result.size() > 0) {
@@ -66,40 +72,35 @@ fn run<T: Factor + Native>(
     let [m, n] = task.shape;
     let [a, b] = inputs.map(|(buffer, first)| &buffer.as_slice::<T>()[first..]);
     let results = results.each_mut().map(|r| (SharedPtr::new(r.as_mut_ptr()), r.bytes() / count));
-    let run_all = |numbers: &mut dyn Iterator<Item = usize>, threads| {
-        let mut workspace =
-            Buffer::new(DType::U8, T::workspace(task, threads)).map_err(Error::OutOfMemory)?;
-        let failures = numbers.filter_map(|k| {
-            let inputs = [(a, m * n), (b, m * task.sides)].map(|(x, len)| &x[k * len..][..len]);
-            // SAFETY: each number below `count` is handed out once, and has its own part of each
-            // result.
-            let results = results.map(|(start, bytes)| unsafe {
-                slice::from_raw_parts_mut(start.get::<u8>().add(k * bytes), bytes)
-            });
-            Some(k).zip(T::run(task, inputs, results, workspace.as_mut_bytes(), threads).err())
+    let first_failure = Mutex::new(None::<(usize, Failure)>);
+    let run_one = |k: usize, workspace: &mut [u8], threads| {
+        let inputs = [(a, m * n), (b, m * task.sides)].map(|(x, len)| &x[k * len..][..len]);
+        // SAFETY: each number below `count` is handed out once, and has its own part of each result.
+        let results = results.map(|(start, bytes)| unsafe {
+            slice::from_raw_parts_mut(start.get::<u8>().add(k * bytes), bytes)
         });
-        failures.min_by_key(|&(k, _)| k).map_or(Ok(()), |(k, why)| Err(Error::Matrix(k, why)))
+        if let Err(why) = T::run(task, inputs, results, workspace, threads) {
+            let mut first = first_failure.lock().expect("no panic under it");
+            *first = first.filter(|&(earlier, _)| earlier < k).or(Some((k, why)));
+        }
     };
 
     let iterates = matches!(task.routine, Routine::Svd(_) | Routine::Eigh(_) | Routine::Eig(_));
     let work = (m * n).saturating_mul((m.min(n) + task.sides) * if iterates { 16 } else { 1 });
     if work >= WORK_TO_SPLIT && 2 * count <= threads::count() {
-        return threads::with_rayon(|threads| run_all(&mut (0..count), threads));
+        threads::with_rayon(|threads| {
+            let mut workspace = Buffer::new(DType::U8, T::workspace(task, threads))?;
+            (0..count).for_each(|k| run_one(k, workspace.as_mut_bytes(), threads));
+            Ok::<_, OutOfMemory>(())
+        })?;
+    } else {
+        // Starting on a matrix costs about as much as 256 additions.
+        let work = work.saturating_add(256).saturating_mul(count);
+        let scratch = Scratch::new(threads::useful(work).min(count), [T::workspace(task, 1)])?;
+        threads::share_runs(count, work, &|numbers| {
+            scratch.lend(|[workspace]| numbers.for_each(|k| run_one(k, workspace, 1)))
+        });
     }
-    // Starting on a matrix costs about as much as 256 additions.
-    let work = work.saturating_add(256).saturating_mul(count);
-    let (per_task, errors) = (threads::task_size(count, work, 1), Mutex::new(Vec::new()));
-    threads::share(count.div_ceil(per_task), work, &|tasks| {
-        let mut numbers = tasks.flat_map(|task| task * per_task..count.min((task + 1) * per_task));
-        if let Err(error) = run_all(&mut numbers, 1) {
-            errors.lock().expect("no panic under it").push(error);
-        }
-    });
-    let first = |error: &Error| if let Error::Matrix(k, _) = *error { Some(k) } else { None };
-    errors
-        .into_inner()
-        .expect("no panic under it")
-        .into_iter()
-        .min_by_key(first)
-        .map_or(Ok(()), Err)
+    let first = first_failure.into_inner().expect("no panic under it");
+    first.map_or(Ok(()), |(k, why)| Err(Error::Matrix(k, why)))
 }

@@ -7,14 +7,12 @@ mod blocks;
 mod packed;
 mod thin;
 
-use std::sync::Mutex;
-
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native, Number, Scalar};
 use ndweave_faer::product::{Matrix, Multiply};
 
 use self::blocks::PRODUCTS_PER_ADDITION;
-use crate::memory::{Buffer, OutOfMemory, SharedPtr};
+use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
 use crate::threads;
 
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`, in `F32`, `F64`, `C64` or `C128`.
@@ -141,11 +139,7 @@ impl<T: Multiply + Native> Product<'_, T> {
             }
         };
         let count = self.matrices * deep * down * across;
-        let per_task = threads::task_size(count, self.work(), 1);
-        threads::share(count.div_ceil(per_task), self.work(), &|tasks| {
-            let numbers = tasks.flat_map(|task| task * per_task..count.min((task + 1) * per_task));
-            worker(&mut numbers.map(&block));
-        });
+        threads::share_runs(count, self.work(), &|numbers| worker(&mut numbers.map(&block)));
     }
 
     /// Runs our own kernel, with scratch for each thread.
@@ -153,13 +147,12 @@ impl<T: Multiply + Native> Product<'_, T> {
         let threads = threads::useful(self.work());
         let block = blocks::for_threads(self.matrices, self.sides, threads);
         let room = packed::scratch_len::<T>(block[0].max(block[2]));
-        let mut scratch = Buffer::new(T::STORED_AS, threads * room)?;
-        let rooms = Mutex::new(scratch.as_mut_slice::<T>().chunks_mut(room));
+        let scratch = Scratch::new(threads, [room])?;
         self.share(block, &|blocks| {
-            // If the thread count has just been raised, the extra threads leave it to the others.
-            let Some(room) = rooms.lock().ok().and_then(|mut rooms| rooms.next()) else { return };
-            // SAFETY: see `Block`; the inner axis is whole. The kernel was chosen for this CPU.
-            blocks.for_each(|x| unsafe { kernel(x.out, self.alpha, x.a, x.b, self.beta, room) });
+            scratch.lend(|[room]| {
+                // SAFETY: see `Block`; the inner axis is whole. The kernel was chosen for this CPU.
+                blocks.for_each(|x| unsafe { kernel(x.out, self.alpha, x.a, x.b, self.beta, room) })
+            })
         });
         Ok(())
     }

@@ -96,6 +96,18 @@ pub(crate) fn share(tasks: usize, work: usize, worker: &(dyn Fn(Tasks<'_>) + Syn
     if threads == 1 { job(0) } else { pool::run(threads, work >= WORK_TO_WAKE, &job) }
 }
 
+/// As [`share`], for tasks so small that they are best handed out in runs.
+pub(crate) fn share_runs(
+    count: usize,
+    work: usize,
+    worker: &(dyn Fn(&mut dyn Iterator<Item = usize>) + Sync),
+) {
+    let run = task_size(count, work, 1);
+    share(count.div_ceil(run), work, &|runs| {
+        worker(&mut runs.flat_map(|number| number * run..count.min((number + 1) * run)))
+    });
+}
+
 /// The parts of a slice that one thread gets, each with the position of its first element.
 pub(crate) struct Parts<'a, T> {
     tasks: Tasks<'a>,
