@@ -46,7 +46,7 @@ pub use array::{
     linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
-pub use einsum::*;
+pub use einsum::einsum;
 pub use error::{Error, ErrorKind, Result};
 pub use math::{complex, pow, select};
 pub use order::{Side, TopK, Unique};
@@ -59,6 +59,12 @@ pub use vocabulary::{
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/linalg.md")]
+#[doc = include_str!("../../../docs/products.md")]
+#[doc = include_str!("../../../docs/fft.md")]
+#[doc = include_str!("../../../docs/layers.md")]
+#[doc = include_str!("../../../docs/random.md")]
+#[doc = include_str!("../../../docs/learn.md")]
 struct Manual;
 
 /// What the macros expand to. Not part of the public API.

@@ -22,6 +22,6 @@ pub use matrix_norm::{MatrixNorm, matrix_norm};
 pub use norms::{
     cosine_similarity, euclidean, manhattan, normalize, squared_euclidean, vector_norm,
 };
-pub use products::*;
+pub use products::{SummedAxes, cross, kron, outer, tensordot, trace, vecdot};
 pub use singular::{Svd, svd, svd_full, svdvals};
 pub use solve::{Slogdet, Triangle, det, inv, matrix_power, slogdet, solve, solve_triangular};

@@ -5,7 +5,7 @@ mod convolve;
 mod pool;
 mod resample;
 
-pub use conv2d::*;
-pub use convolve::*;
-pub use pool::*;
-pub use resample::*;
+pub use conv2d::Conv2d;
+pub use convolve::{Mode, convolve, convolve_axes, correlate, correlate_axes};
+pub use pool::Pool;
+pub use resample::{center, downsample, upsample};

@@ -25,7 +25,7 @@ const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var s
     maxout bincount histogram allclose array_equal matmul vector_norm normalize manhattan \
     euclidean squared_euclidean cosine_similarity by_name einsum tensordot trace gemm gemv \
     convolve correlate convolve_axes correlate_axes conv2d max_pool sum_pool mean_pool downsample \
-    score score_l2 matrix_norm Pca::fit Pca::fit_uncentered vecdot Loss::score Loss::score_l2 \
+    matrix_norm Pca::fit Pca::fit_uncentered vecdot Loss::score Loss::score_l2 \
     Scaler::standard Scaler::min_max scale_by_max AdaGrad::step_at";
 
 #[test]
