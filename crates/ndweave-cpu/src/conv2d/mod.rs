@@ -122,13 +122,11 @@ impl<'a, T: Sample> Layer<'a, T> {
         let work = out.size().saturating_mul(self.geometry.taps().div_ceil(PRODUCTS_PER_ADDITION));
         let blocks = Blocks::new(&self.geometry, size_of::<T>(), threads::useful(work));
         let (count, level) = (blocks.count(), Level::current());
-        let task = threads::task_size(count, work, 1);
 
         let (result, refused) = (SharedPtr::new(out.as_mut_ptr()), OnceLock::new());
-        threads::share(count.div_ceil(task), work, &|tasks| {
+        threads::share_runs(count, work, &|numbers| {
             match Worker::new(self, &blocks, level, result.get()) {
-                Ok(mut worker) => tasks
-                    .flat_map(|first| first * task..count.min((first + 1) * task))
+                Ok(mut worker) => numbers
                     // SAFETY: the buffer has the result's size, and each block is handed out once.
                     .for_each(|number| unsafe { worker.compute(number) }),
                 Err(error) => _ = refused.set(error),

@@ -49,12 +49,12 @@ fn run<T: Term>(
     let (signal, kernel) = (signal.as_slice::<T>(), kernel.as_slice::<T>());
     let tiles = Tiles::new(geometry, signal, kernel, SharedPtr::new(out.as_mut_ptr()));
     let work = out.size().saturating_mul(2 + geometry.taps.size() / PRODUCTS_PER_ADDITION);
-    let (count, task) = (tiles.count(), threads::task_size(tiles.count(), work, 1));
+    let count = tiles.count();
     let scratch = Scratch::new(threads::useful(work).min(count), tiles.scratch_lengths())?;
-    threads::share(count.div_ceil(task), work, &|tasks| {
+    threads::share_runs(count, work, &|numbers| {
         scratch.lend(|[halo, spare]| {
             let mut taps = Taps::default();
-            for tile in tasks.flat_map(|number| number * task..count.min((number + 1) * task)) {
+            for tile in numbers {
                 // SAFETY: `out` has the result's size and type, and each tile is handed out once.
                 unsafe { tiles.compute(tile, halo, spare, &mut taps) };
             }

@@ -120,18 +120,16 @@ impl<T: Real> Lanes<'_, T> {
         let width = strip_width::<T>(self.transform.len).min(inner);
         let across = inner.div_ceil(width);
         let (strips, out) = (outer * across, SharedPtr::new(out.as_mut_ptr()));
-        let task = threads::task_size(strips, work, 1);
         let lengths = [from_pitch * parts::<T, I>(), to_pitch * parts::<T, O>()];
         let scratch = Scratch::<T, 3>::new(
             threads::useful(work).min(strips),
             [width * lengths[0], width * lengths[1], self.plan.scratch_len()],
         )?;
-        threads::share(strips.div_ceil(task), work, &|tasks| {
+        threads::share_runs(strips, work, &|numbers| {
             scratch.lend(|[before, after, scratch]| {
                 let (before, after) =
                     (cast_slice_mut::<T, I>(before), cast_slice_mut::<T, O>(after));
-                for strip in tasks.flat_map(|number| number * task..strips.min((number + 1) * task))
-                {
+                for strip in numbers {
                     let (plane, column) = (strip / across, strip % across * width);
                     let width = width.min(inner - column);
                     let strip = |rows, pitch| Strip { rows, width, stride: inner, pitch };
