@@ -5,7 +5,7 @@ use super::philox::Reader;
 use crate::simd::vectorize;
 
 /// Element `i` is `low + u (high - low)`, where `u` is the fraction of word `i`. If that rounds to
-/// `high`, it is the number below.
+/// `high`, it is the number below, unless the bounds are equal.
 pub(super) fn uniform<T: Real>(
     bits: &mut Reader,
     first: usize,
@@ -23,7 +23,7 @@ pub(super) fn uniform<T: Real>(
                 (T::of(0.5), T::of(2.0))
             };
             let x = (low * shrink + T::fraction(word) * (high * shrink - low * shrink)) * grow;
-            *out = if x < high { x } else { high.below() };
+            *out = if x < high || low == high { x } else { high.below() };
         }
     });
 }

@@ -15,12 +15,12 @@ use crate::vocabulary::Shape;
 impl Rng {
     /// Floats spread evenly from `low` up to `high`, which is never reached.
     ///
-    /// The bounds are first rounded to the dtype.
+    /// The bounds are first rounded to the dtype. Where they are then equal, the value is `low`.
     ///
     /// # Errors
     ///
     /// Fails unless the dtype is a real float, the bounds are finite and broadcast to `shape`, and
-    /// `low` is below `high`.
+    /// `low` is at most `high`.
     ///
     /// ```
     /// let x = ndweave::random::Rng::new(0).uniform(2.0, 3.0, 10_000, ndweave::DType::BF16)?;
@@ -147,6 +147,7 @@ impl Rng {
     /// however large `n` is.
     ///
     /// The dtype may be any real one, so `binomial(1, p, ..)` makes a mask of `Bool` or of floats.
+    /// A count with more digits than a float holds is rounded to the nearest, which may be above `n`.
     ///
     /// # Errors
     ///
@@ -183,7 +184,7 @@ fn uniform(
     let draw = floats(shape, dtype)?;
     let low = location(&draw, "low", low, dtype)?.cast(dtype);
     let high = location(&draw, "high", high, dtype)?.cast(dtype);
-    draw.check_order(&low, &high, false)?;
+    draw.check_order(&low, &high, true)?;
     draw.run(rng, Distribution::Uniform, [low, high])
 }
 

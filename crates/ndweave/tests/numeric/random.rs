@@ -125,6 +125,21 @@ fn uniform_never_gives_its_upper_bound() -> Result<()> {
 }
 
 #[test]
+fn uniform_between_equal_bounds_gives_that_bound() -> Result<()> {
+    let (_turn, mut rng) = (turn(), Rng::new(2));
+    for dtype in [F16, BF16, F32, F64] {
+        let most = nd::full([], f64::INFINITY, dtype)?.nextafter(0)?;
+        for end in [nd::full([], 0.1, dtype)?, nd::zeros([], dtype)?, -&most, most] {
+            assert_eq!(rng.uniform(&end, &end, 100, dtype)?, end.broadcast_to(100)?);
+        }
+        let x = rng.uniform(array![3, 3], array![3, 4], [100, 2], dtype)?;
+        assert_eq!(x.equal(3)?.all(0)?, array![true, false]);
+    }
+    assert_eq!(rng.uniform(1, 1.0001, 2, F16)?, array![1, 1]);
+    Ok(())
+}
+
+#[test]
 fn integers_cover_every_range_evenly() -> Result<()> {
     let (_turn, mut rng) = (turn(), Rng::new(3));
     assert!(follows(&rng.integers(0, 2, SAMPLE, Bool)?, &[1.0; 2]));
@@ -417,7 +432,7 @@ fn an_error_says_which_value_and_leaves_the_generator_alone() -> Result<()> {
             "exponential: scale must be at least 0 and finite in F32, not NaN",
         ),
         (rng.uniform(0, f64::INFINITY, 2, F64), "uniform: high must be finite in F64, not inf"),
-        (rng.uniform(1, 1.0001, 2, F16), "uniform: there is no F16 from low 1.0 up to high 1.0"),
+        (rng.uniform(2, 1, 2, F16), "uniform: there is no F16 from low 2.0 up to high 1.0"),
         (
             rng.uniform(array![[0], [5]], array![9, 4], [2, 2], F32),
             "uniform: there is no F32 from low 5.0 up to high 4.0",
