@@ -177,8 +177,12 @@ impl Rng {
 
     /// Shares out about 2⁶² tickets. Their running sum is exact, so an item of weight 0 gets none.
     fn weighted(&mut self, weights: &NdArray, count: usize) -> Result<NdArray> {
+        /// Short of 2⁶² by more than rounding adds. From just above it, a quarter of the words would
+        /// be rejected, so the last bit of a weight could change as many picks.
+        const TICKETS: f64 = ((1u64 << 62) - (1 << 24)) as f64;
+
         let shares = weights.try_div(weights.max(..)?)?;
-        let tickets = shares.try_mul((1u64 << 62) as f64 / shares.sum(..)?.item::<f64>()?)?;
+        let tickets = shares.try_mul(TICKETS / shares.sum(..)?.item::<f64>()?)?;
         let ends = tickets.cast(I64).cumsum(0)?;
         ends.searchsorted(self.integers(0, ends.get::<i64>(-1)?, count, I64)?, Side::Right)
     }

@@ -232,6 +232,17 @@ fn orders_and_choices_have_their_chances() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn normalising_the_weights_changes_no_pick() -> Result<()> {
+    let _turn = turn();
+    let picks = |weights| Rng::new(0).choice(Choice::from(10).weights(weights), 1000);
+    for seed in 0..40 {
+        let weights = Rng::new(seed).exponential(1, 10, F64)?;
+        assert_eq!(picks(&weights / weights.sum(..)?)?, picks(weights)?, "seed {seed}");
+    }
+    Ok(())
+}
+
 /// A draw of every kind, whose last axis is `len`.
 fn one_of_each(rng: &mut Rng, len: usize) -> Result<Vec<NdArray>> {
     let mut draws = Vec::new();
