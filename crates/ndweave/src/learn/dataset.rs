@@ -1,6 +1,6 @@
 //! Examples and their labels, kept in step.
 
-use std::iter::{FusedIterator, StepBy};
+use std::iter::FusedIterator;
 use std::ops::Range;
 
 use crate::array::NdArray;
@@ -223,7 +223,7 @@ impl DataSet {
     pub fn batches(&self, size: usize) -> Result<Batches> {
         named("DataSet::batches", || {
             ensure!(size > 0, Value, "the size of a batch cannot be 0");
-            Ok(Batches { data: self.clone(), size, starts: (0..self.len()).step_by(size) })
+            Ok(Batches { data: self.clone(), size, remaining: 0..self.len().div_ceil(size) })
         })
     }
 
@@ -258,11 +258,12 @@ impl DataSet {
 pub struct Batches {
     data: DataSet,
     size: usize,
-    starts: StepBy<Range<usize>>,
+    remaining: Range<usize>,
 }
 
 impl Batches {
-    fn at(&self, start: usize) -> DataSet {
+    fn at(&self, number: usize) -> DataSet {
+        let start = number * self.size;
         self.data.rows(start, self.size.min(self.data.len() - start))
     }
 }
@@ -271,21 +272,21 @@ impl Iterator for Batches {
     type Item = DataSet;
 
     fn next(&mut self) -> Option<DataSet> {
-        self.starts.next().map(|start| self.at(start))
+        self.remaining.next().map(|number| self.at(number))
     }
 
     fn nth(&mut self, n: usize) -> Option<DataSet> {
-        self.starts.nth(n).map(|start| self.at(start))
+        self.remaining.nth(n).map(|number| self.at(number))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.starts.size_hint()
+        self.remaining.size_hint()
     }
 }
 
 impl DoubleEndedIterator for Batches {
     fn next_back(&mut self) -> Option<DataSet> {
-        self.starts.next_back().map(|start| self.at(start))
+        self.remaining.next_back().map(|number| self.at(number))
     }
 }
 

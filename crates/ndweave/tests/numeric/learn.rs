@@ -40,6 +40,16 @@ fn shuffling_splitting_and_batching_keep_each_example_whole_and_once() {
 }
 
 #[test]
+fn batches_are_skipped_without_counting_them() -> Result<()> {
+    let _turn = turn();
+    let endless = nd::scalar(1).broadcast_to((1 << 57) + 1)?;
+    let mut batches = DataSet::new(&endless, &endless)?.batches(2)?;
+    assert_eq!(batches.nth(1 << 56).map(|batch| batch.len()), Some(1));
+    assert_eq!(batches.next(), None);
+    Ok(())
+}
+
+#[test]
 fn failures_name_their_cause_and_change_nothing() -> Result<()> {
     let _turn = turn();
     let mut data = DataSet::new(array![[1, 2], [3, 4]], array![0, 1])?;
