@@ -58,7 +58,8 @@ impl Loss {
     /// The loss per row, at rank 0, computed in one pass. Rows are the first axis.
     ///
     /// It has the dtype in which the two arrays meet, or `F64` for integers. It is NaN if there are
-    /// no rows, or if an element is NaN or outside a logarithm's domain.
+    /// no rows, if an element is NaN, or if the logarithm of a negative number has a weight other
+    /// than 0.
     ///
     /// # Errors
     ///

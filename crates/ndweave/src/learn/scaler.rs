@@ -29,7 +29,8 @@ pub struct Scaler {
 
 impl Scaler {
     /// Fits a scaler that gives each column of `x` mean 0 and standard deviation 1, as
-    /// [`NdArray::std`] measures it with `ddof`. A constant column gives 0.
+    /// [`NdArray::std`] measures it with `ddof`. A constant column gives 0, and one that varies only
+    /// in the last bit of an `F64` is shifted but not scaled.
     ///
     /// # Errors
     ///
@@ -48,10 +49,11 @@ impl Scaler {
             ensure!(rows > ddof, Shape, "{rows} rows are too few for ddof {ddof}");
             // The square of an `F32` may be out of its own range, but not out of this one.
             let wide = x.cast(DType::F64);
-            let std = wide.std(0, ddof)?;
-            // The mean of a constant may be off by a rounding error; its first value is not.
-            let center = select(std.equal(0)?, wide.row(0)?, wide.mean(0)?)?;
-            Scaler::new(&center, &std, None, x.dtype())
+            let (first, std) = (wide.row(0)?, wide.std(0, ddof)?);
+            // The mean may be off by a rounding error, which so small a spread would magnify.
+            let constant = std.less_equal(first.abs().try_mul(2.0 * f64::EPSILON)?)?;
+            let center = select(&constant, first, wide.mean(0)?)?;
+            Scaler::new(&center, &select(constant, 0, std)?, None, x.dtype())
         }
         named("Scaler::standard", || body(x.as_ref(), ddof))
     }

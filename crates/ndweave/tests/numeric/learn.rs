@@ -133,6 +133,15 @@ fn scalers_take_columns_whose_squares_or_spans_are_out_of_range() -> Result<()> 
 }
 
 #[test]
+fn standardising_does_not_magnify_rounding_errors() -> Result<()> {
+    let _turn = turn();
+    let x = array![[0.3, 1.0 - 2f64.powi(-40)], [0.1 + 0.2, 1.0], [0.3, 1.0 + 2f64.powi(-40)]];
+    let z = Scaler::standard(&x, 1)?.transform(&x)?;
+    assert!(z.allclose(array![[0, -1], [0, 0], [0, 1]], 0.0, 4.0 * f64::EPSILON)?, "{z}");
+    Ok(())
+}
+
+#[test]
 fn a_table_with_no_columns_scales_to_itself() -> Result<()> {
     let x = nd::zeros([2, 0], F32)?;
     for scaler in [Scaler::standard(&x, 1)?, Scaler::min_max(&x, 0.0, 1.0)?] {
