@@ -152,8 +152,7 @@ fn steps(
         ensure!(
             lengths.rank() == 1 || lengths.rank() == axes.len(),
             Shape,
-            "the lengths {lengths} must be 1 or {} numbers",
-            axes.len()
+            "the lengths {lengths} must be one number, or one for each of the axes {axes:?}"
         );
     }
     let mut steps = SmallVec::new();
@@ -165,7 +164,14 @@ fn steps(
         };
         let len = match &options.lengths {
             Some(lengths) => lengths[k % lengths.rank()],
-            None if direction == ToReal => 2 * shape[axis].saturating_sub(1),
+            None if direction == ToReal => {
+                ensure!(
+                    shape[axis] > 1,
+                    Value,
+                    "axis {axis} of shape {shape} needs at least 2 entries, unless a length is given"
+                );
+                2 * (shape[axis] - 1)
+            }
             None => shape[axis],
         };
         ensure!(

@@ -190,8 +190,15 @@ fn errors_name_the_value_and_the_rule() {
     let _turn = turn();
     let a = array![[1.0f32], [2.0]];
     let errors = [
-        (irfft(&a, 1), "irfft: the transform along axis 1 of shape (2,1) has length 0"),
-        (fft(&a, Fft::axes(0).len([2, 2])), "fft: the lengths (2,2) must be 1 or 1 numbers"),
+        (irfft(&a, 1), "irfft: axis 1 of shape (2,1) needs at least 2 entries, unless a length"),
+        (
+            fft(&a, Fft::axes(1).len(0)),
+            "fft: the transform along axis 1 of shape (2,1) has length 0",
+        ),
+        (
+            fft(&a, Fft::axes(0).len([2, 2])),
+            "fft: the lengths (2,2) must be one number, or one for each of the axes [0]",
+        ),
         (ihfft(a.cast(C64), 0), "ihfft: the input must be real, not C64"),
         (rfft(nd::scalar(1), ..), "rfft: there must be an axis of shape ()"),
         (fftshift(&a, [0, -2]), "fftshift: axis 0 is repeated"),
