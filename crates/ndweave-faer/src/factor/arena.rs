@@ -44,9 +44,9 @@ impl<'a> Arena<'a> {
     }
 }
 
-/// The room that [`Arena::slice`] takes.
+/// The room that [`Arena::slice`] takes. It is whole lines, since [`StackReq::array`] doesn't pad.
 pub(super) fn slice<T>(len: usize) -> StackReq {
-    StackReq::new_aligned::<T>(len, CACHE_LINE)
+    StackReq::new_aligned::<T>(len.next_multiple_of(CACHE_LINE / size_of::<T>()), CACHE_LINE)
 }
 
 /// The room that [`Arena::matrix`] takes.
