@@ -18,7 +18,7 @@ use faer::traits::pulp::Arch;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::arena::{self, Arena};
-use super::scale::{Scale, column, copy, load};
+use super::scale::{Scale, column, copy, load, phase};
 use super::{Failure, Field, Part};
 
 /// The most columns that are eliminated one at a time.
@@ -109,12 +109,7 @@ impl<T: Field> Det<T> {
     }
 
     pub fn sign(&self) -> T {
-        let (mut sign, magnitude) = ([self.digits], self.digits.abs());
-        if self.digits != T::zero() {
-            let parts = bytemuck::cast_slice_mut::<T, T::Real>(&mut sign);
-            parts.iter_mut().for_each(|part| *part /= magnitude);
-        }
-        sign[0]
+        if self.digits == T::zero() { self.digits } else { phase(self.digits) }
     }
 
     pub fn log_abs(&self) -> T::Real {

@@ -1,6 +1,6 @@
 //! Factorisations of one matrix, in memory that the caller provides.
 //!
-//! `lu`, `qr` and `schur` take the place of faer's drivers, and each says why.
+//! `lu`, `qr`, `schur` and `tridiagonal` take the place of faer's drivers, and each says why.
 
 mod arena;
 mod balance;
@@ -13,6 +13,7 @@ mod scale;
 mod schur;
 mod svd;
 mod task;
+mod tridiagonal;
 
 use bytemuck::{Pod, cast_slice_mut};
 use faer::traits::ComplexField;

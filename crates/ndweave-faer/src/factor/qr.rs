@@ -19,7 +19,7 @@ use faer::traits::ext::{ComplexFieldExt, RealFieldExt};
 use faer::{Accum, Conj, MatMut, MatRef, Par};
 
 use super::arena::{self, Arena};
-use super::scale::{Scale, load};
+use super::scale::{Scale, load, phase};
 use super::{Failure, Field, Part, Vectors, set_identity};
 
 pub(super) fn needs<T: Field>(m: usize, n: usize, q: Vectors) -> StackReq {
@@ -51,8 +51,7 @@ pub(super) fn qr<T: Field>(
     // LAPACK's diagonal is real, and programs count on it.
     for i in 0..r.nrows().min(r.ncols()) {
         if r[(i, i)].imag() != T::Real::zero() {
-            let unit = Scale::unit(r[(i, i)].absmax().into()).of(r[(i, i)]);
-            let (phase, magnitude) = (unit.mul_real(unit.abs().recip()), r[(i, i)].abs());
+            let (phase, magnitude) = (phase(r[(i, i)]), r[(i, i)].abs());
             r.rb_mut().get_mut(i, i..).iter_mut().for_each(|x| *x *= phase.conj());
             r[(i, i)] = magnitude.to_cplx();
             if q.ncols() > 0 {

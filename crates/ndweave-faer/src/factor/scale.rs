@@ -62,6 +62,19 @@ impl Add for Scale {
     }
 }
 
+/// `x` over its magnitude, at any scale, or 1 if it is 0.
+pub(super) fn phase<T: Field>(x: T) -> T {
+    if x == T::zero() {
+        return T::one();
+    }
+    let mut unit = [Scale::unit(x.absmax().into()).of(x)];
+    let magnitude = unit[0].abs();
+    bytemuck::cast_slice_mut::<T, T::Real>(&mut unit)
+        .iter_mut()
+        .for_each(|part| *part /= magnitude);
+    unit[0]
+}
+
 /// Copies `part` of `from`, scaled as `choose` says for its largest magnitude.
 pub(super) fn load<T: Field>(
     mut to: MatMut<'_, T>,

@@ -92,6 +92,49 @@ fn eigh_reads_only_the_lower_triangle_and_conjugates_nothing() -> Result<()> {
 }
 
 #[test]
+fn eigh_converges_where_products_of_entries_underflow() -> Result<()> {
+    for (dtype, epsilon, tiny) in [(F32, f32::EPSILON.into(), 1e-25), (F64, f64::EPSILON, 1e-170)] {
+        // The values of this path are 1, -1 and next to 0.
+        for n in [5, 64] {
+            let mut weights = nd::full(n - 1, tiny, dtype)?;
+            weights.set([-1], 1)?;
+            let a = nd::diag(&weights, -1)? + nd::diag(&weights, 1)?;
+            let mut wanted = nd::zeros(n, F64)?;
+            wanted.put([0, -1], array![-1.0, 1.0], 0)?;
+
+            let (eigen, allowed) = (linalg::eigh(&a)?, n as f64 * epsilon);
+            assert!(linalg::eigvalsh(&a)?.allclose(&wanted, 0.0, allowed)?);
+            assert!(eigen.values.allclose(&wanted, 0.0, allowed)?);
+            let product = (&eigen.vectors * &eigen.values).matmul(eigen.vectors.t())?;
+            assert!(product.allclose(&a, 0.0, allowed)?);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn eigh_converges_on_sparse_graphs() -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let edges = NdArray::from_fn([100, 150, 150], |_| f32::from(rng.u8(..150) == 0))?.tril(-1)?;
+    let (a, allowed) = (&edges + edges.matrix_transpose()?, 150.0 * f64::from(f32::EPSILON));
+    let eigen = linalg::eigh(&a)?;
+    let stretched = &eigen.vectors * eigen.values.expand_dims(1)?;
+    assert!(stretched.matmul(eigen.vectors.matrix_transpose()?)?.allclose(&a, 0.0, allowed)?);
+    assert!(linalg::eigvalsh(&a)?.allclose(&eigen.values, 0.0, allowed)?);
+    Ok(())
+}
+
+#[test]
+fn eigh_keeps_the_lesser_value_of_a_pair() -> Result<()> {
+    assert_eq!(linalg::eigvalsh(array![[1e8f32, 0.0], [0.0, 1.0]])?, array![1.0, 1e8]);
+    let a = array![[1.0, 1e-11], [1e-11, 1e-20]];
+    for a in [a.flip(..)?, a] {
+        assert!(linalg::eigh(a)?.values.allclose(array![9.9e-21, 1.0], 1e-15, 0.0)?);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_tall_matrix_keeps_columns_that_are_close_to_each_other() -> Result<()> {
     // The second singular value is a fiftieth of the first.
     let a = noise([200_000, 2], 1) * 0.1 + 1.0;
