@@ -1,5 +1,6 @@
 //! Principal component analysis.
 
+use ndweave_core::DType;
 use ndweave_core::dtype::working;
 
 use super::{check_columns, table_dims};
@@ -29,6 +30,9 @@ pub struct Pca {
 
 impl Pca {
     /// Finds the first `count` components of the rows of `x`, which it centres but doesn't scale.
+    ///
+    /// With ten rows to a column or more it works from their covariances, so a variance that comes
+    /// from nearly equal columns is lost if it is below epsilon times theirs.
     ///
     /// # Errors
     ///
@@ -72,7 +76,8 @@ impl Pca {
         let x = x.cast(working(fractional(x.dtype())));
         let mean = x.mean(0)?;
         let centred = x.try_sub(&mean)?;
-        let (lengths, directions) = principal_axes(if centre { &centred } else { &x })?;
+        let (lengths, directions) =
+            if centre { principal_axes(&centred)? } else { singular_axes(&x)? };
 
         let components = directions.slice(..count)?;
         let largest = components.abs().argmax(keep(1))?;
@@ -175,6 +180,11 @@ impl Pca {
 }
 
 /// The singular values of `x`, and its right singular vectors as rows.
+fn singular_axes(x: &NdArray) -> Result<(NdArray, NdArray)> {
+    svd(x).map(|svd| (svd.s, svd.vh))
+}
+
+/// As [`singular_axes`], for a centred table. In `xᵀx` a large mean would swamp the variances.
 fn principal_axes(x: &NdArray) -> Result<(NdArray, NdArray)> {
     // For a tall table `xᵀx` is several times quicker, at the price of half the digits of the least
     // values. scikit-learn draws the line at the same place.
@@ -183,9 +193,11 @@ fn principal_axes(x: &NdArray) -> Result<(NdArray, NdArray)> {
         let products = x.t().matmul(x)?;
         // Outside this range the squares may have overflowed or underflowed.
         if (1e-20..1e30).contains(&products.diagonal(0)?.sum(..)?.item::<f64>()?) {
-            let eigen = eigh(products)?;
-            return Ok((eigen.values.flip(0)?.maximum(0)?.sqrt(), eigen.vectors.t().flip(0)?));
+            // In `F32` a column in large units would swamp one in small units.
+            let eigen = eigh(products.cast(DType::F64))?;
+            let lengths = eigen.values.flip(0)?.maximum(0)?.sqrt();
+            return Ok((lengths.cast(x.dtype()), eigen.vectors.t().flip(0)?.cast(x.dtype())));
         }
     }
-    svd(x).map(|svd| (svd.s, svd.vh))
+    singular_axes(x)
 }

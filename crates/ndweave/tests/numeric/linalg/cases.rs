@@ -1,6 +1,7 @@
 //! Particular matrices, and what bad ones give.
 
 use ndweave::DType::{C64, F32, F64};
+use ndweave::learn::Pca;
 use ndweave::linalg::{self, MatrixNorm, Triangle};
 use ndweave::{self as nd, Complex, ErrorKind, NdArray, Result, array, runtime, s};
 
@@ -131,6 +132,22 @@ fn eigh_keeps_the_lesser_value_of_a_pair() -> Result<()> {
     for a in [a.flip(..)?, a] {
         assert!(linalg::eigh(a)?.values.allclose(array![9.9e-21, 1.0], 1e-15, 0.0)?);
     }
+    Ok(())
+}
+
+#[test]
+fn pca_in_f32_sees_small_variances_beside_large_units_and_means() -> Result<()> {
+    // The variances span nine powers of ten, which `F64` can tell apart and `F32` cannot.
+    let x = (noise([1000, 4], 4) * array![1.0, 3.0, 10.0, 5e4]).cast(F32);
+    let wanted = linalg::svdvals(x.cast(F64) - x.cast(F64).mean(0)?)?.square() / 999;
+    let pca = Pca::fit(&x, 4)?;
+    assert_eq!((pca.components().dtype(), pca.explained_variance().dtype()), (F32, F32));
+    assert!(pca.explained_variance().allclose(wanted, 1000.0 * f64::from(f32::EPSILON), 0.0)?);
+
+    // Rounding moves a direction by epsilon times the mean, over the gap between the spreads.
+    let x = (noise([1000, 3], 5) * array![1, 2, 4] + 1000).cast(F32);
+    let wanted = linalg::svd(x.cast(F64))?.vh.abs();
+    assert!(Pca::fit_uncentered(&x, 3)?.components().abs().allclose(wanted, 0.0, 2e-3)?);
     Ok(())
 }
 
