@@ -102,7 +102,7 @@ pub fn inv(a: impl AsRef<NdArray>) -> Result<NdArray> {
     named("inv", || invert(a.as_ref()))
 }
 
-/// The determinant, which overflows or underflows only if its own value is out of range.
+/// The determinant: a product of pivots, which cannot overflow or underflow on the way.
 ///
 /// It is 1 for a matrix with no rows.
 ///
