@@ -9,7 +9,7 @@ use crate::vocabulary::Shape;
 ///
 /// # Errors
 ///
-/// Fails as [`concat`] does.
+/// Fails as [`concat()`] does.
 ///
 /// ```
 /// use ndweave::{array, learn::append_bias};

@@ -31,7 +31,7 @@ def matrix(name: str, *shape: int, seed: int = 0) -> Array:
         return complex(re, im) if kind(name) == "c" else re
 
     noise = np.array([value() for _ in range(math.prod(shape))]).reshape(shape)
-    return make(name, noise + np.eye(*shape[-2:]) * (2.5 + 1.5 * np.arange(shape[-1])))
+    return make(name, noise + np.eye(shape[-2], shape[-1]) * (2.5 + 1.5 * np.arange(shape[-1])))
 
 
 def factorising(reference: Reference) -> Reference:
