@@ -136,7 +136,7 @@ impl Conv2d {
         images: impl AsRef<NdArray>,
         weights: impl AsRef<NdArray>,
     ) -> Result<NdArray> {
-        named("conv2d", || self.run(images.as_ref(), weights.as_ref()))
+        named("Conv2d::apply", || self.run(images.as_ref(), weights.as_ref()))
     }
 
     fn run(&self, images: &NdArray, weights: &NdArray) -> Result<NdArray> {

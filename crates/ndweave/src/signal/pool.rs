@@ -111,7 +111,7 @@ impl Pool {
     /// ```
     #[doc(alias("maxPool", "max_pool2d"))]
     pub fn max(&self, images: impl AsRef<NdArray>) -> Result<NdArray> {
-        named("max_pool", || self.apply(images.as_ref(), Reduction::Max))
+        named("Pool::max", || self.apply(images.as_ref(), Reduction::Max))
     }
 
     /// The sum of each window, in the dtype of [`NdArray::sum`]. Half floats are summed in `f32`.
@@ -128,7 +128,7 @@ impl Pool {
     /// ```
     #[doc(alias = "sumPooling")]
     pub fn sum(&self, images: impl AsRef<NdArray>) -> Result<NdArray> {
-        named("sum_pool", || self.apply(images.as_ref(), Reduction::Sum))
+        named("Pool::sum", || self.apply(images.as_ref(), Reduction::Sum))
     }
 
     /// The mean of what each window holds, in the dtype of [`NdArray::mean`].
@@ -148,7 +148,7 @@ impl Pool {
     /// ```
     #[doc(alias("avgPooling", "avg_pool2d"))]
     pub fn mean(&self, images: impl AsRef<NdArray>) -> Result<NdArray> {
-        named("mean_pool", || self.apply(images.as_ref(), Reduction::Mean))
+        named("Pool::mean", || self.apply(images.as_ref(), Reduction::Mean))
     }
 
     fn apply(&self, images: &NdArray, reduction: Reduction) -> Result<NdArray> {

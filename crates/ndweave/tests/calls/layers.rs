@@ -6,18 +6,30 @@ use ndweave::{Element, Integer, NdArray};
 use super::{Call, Source};
 
 pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
-    calls! { |s|
-        conv2d => {
-            let (images, weights) = (at_least(3, s.array()), at_least(4, s.array()));
-            layer(s).apply(images, weights)
-        };
-        max_pool => { let images = s.array(); pool(s).max(images) };
-        sum_pool => { let images = s.array(); pool(s).sum(images) };
-        mean_pool => { let images = s.array(); pool(s).mean(images) };
+    let functions = calls! { |s|
         center => center(s.array(), s.shape());
         upsample => upsample(s.array(), s.shape());
         downsample => downsample(s.array(), s.shape());
-    }
+    };
+    let methods: [(&str, Call<I>); _] = [
+        ("Conv2d::apply", |s| {
+            let (images, weights) = (at_least(3, s.array()), at_least(4, s.array()));
+            Ok(vec![layer(s).apply(images, weights)?])
+        }),
+        ("Pool::max", |s| {
+            let images = s.array();
+            Ok(vec![pool(s).max(images)?])
+        }),
+        ("Pool::sum", |s| {
+            let images = s.array();
+            Ok(vec![pool(s).sum(images)?])
+        }),
+        ("Pool::mean", |s| {
+            let images = s.array();
+            Ok(vec![pool(s).mean(images)?])
+        }),
+    ];
+    [functions, methods.into()].concat()
 }
 
 /// Adds leading axes, as a fuzzer's arrays seldom have enough.

@@ -215,7 +215,7 @@ fn conv2d_with_extreme_options_is_right_or_refused() {
             Err(error) => {
                 let too_large = padding.iter().any(|&padding| padding >= 1 << 58);
                 assert!(too_large || size.is_none_or(|size| size >= 1 << 50), "{layer:?}: {error}");
-                assert!(error.to_string().starts_with("conv2d: "), "{error}");
+                assert!(error.to_string().starts_with("Conv2d::apply: "), "{error}");
             }
         }
     });
@@ -389,26 +389,32 @@ fn errors_name_the_value_and_the_rule() -> Result<()> {
     let (x, w) = (nd::ones([4, 5, 6], F32)?, nd::ones([3, 4, 3, 3], F32)?);
     let conv = Conv2d::new;
     let cases = [
-        (conv().apply(x.row(0)?, &w), "conv2d: the images have shape (5,6), but must be"),
-        (conv().apply(&x, &x), "conv2d: the weights have shape (4,5,6), but must be"),
-        (conv().groups(2).apply(&x, &w), "conv2d: images of shape (4,5,6) have 4 channels, but"),
+        (conv().apply(x.row(0)?, &w), "Conv2d::apply: the images have shape (5,6), but must be"),
+        (conv().apply(&x, &x), "Conv2d::apply: the weights have shape (4,5,6), but must be"),
+        (
+            conv().groups(2).apply(&x, &w),
+            "Conv2d::apply: images of shape (4,5,6) have 4 channels, but",
+        ),
         (
             conv().groups(2).apply(&x, w.slice(s![.., ..2])?),
-            "conv2d: weights of shape (3,2,3,3) have 3",
+            "Conv2d::apply: weights of shape (3,2,3,3) have 3",
         ),
-        (conv().groups(0).apply(&x, &w), "conv2d: the number of groups cannot be 0"),
+        (conv().groups(0).apply(&x, &w), "Conv2d::apply: the number of groups cannot be 0"),
         (
             conv().stride([1, 0]).apply(&x, &w),
-            "conv2d: the stride is (1,0), but must be at least 1",
+            "Conv2d::apply: the stride is (1,0), but must be at least 1",
         ),
         (
             conv().padding([1; 3]).apply(&x, &w),
-            "conv2d: the padding is (1,1,1), but must be 1 or 2",
+            "Conv2d::apply: the padding is (1,1,1), but must be 1 or 2",
         ),
-        (conv().dilation(3).apply(&x, &w), "conv2d: filters of 3 rows with a dilation of 3 don't"),
-        (Pool::new(2).max(array![1, 2]), "max_pool: shape (2) needs at least 2 axes"),
-        (Pool::new([2, 7]).sum(&x), "sum_pool: a window of 7 columns doesn't fit shape (4,5,6)"),
-        (Pool::new(3).padding(2).mean(&x), "mean_pool: a padding of 2 is more than half a window"),
+        (
+            conv().dilation(3).apply(&x, &w),
+            "Conv2d::apply: filters of 3 rows with a dilation of 3 don't",
+        ),
+        (Pool::new(2).max(array![1, 2]), "Pool::max: shape (2) needs at least 2 axes"),
+        (Pool::new([2, 7]).sum(&x), "Pool::sum: a window of 7 columns doesn't fit shape (4,5,6)"),
+        (Pool::new(3).padding(2).mean(&x), "Pool::mean: a padding of 2 is more than half a window"),
         (center(&x, 7), "center: a block of (7) doesn't fit shape (4,5,6)"),
         (upsample(&x, [1; 4]), "upsample: (1,1,1,1) has more numbers than shape (4,5,6) has axes"),
         (downsample(&x, [2, 0]), "downsample: the factors are (2,0), but must be at least 1"),

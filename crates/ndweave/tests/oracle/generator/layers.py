@@ -59,7 +59,7 @@ def spoilt(x: Array, places: dict[Any, float]) -> Array:
 def torch_conv2d(sheet: Sheet) -> None:
     def case(x: Array, w: Array, *options: Any) -> None:
         word = "with" if options else "default"
-        sheet.case("conv2d", conv2d, x, w, word, *options, within=EITHER_ZERO)
+        sheet.case("Conv2d::apply", conv2d, x, w, word, *options, within=EITHER_ZERO)
 
     for name in ALL:
         x, w = ordinary(name, (2, 2, 4, 5)), ordinary(name, (3, 2, 2, 3))
@@ -99,9 +99,9 @@ def torch_conv2d(sheet: Sheet) -> None:
 
 def torch_pooling(sheet: Sheet) -> None:
     pools = [
-        ("max_pool", pooling("max_pool2d", np.max), EITHER_ZERO),
-        ("sum_pool", pooling("avg_pool2d", np.sum, divisor_override=1), EITHER_ZERO),
-        ("mean_pool", pooling("avg_pool2d", np.mean, count_include_pad=False), MEAN),
+        ("Pool::max", pooling("max_pool2d", np.max), EITHER_ZERO),
+        ("Pool::sum", pooling("avg_pool2d", np.sum, divisor_override=1), EITHER_ZERO),
+        ("Pool::mean", pooling("avg_pool2d", np.mean, count_include_pad=False), MEAN),
     ]
 
     def case(x: Array, window: tuple[int, int], edge: str, *options: Any) -> None:
