@@ -1,6 +1,6 @@
 //! The AdaGrad optimiser.
 
-use super::widened;
+use super::{greatest, widened};
 use crate::array::NdArray;
 use crate::error::{Result, ensure, failure, named};
 use crate::math::fractional;
@@ -160,11 +160,12 @@ struct Rule {
 impl Rule {
     /// What `gradient` adds to a history of `shape`, if a step can be taken.
     fn squares(self, gradient: &NdArray, shape: &Shape) -> Result<NdArray> {
+        let dtype = gradient.dtype();
         for (name, value) in [("the rate", self.rate), ("epsilon", self.epsilon)] {
             ensure!(
-                (0.0..f64::INFINITY).contains(&value),
+                (0.0..=greatest(dtype)).contains(&value),
                 Value,
-                "{name} must be at least 0 and finite, not {value:?}"
+                "{name} must be at least 0 and finite in {dtype}, not {value:?}"
             );
         }
         let own = gradient.shape();

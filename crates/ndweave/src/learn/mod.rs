@@ -19,8 +19,8 @@ pub use scaler::{Scaler, scale_by_max};
 use crate::array::NdArray;
 use crate::error::{Result, ensure};
 use crate::math::fractional;
-use ndweave_core::Kind;
 use ndweave_core::dtype::working;
+use ndweave_core::{DType, Kind};
 
 /// The numbers of rows and columns of a real table with at least one row.
 fn table_dims(x: &NdArray) -> Result<[usize; 2]> {
@@ -43,6 +43,11 @@ fn check_columns(x: &NdArray, columns: usize) -> Result<()> {
         x.shape()
     );
     Ok(())
+}
+
+/// The greatest number that arithmetic on a real array of `dtype` can take as an option.
+fn greatest(dtype: DType) -> f64 {
+    if working(fractional(dtype)) == DType::F32 { f32::MAX.into() } else { f64::MAX }
 }
 
 /// A real array as floats of at least 32 bits, which sums and squares need.

@@ -3,7 +3,7 @@
 use ndweave_core::DType;
 use ndweave_core::dtype::{promote, working};
 
-use super::{check_columns, table_dims};
+use super::{check_columns, greatest, table_dims};
 use crate::array::NdArray;
 use crate::error::{Result, ensure, failure, named};
 use crate::math::{fractional, select};
@@ -47,9 +47,8 @@ impl Scaler {
         fn body(x: &NdArray, ddof: usize) -> Result<Scaler> {
             let [rows, _] = table_dims(x)?;
             ensure!(rows > ddof, Shape, "{rows} rows are too few for ddof {ddof}");
-            // The square of an `F32` may be out of its own range, but not out of this one.
             let wide = x.cast(DType::F64);
-            let (first, std) = (wide.row(0)?, wide.std(0, ddof)?);
+            let (first, std) = (wide.row(0)?, deviation(&wide, ddof)?);
             // The mean may be off by a rounding error, which so small a spread would magnify.
             let constant = std.less_equal(first.abs().try_mul(2.0 * f64::EPSILON)?)?;
             let center = select(&constant, first, wide.mean(0)?)?;
@@ -76,13 +75,14 @@ impl Scaler {
     pub fn min_max(x: impl AsRef<NdArray>, low: f64, high: f64) -> Result<Scaler> {
         fn body(x: &NdArray, low: f64, high: f64) -> Result<Scaler> {
             table_dims(x)?;
+            let dtype = x.dtype();
             ensure!(
-                low < high && (high - low).is_finite(),
+                low < high && [low, high, high - low].iter().all(|v| v.abs() <= greatest(dtype)),
                 Value,
-                "low {low:?} must be below high {high:?}, by a finite amount"
+                "low {low:?} must be below high {high:?}, by an amount that is finite in {dtype}"
             );
             let [least, most] = [x.min(0)?, x.max(0)?].map(|bound| bound.cast(DType::F64));
-            Scaler::new(&least, &most.try_sub(&least)?, Some([low, high - low]), x.dtype())
+            Scaler::new(&least, &most.try_sub(&least)?, Some([low, high - low]), dtype)
         }
         named("Scaler::min_max", || body(x.as_ref(), low, high))
     }
@@ -155,6 +155,17 @@ impl Scaler {
         let dtype = promote(x.dtype(), self.dtype);
         Ok(formula(x.cast(working(dtype)))?.cast(dtype))
     }
+}
+
+/// The standard deviation of each column of an `F64` table, even if its squares are out of range.
+fn deviation(x: &NdArray, ddof: usize) -> Result<NdArray> {
+    let std = x.std(0, ddof)?;
+    let sound = std.greater(1e-140)?.try_bitand(std.isfinite())?;
+    if sound.all(..)?.item()? {
+        return Ok(std);
+    }
+    let unit = x.abs().max(0)?.maximum(f64::MIN_POSITIVE)?;
+    select(sound, std, x.try_div(&unit)?.std(0, ddof)?.try_mul(unit)?)
 }
 
 /// Divides each row of `x` by its maximum, unless that is 0. Integers give `F64`, and a row with a

@@ -78,6 +78,14 @@ fn failures_name_their_cause_and_change_nothing() -> Result<()> {
             Scaler::min_max(array![[3e38f32], [-3e38]], 0.0, 1.0).map(drop),
             "Scaler::min_max: column 0",
         ),
+        (
+            Scaler::min_max(array![[1f32]], 0.0, 1e300).map(drop),
+            "Scaler::min_max: low 0.0 must be below high 1e300, by an amount that is finite in F32",
+        ),
+        (
+            AdaGrad::new(1e300).step(array![1f32]).map(drop),
+            "AdaGrad::step: the rate must be at least 0 and finite in F32, not 1e300",
+        ),
         ("CUSTOM".parse::<Loss>().map(drop), "\"CUSTOM\" is not a loss: there are mse, squared"),
     ];
     for (result, start) in cases {
@@ -118,6 +126,8 @@ fn scalers_take_columns_whose_squares_or_spans_are_out_of_range() -> Result<()> 
     let columns = [
         array![-1e30f32, 1e30],
         array![1e-30f32, 3e-30],
+        array![1e-200, 3e-200],
+        array![1e200, 3e200],
         array![10_000_001f32, 10_000_003.0],
         array![-6e4, 6e4].cast(F16),
     ];
