@@ -1,6 +1,6 @@
 //! Element-wise functions of one array.
 
-use ndweave_core::{DType, Number, Op, dtype};
+use ndweave_core::{DType, Kind, Number, Op, dtype};
 
 use super::{apply, fractional};
 use crate::array::NdArray;
@@ -149,6 +149,9 @@ impl NdArray {
 
     /// Applies an operation that is defined for every dtype.
     pub(super) fn unary(&self, op: Op) -> NdArray {
+        if matches!(op, Op::Real | Op::Conj) && Kind::of(self.dtype()) != Kind::Complex {
+            return self.clone();
+        }
         apply(op, &[self.arg()]).unwrap_or_else(|error| {
             let dtype =
                 op.signature(self.dtype()).map_or(self.dtype(), |signature| signature.result);

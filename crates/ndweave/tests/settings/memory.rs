@@ -190,3 +190,18 @@ fn a_convolution_layer_needs_little_more_than_its_result() -> Result<()> {
     assert_eq!(layer.apply(&x, &w).unwrap_err().kind(), ErrorKind::OutOfMemory);
     Ok(())
 }
+
+#[test]
+fn a_real_signal_is_convolved_and_conjugated_where_it_lies() -> Result<()> {
+    let _turn = turn();
+    let (x, kernel) = (nd::ones([256, 256], F32)?.copy(), nd::ones([3, 3], F32)?.copy());
+    nd::eval([&x, &kernel])?;
+    let (done, counts) = nd::runtime::profile(|| nd::eval([x.real(), x.conj()]));
+    assert_eq!((done?, counts.bytes_allocated()), ((), 0));
+
+    let mode = nd::signal::Mode::Same;
+    let (sums, counts) = nd::runtime::profile(|| nd::signal::convolve(&x, &kernel, mode));
+    assert_eq!(sums?.get::<f32>([5, 5])?, 9.0);
+    assert_eq!((counts.kernels(), counts.bytes_allocated()), (1, 256 * 256 * 4));
+    Ok(())
+}
