@@ -8,18 +8,15 @@ use std::f64::consts::LN_2;
 
 use faer::dyn_stack::StackReq;
 use faer::linalg::matmul::matmul;
-use faer::linalg::triangular_solve::{
-    solve_lower_triangular_in_place, solve_unit_lower_triangular_in_place,
-    solve_upper_triangular_in_place,
-};
 use faer::reborrow::{IntoConst, Reborrow, ReborrowMut};
 use faer::traits::ext::ComplexFieldExt;
-use faer::traits::pulp::Arch;
+use faer::utils::thread::join_raw;
 use faer::{Accum, MatMut, MatRef, Par};
 
 use super::arena::{self, Arena};
-use super::scale::{Scale, column, copy, load, phase};
-use super::{Failure, Field, Part};
+use super::scale::{Scale, column, copy, divide, load, phase};
+use super::triangular::{Diagonal, backward, forward};
+use super::{Failure, Field, Part, vectorized};
 
 /// The most columns that are eliminated one at a time.
 const PANEL: usize = 16;
@@ -60,7 +57,6 @@ pub(super) fn solve<T: Field>(
         let lu = Lu::new(a, &mut arena, par)?;
         lu.scale.apply(x.rb_mut());
         swap_rows(x.rb_mut(), 0, lu.swaps);
-        solve_unit_lower_triangular_in_place(lu.packed, x.rb_mut(), par);
         lu.packed
     } else {
         let mut triangle = arena.matrix(a.nrows(), a.ncols());
@@ -70,10 +66,14 @@ pub(super) fn solve<T: Field>(
     if triangle.diagonal().column_vector().iter().any(|pivot| *pivot == T::zero()) {
         return Err(Failure::Singular);
     }
-    match part {
-        Part::Lower => solve_lower_triangular_in_place(triangle, x, par),
-        Part::All | Part::Upper => solve_upper_triangular_in_place(triangle, x, par),
-    }
+    share_columns(x, a.nrows().pow(2), par, &|mut x| match part {
+        Part::Lower => forward(triangle, Diagonal::Stored, x),
+        Part::Upper => backward(triangle, x),
+        Part::All => {
+            forward(triangle, Diagonal::Unit, x.rb_mut());
+            backward(triangle, x);
+        }
+    });
     Ok(())
 }
 
@@ -151,9 +151,10 @@ fn eliminate<T: Field>(
     if swaps.len() <= PANEL {
         let mut panel = panel.submatrix_mut(0, 0, a.nrows() - start, swaps.len());
         copy(panel.rb_mut(), a.rb().get(start.., start..end));
-        Arch::new().dispatch(
+        let columns = panel.rb_mut();
+        vectorized(
             #[inline(always)]
-            || eliminate_panel(panel.rb_mut(), swaps),
+            || eliminate_panel(columns, swaps),
         );
         swaps.iter_mut().for_each(|row| *row += start);
         swap_rows(a.rb_mut(), start, swaps);
@@ -168,21 +169,43 @@ fn eliminate<T: Field>(
 
 /// Applies the elimination of the first `done` columns to the others.
 fn update<T: Field>(a: MatMut<'_, T>, done: usize, par: Par) {
-    let (l00, mut u01, l10, rest) = a.split_at_mut(done, done);
-    solve_unit_lower_triangular_in_place(l00.rb(), u01.rb_mut(), par);
-    matmul(rest, Accum::Add, l10.rb(), u01.rb(), -T::one(), par);
+    let (l, rest) = a.split_at_col_mut(done);
+    let (l00, l10) = l.into_const().split_at_row(done);
+    share_columns(rest, l10.nrows() * done + done * done / 2, par, &|columns| {
+        let (mut u01, rest) = columns.split_at_row_mut(done);
+        forward(l00, Diagonal::Unit, u01.rb_mut());
+        matmul(rest, Accum::Add, l10, u01.rb(), -T::one(), Par::Seq);
+    });
+}
+
+/// Calls `job` on blocks of the columns of `x`, each of which takes `cost` multiply-adds.
+///
+/// Threads meet once, where faer's would meet at each of the job's many small products.
+fn share_columns<T: Field>(
+    x: MatMut<'_, T>,
+    cost: usize,
+    par: Par,
+    job: &(dyn Fn(MatMut<'_, T>) + Sync),
+) {
+    const LEAST_TO_SHARE: usize = 1 << 20;
+
+    if par.degree() == 1 || x.ncols() < 2 * PANEL || x.ncols() * cost < LEAST_TO_SHARE {
+        return job(x);
+    }
+    let half = (x.ncols() / 2).next_multiple_of(PANEL);
+    let (left, right) = x.split_at_col_mut(half);
+    join_raw(
+        |par| share_columns(left, cost, par, job),
+        |par| share_columns(right, cost, par, job),
+        par,
+    );
 }
 
 #[inline(always)]
 fn eliminate_panel<T: Field>(mut a: MatMut<'_, T>, swaps: &mut [usize]) {
     for (k, swap) in swaps.iter_mut().enumerate() {
-        let mut largest = T::Real::zero();
-        *swap = k;
-        for (i, x) in column(a.rb_mut(), k).iter().enumerate().skip(k) {
-            if x.abs1() > largest {
-                (*swap, largest) = (i, x.abs1());
-            }
-        }
+        let (largest, place) = greatest(&column(a.rb_mut(), k)[k..]);
+        *swap = k + place;
         if largest == T::Real::zero() {
             continue;
         }
@@ -199,17 +222,21 @@ fn eliminate_panel<T: Field>(mut a: MatMut<'_, T>, swaps: &mut [usize]) {
     }
 }
 
-/// A true division, so that equal rows cancel exactly and the matrix is found singular.
+/// The greatest magnitude, and the first place that has it.
 #[inline(always)]
-fn divide<T: Field>(column: &mut [T], pivot: T) {
-    let unit = Scale::unit(pivot.absmax().into());
-    let divisor = if T::IS_REAL {
-        pivot.real()
-    } else {
-        column.iter_mut().for_each(|x| *x = unit.of(*x) * unit.of(pivot).conj());
-        unit.of(pivot).abs2()
-    };
-    bytemuck::cast_slice_mut::<T, T::Real>(column).iter_mut().for_each(|x| *x /= divisor);
+fn greatest<T: Field>(column: &[T]) -> (T::Real, usize) {
+    let (mut largest, mut place) = (T::Real::zero(), 0);
+    for (first, run) in (0..).step_by(16).zip(column.chunks(16)) {
+        // Few runs hold a new record, and a vector loop rules out the others.
+        if run.iter().fold(false, |any, x| any | (x.abs1() > largest)) {
+            for (i, x) in (first..).zip(run) {
+                if x.abs1() > largest {
+                    (largest, place) = (x.abs1(), i);
+                }
+            }
+        }
+    }
+    (largest, place)
 }
 
 /// Swaps each row of a row-major matrix, from `start` on, with the one that `swaps` names.

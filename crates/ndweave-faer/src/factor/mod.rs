@@ -1,6 +1,7 @@
 //! Factorisations of one matrix, in memory that the caller provides.
 //!
-//! `lu`, `qr`, `schur` and `tridiagonal` take the place of faer's drivers, and each says why.
+//! `lu`, `qr`, `schur`, `triangular` and `tridiagonal` take the place of faer's drivers, and each says
+//! why.
 
 mod arena;
 mod balance;
@@ -13,6 +14,7 @@ mod scale;
 mod schur;
 mod svd;
 mod task;
+mod triangular;
 mod tridiagonal;
 
 use bytemuck::{Pod, cast_slice_mut};
@@ -139,6 +141,15 @@ where
             eig::eig(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par, evd)
         }
     }
+}
+
+/// Compiles `body`, and all that is inlined into it, for the CPU's widest vectors.
+///
+/// `body` must consume something that it captures. Any other closure is called through a shim
+/// that is not inlined, and so gets the baseline instruction set.
+#[inline(always)]
+fn vectorized<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
 }
 
 /// A basis to fill, unless none is wanted.

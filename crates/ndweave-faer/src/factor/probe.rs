@@ -14,6 +14,11 @@ pub(super) fn widen<T: Field>(x: T) -> c64 {
     c64::new(x.real().into(), x.imag().into())
 }
 
+#[inline]
+fn times<T: Field>(x: T, weight: &c64) -> c64 {
+    if T::IS_REAL { weight.scale(x.real().into()) } else { widen(x) * weight }
+}
+
 impl Probe {
     /// Entries of magnitude 1, whose phases have no pattern.
     pub fn new(len: usize) -> Probe {
@@ -24,7 +29,7 @@ impl Probe {
     pub fn through<T: Field>(&self, matrix: MatRef<'_, T>) -> Probe {
         let mut product = vec![c64::ZERO; matrix.nrows()];
         for (column, weight) in matrix.col_iter().zip(&self.0) {
-            product.iter_mut().zip(column.iter()).for_each(|(sum, &x)| *sum += widen(x) * weight);
+            product.iter_mut().zip(column.iter()).for_each(|(sum, &x)| *sum += times(x, weight));
         }
         Probe(product)
     }
@@ -32,7 +37,7 @@ impl Probe {
     /// The adjoint of `matrix` times this.
     pub fn back_through<T: Field>(&self, matrix: MatRef<'_, T>) -> Probe {
         let dot = |column: faer::ColRef<'_, T>| {
-            column.iter().zip(&self.0).map(|(&x, weight)| widen(x).conj() * weight).sum()
+            column.iter().zip(&self.0).map(|(&x, weight)| times(x.conj(), weight)).sum()
         };
         Probe(matrix.col_iter().map(dot).collect())
     }

@@ -1,12 +1,13 @@
 //! Reading a matrix, and scaling it by a power of two, which changes no digit.
 
+use std::array;
 use std::ops::Add;
 
 use faer::reborrow::ReborrowMut;
 use faer::traits::ext::ComplexFieldExt;
 use faer::{MatMut, MatRef};
 
-use super::{Failure, Field, Part};
+use super::{Failure, Field, Part, vectorized};
 
 /// A factor of 2 to this power.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,6 +76,19 @@ pub(super) fn phase<T: Field>(x: T) -> T {
     unit[0]
 }
 
+/// A true division, at any scale, so that equal rows cancel exactly and a matrix is found singular.
+#[inline(always)]
+pub(super) fn divide<T: Field>(values: &mut [T], pivot: T) {
+    let unit = Scale::unit(pivot.absmax().into());
+    let divisor = if T::IS_REAL {
+        pivot.real()
+    } else {
+        values.iter_mut().for_each(|x| *x = unit.of(*x) * unit.of(pivot).conj());
+        unit.of(pivot).abs2()
+    };
+    bytemuck::cast_slice_mut::<T, T::Real>(values).iter_mut().for_each(|x| *x /= divisor);
+}
+
 /// Copies `part` of `from`, scaled as `choose` says for its largest magnitude.
 pub(super) fn load<T: Field>(
     mut to: MatMut<'_, T>,
@@ -93,7 +107,10 @@ pub(super) fn load<T: Field>(
         }
         // Magnitudes are in the order of their bits, with NaN last.
         let parts = bytemuck::cast_slice::<T, T::Real>(column).iter();
-        largest = parts.map(|&x| x.into().abs().to_bits()).fold(largest, u64::max);
+        largest = vectorized(
+            #[inline(always)]
+            || parts.fold(largest, |most, &x| most.max(x.into().abs().to_bits())),
+        );
     }
     let largest = f64::from_bits(largest);
     if !largest.is_finite() {
@@ -106,11 +123,18 @@ pub(super) fn load<T: Field>(
 
 /// Copies into a column-major matrix, a few rows at a time since `from` may be row-major.
 pub(super) fn copy<T: Field>(mut to: MatMut<'_, T>, from: MatRef<'_, T>) {
-    let band = if from.row_stride() == 1 { from.nrows().max(1) } else { 8 };
-    for top in (0..from.nrows()).step_by(band) {
-        let rows = from.subrows(top, band.min(from.nrows() - top));
+    const BAND: usize = 8;
+
+    if from.row_stride() == 1 {
+        return to.copy_from(from);
+    }
+    let whole = from.nrows() / BAND * BAND;
+    to.rb_mut().get_mut(whole.., ..).copy_from(from.get(whole.., ..));
+    for top in (0..whole).step_by(BAND) {
+        let rows = from.subrows(top, BAND);
         for (j, from) in rows.col_iter().enumerate() {
-            column(to.rb_mut(), j)[top..].iter_mut().zip(from.iter()).for_each(|(to, x)| *to = *x);
+            column(to.rb_mut(), j)[top..][..BAND]
+                .copy_from_slice(&array::from_fn::<_, BAND, _>(|i| from[i]));
         }
     }
 }

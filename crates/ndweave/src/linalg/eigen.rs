@@ -99,8 +99,8 @@ pub fn eigvalsh(a: impl AsRef<NdArray>) -> Result<NdArray> {
 ///
 /// # Errors
 ///
-/// Fails as [`eigh`] does for `a` and [`cholesky`](super::cholesky) for `b`, or if their orders
-/// differ.
+/// Fails as [`eigh`] does for `a` and [`cholesky`](super::cholesky) for `b`, if their orders
+/// differ, or if a value overflows.
 ///
 /// ```
 /// use ndweave::{array, linalg::eigh_generalized};
@@ -128,6 +128,8 @@ pub fn eigh_generalized(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>) -> Resul
         whole.set_diagonal(a.diagonal(0)?.real())?;
         let half = solve_part(&l, &whole, Part::Lower)?;
         let reduced = solve_part(&l, &adjoint(&half)?, Part::Lower)?;
+        let finite = |x: &NdArray| x.isfinite().all(..)?.item::<bool>();
+        ensure!(finite(&reduced)? || !finite(&whole)?, LinAlg, "an eigenvalue overflows {dtype}");
         let found = eigen(run_with(Routine::Eigh(Vectors::Full), "first matrix", &reduced, None)?)?;
         Ok(Eigen { vectors: solve_part(&adjoint(&l)?, &found.vectors, Part::Upper)?, ..found })
     }

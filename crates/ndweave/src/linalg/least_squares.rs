@@ -10,6 +10,10 @@ use super::squared_euclidean;
 use crate::array::NdArray;
 use crate::error::{Result, ensure, named};
 use crate::math::select;
+use crate::vocabulary::keep;
+
+/// A power of two that brings the length of any finite vector into range.
+const SHRINK: f64 = 1.0 / (1u64 << 32) as f64;
 
 /// What [`lstsq`] finds.
 ///
@@ -89,7 +93,13 @@ pub fn lstsq(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>, rtol: Option<f64>) 
     fn body(a: &NdArray, b: &NdArray, rtol: Option<f64>) -> Result<Lstsq> {
         let [a, sides] = system(a, b)?;
         let truncated = Truncated::new(&a, rtol, Vectors::Thin)?;
-        let x = truncated.unproject(&adjoint(&truncated.svd.u)?.matmul(&sides)?)?;
+        let solve = |b: &NdArray| truncated.unproject(&adjoint(&truncated.svd.u)?.matmul(b)?);
+        let mut x = solve(&sides)?;
+        // The length of a column of `b` can overflow where its solution does not.
+        let sound = x.isfinite().all(keep(-2))?;
+        if !sound.all(..)?.item::<bool>()? {
+            x = select(sound, &x, solve(&sides.try_mul(SHRINK)?)?.try_div(SHRINK)?)?;
+        }
         let residuals = squared_euclidean(&sides, a.matmul(&x)?, -2)?;
         Ok(Lstsq {
             x: like(b, x)?,
@@ -118,7 +128,7 @@ impl Truncated {
         let greatest = |svd: &Svd| svd.s.slice_axis(-1, ..1);
         let mut svd = decompose(a, vectors)?;
         let (dtype, overflowed) = (svd.s.dtype(), greatest(&svd)?.isinf());
-        let shrink = select(&overflowed, 2f64.powi(-32), 1)?.cast(dtype);
+        let shrink = select(&overflowed, SHRINK, 1)?.cast(dtype);
         if overflowed.any(..)?.item()? {
             svd = decompose(&a.try_mul(shrink.expand_dims(-1)?)?, vectors)?;
         }

@@ -200,6 +200,11 @@ fn rescaled_norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
     let scale = select(scale.greater(0)?.try_bitand(scale.isfinite())?, &scale, 1)?;
     scale.eval()?;
     let sum = x.abs().try_div(&scale)?.pow(p)?.sum(axes)?;
-    let root = if p == 2.0 { sum.sqrt() } else { sum.pow(p.recip())? };
-    root.try_mul(scale.reshape_to(sum.shape())?)
+    let scale = scale.reshape_to(sum.shape())?;
+    if p.abs() < 1.0 {
+        // The root alone may be out of range.
+        let half = sum.pow(0.5 / p)?;
+        return half.try_mul(scale)?.try_mul(half);
+    }
+    if p == 2.0 { sum.sqrt() } else { sum.pow(p.recip())? }.try_mul(scale)
 }

@@ -5,7 +5,7 @@ use ndweave_cpu::factor::{Part, Routine};
 
 use super::batch::{field, matrix_dims, order, run, run_with};
 use crate::array::{NdArray, eye};
-use crate::error::{Result, ensure, named};
+use crate::error::{ErrorKind, Result, ensure, named};
 use crate::vocabulary::Integer;
 
 /// The half of a matrix that [`solve_triangular`] reads, diagonal included.
@@ -208,5 +208,13 @@ pub(super) fn solve_part(a: &NdArray, b: &NdArray, part: Part) -> Result<NdArray
     }
     let batch = a.shape().slice(0, -2).broadcast(&sides.shape().slice(0, -2))?;
     let stretch = |x: &NdArray| x.broadcast_to(batch.concat([n, x.dim(-1)?]));
-    like(b, solve(&stretch(&a)?, &stretch(&sides)?)?)
+    let stretched = stretch(&a)?;
+    let x = solve(&stretched, &stretch(&sides)?).or_else(|error| {
+        // Name a bad matrix by its place in `a`, not in the broadcast batch.
+        if error.kind() == ErrorKind::LinAlg && stretched.shape() != a.shape() {
+            let _ = solve(&a, &a.slice_axis(-1, ..1)?)?;
+        }
+        Err(error)
+    });
+    like(b, x?)
 }

@@ -35,6 +35,14 @@ fn an_error_says_which_matrix_and_why() -> Result<()> {
         linalg::eigh_generalized(nd::eye(2, F64)?, array![[1, 2], [2, 1]]),
         &format!("eigh_generalized: the second matrix of shape (2,2) {minor}"),
     );
+    fails(
+        linalg::eigh_generalized(array![[1e200]], array![[1e-200]]),
+        "eigh_generalized: an eigenvalue overflows F64",
+    );
+    fails(
+        linalg::solve(array![[[1]], [[0]]], nd::ones([3, 2, 1, 1], F64)?),
+        "solve: the matrix at [1] in shape (2,1,1) is singular",
+    );
 
     for bad in [f64::NAN, f64::NEG_INFINITY] {
         let a = &array![[1.0, 0.0], [bad, 1.0]];
@@ -62,6 +70,20 @@ fn equal_rows_are_singular_whatever_their_values() -> Result<()> {
     for x in 1..200 {
         let a = array![[x, 3, 1], [1, 5, 2], [x, 3, 1]];
         assert!(linalg::inv(&a).is_err() && linalg::det(&a)?.item::<f64>()? == 0.0, "{x}");
+    }
+    Ok(())
+}
+
+#[test]
+fn substitution_divides_by_each_pivot() -> Result<()> {
+    // The reciprocal of 49 rounds, and that of a subnormal number overflows.
+    for (dtype, pivot) in [(F64, 49.0), (F32, 41.0), (F32, 1e-40), (F64, 1e-310)] {
+        let mut diagonal = nd::full(40, pivot, dtype)?;
+        diagonal.set([0], 1)?;
+        let (a, ones) = (nd::diag(&diagonal, 0)?, diagonal.ones_like());
+        assert_eq!(linalg::solve(&a, &diagonal)?, ones);
+        assert_eq!(linalg::solve(&a, &a)?, nd::eye(40, dtype)?);
+        assert_eq!(linalg::solve_triangular(&a, &diagonal, Triangle::Lower)?, ones);
     }
     Ok(())
 }
@@ -175,6 +197,10 @@ fn results_in_range_survive_steps_that_are_not() -> Result<()> {
     assert!(linalg::lstsq(&huge, array![3e38f32, 0.0], None)?.x.allclose(0.5, 1e-6, 0.0)?);
     let norm = linalg::matrix_norm(&huge / 4, MatrixNorm::Frobenius)?;
     assert!(norm.allclose(1.5e38, 1e-6, 0.0)?);
+    let fit = linalg::lstsq(array![[1], [1]], array![[1.5e308, 1e-305], [1.5e308, 1e-305]], None)?;
+    assert!(fit.x.allclose(array![[1.5e308, 1e-305]], 1e-15, 0.0)?);
+    let norm = linalg::vector_norm(array![1e-300, 1e-300], 1.0 / 1100.0, 0)?;
+    assert!(norm.allclose(1e-300 * 2f64.powi(550) * 2f64.powi(550), 1e-12, 0.0)?);
 
     let least = array![[4, 1], [1, 4]] * 5e-324;
     assert_eq!(linalg::eigvalsh(&least)?, array![3, 5] * 5e-324);
