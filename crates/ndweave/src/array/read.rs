@@ -25,17 +25,15 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn item<T: Element>(&self) -> Result<T> {
-        named("item", || {
-            ensure!(
-                self.size() == 1,
-                Shape,
-                "shape {} has {} elements, not 1",
-                self.shape(),
-                self.size()
-            );
-            let stored = self.0.stored()?;
-            Ok(T::from_number(number_at(&stored, stored.layout.offset)))
-        })
+        named("item", || self.only_number().map(T::from_number))
+    }
+
+    /// The one element, unrounded.
+    pub(crate) fn only_number(&self) -> Result<Number> {
+        let size = self.size();
+        ensure!(size == 1, Shape, "shape {} has {size} elements, not 1", self.shape());
+        let stored = self.0.stored()?;
+        Ok(number_at(&stored, stored.layout.offset))
     }
 
     /// One element, converted as [`cast`](NdArray::cast) does. For loops, see

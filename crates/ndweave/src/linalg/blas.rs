@@ -25,7 +25,7 @@
 #![doc(alias = "BlasWrapper")]
 
 use ndweave_core::dtype::{promote, working};
-use ndweave_core::{DType, Kind, Native, Op, Scalar, with_native};
+use ndweave_core::{DType, Kind, Native, Op, Scalar};
 
 use super::outer;
 use crate::array::{NdArray, Operand};
@@ -235,7 +235,7 @@ fn coefficient(name: &str, value: Arg<'_>, target: &NdArray, dtype: DType) -> Re
         Arg::Node(node) => {
             let (array, shape) = (NdArray(node.clone()), &node.shape);
             ensure!(shape.rank() == 0, Shape, "{name} must be one number, but has shape {shape}");
-            with_native!(array.dtype(), T => array.item::<T>()?.to_number())
+            array.only_number()?
         }
     };
     fit(number, dtype)

@@ -106,8 +106,8 @@ impl Draw {
             Parameter::Number(scalar) => check(scalar.number())?,
             Parameter::Array(_) if self.out.size() == 0 => {}
             Parameter::Array(array) => {
-                check(exact(&array.min(..)?)?)?;
-                check(exact(&array.max(..)?)?)?;
+                check(array.min(..)?.only_number()?)?;
+                check(array.max(..)?.only_number()?)?;
             }
         }
         Ok(parameter)
@@ -126,7 +126,8 @@ impl Draw {
                     return Ok(());
                 }
                 let first = fine.argmin(..)?;
-                let pick = |x: NdArray| exact(&x.broadcast_like(&fine)?.ravel().take(&first, 0)?);
+                let pick =
+                    |x: NdArray| x.broadcast_like(&fine)?.ravel().take(&first, 0)?.only_number();
                 (pick(low)?, pick(high)?)
             }
         };
@@ -160,14 +161,5 @@ impl Draw {
             Tally::KERNEL.count();
         }
         Ok(NdArray::from_stored(Stored::new(out, Layout::row_major(&shape))))
-    }
-}
-
-/// The one element of a real array, unrounded.
-fn exact(value: &NdArray) -> Result<Number> {
-    match Kind::of(value.dtype()) {
-        Kind::Float => value.item().map(f64::to_number),
-        Kind::Signed => value.item().map(i64::to_number),
-        _ => value.item().map(u64::to_number),
     }
 }
