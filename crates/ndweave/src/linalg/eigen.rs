@@ -124,7 +124,8 @@ pub fn eigh_generalized(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>) -> Resul
 
         // With b = l lᴴ, the values are those of l⁻¹ a l⁻ᴴ.
         let a = a.cast(dtype);
-        let mut whole = a.tril(-1)?.try_add(adjoint(&a.tril(-1)?)?)?;
+        let below = a.tril(-1)?;
+        let mut whole = below.try_add(adjoint(&below)?)?;
         whole.set_diagonal(a.diagonal(0)?.real())?;
         let half = solve_part(&l, &whole, Part::Lower)?;
         let reduced = solve_part(&l, &adjoint(&half)?, Part::Lower)?;

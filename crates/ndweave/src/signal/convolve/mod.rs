@@ -170,12 +170,13 @@ fn solve(
     if direct::is_a_few_dot_products(&problem) {
         return direct::dot_products(&problem);
     }
-    let spectral = Spectral::new(&problem);
-    if problem.volume(problem.kernel.shape()) > ALWAYS_DIRECT
-        && spectral.nanoseconds() < direct::nanoseconds(&problem)
-        && let Some(result) = spectral.convolve()?
-    {
-        return Ok(result);
+    if problem.volume(problem.kernel.shape()) > ALWAYS_DIRECT {
+        let spectral = Spectral::new(&problem);
+        if spectral.nanoseconds() < direct::nanoseconds(&problem)
+            && let Some(result) = spectral.convolve()?
+        {
+            return Ok(result);
+        }
     }
     direct::convolve(&problem)
 }
