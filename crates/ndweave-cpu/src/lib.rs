@@ -20,6 +20,7 @@ mod select;
 pub mod simd;
 pub mod sort;
 mod store;
+mod term;
 pub mod threads;
 mod tile;
 

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use super::blocks::Block;
-use super::product::Sample;
 use super::{Geometry, Layer};
 use crate::memory::{LINE, prefetch};
+use crate::term::Term;
 
 /// Stretches of memory that are still to be fetched: their starts, and their lengths in bytes.
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Ahead {
     }
 
     /// Lists the weights of a block's `taps`, and their samples if those are whole, gapless rows.
-    pub fn operands<T: Sample>(&mut self, layer: &Layer<'_, T>, block: &Block, taps: Range<usize>) {
+    pub fn operands<T: Term>(&mut self, layer: &Layer<'_, T>, block: &Block, taps: Range<usize>) {
         for filter in block.filters.clone() {
             self.push(layer.filter(block.group, filter)[taps.start..].as_ptr(), taps.len());
         }

@@ -18,10 +18,11 @@ use ndweave_core::{DType, Layout};
 
 use self::ahead::Ahead;
 use self::blocks::{Block, Blocks};
-use self::product::{Sample, Sums};
+use self::product::Sums;
 use self::unfold::Unfolder;
 use crate::memory::{Buffer, OutOfMemory, SharedPtr};
 use crate::simd::Level;
+use crate::term::Term;
 use crate::threads;
 
 /// How a filter moves along one axis of an image.
@@ -41,7 +42,7 @@ pub struct Slide {
 }
 
 /// Correlates `[images, channels, height, width]` with row-major `[filters, channels / groups,
-/// rows, columns]`, in `F32`, `F64`, `I32` or `I64`.
+/// rows, columns]`, in `F32`, `F64`, `U32` or `U64`.
 ///
 /// Neither may be empty. The result is row-major `[images, filters, outputs, outputs]`.
 pub fn conv2d(
@@ -52,8 +53,8 @@ pub fn conv2d(
     match images.0.dtype() {
         DType::F32 => Layer::<f32>::new(images, weights, slides).run(),
         DType::F64 => Layer::<f64>::new(images, weights, slides).run(),
-        DType::I32 => Layer::<i32>::new(images, weights, slides).run(),
-        _ => Layer::<i64>::new(images, weights, slides).run(),
+        DType::U32 => Layer::<u32>::new(images, weights, slides).run(),
+        _ => Layer::<u64>::new(images, weights, slides).run(),
     }
 }
 
@@ -90,7 +91,7 @@ struct Layer<'a, T> {
     weights: &'a [T],
 }
 
-impl<'a, T: Sample> Layer<'a, T> {
+impl<'a, T: Term> Layer<'a, T> {
     fn new(
         (samples, layout): (&'a Buffer, &'a Layout),
         (weights, bank): (&'a Buffer, &Layout),
@@ -176,7 +177,7 @@ struct Worker<'a, T> {
     ahead: Ahead,
 }
 
-impl<'a, T: Sample> Worker<'a, T> {
+impl<'a, T: Term> Worker<'a, T> {
     fn new(
         layer: &'a Layer<'a, T>,
         blocks: &'a Blocks,

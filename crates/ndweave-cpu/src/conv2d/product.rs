@@ -7,49 +7,17 @@ use std::marker::PhantomData;
 use std::slice;
 
 use fearless_simd::prelude::*;
-use ndweave_core::Native;
 
 use super::ahead::Ahead;
 use super::blocks::MAX_DEPTH;
 use crate::memory::{Buffer, LINE, OutOfMemory};
 use crate::simd::{Level, vectorize};
+use crate::term::Term;
 
 /// A filter on its own takes this many vectors, whose sums hide each other's latency.
 const LONE_VECTORS: usize = 8;
 /// How far a tile may reach past the last pixel, given the widest vectors.
 pub(super) const OVERRUN_BYTES: usize = LONE_VECTORS * 64;
-
-/// A type in which products are summed. Integers wrap.
-pub(super) trait Sample: Native + 'static {
-    /// One register.
-    type Vector<S: Simd>: SimdBase<S, Element = Self>;
-
-    fn mul_add<S: Simd>(
-        a: Self::Vector<S>,
-        b: Self::Vector<S>,
-        c: Self::Vector<S>,
-    ) -> Self::Vector<S>;
-}
-
-macro_rules! samples {
-    ($($T:ty, $Vector:ident, |$a:ident, $b:ident, $c:ident| $mul_add:expr;)*) => {$(
-        impl Sample for $T {
-            type Vector<S: Simd> = S::$Vector;
-
-            #[inline(always)]
-            fn mul_add<S: Simd>($a: S::$Vector, $b: S::$Vector, $c: S::$Vector) -> S::$Vector {
-                $mul_add
-            }
-        }
-    )*};
-}
-
-samples! {
-    f32, f32s, |a, b, c| a.mul_add(b, c);
-    f64, f64s, |a, b, c| a.mul_add(b, c);
-    i32, i32s, |a, b, c| a * b + c;
-    i64, i64s, |a, b, c| a * b + c;
-}
 
 /// For each tap of a batch, the samples that it meets at each pixel of a block.
 #[derive(Clone, Copy)]
@@ -71,7 +39,7 @@ pub(super) struct Sums<T> {
     element: PhantomData<T>,
 }
 
-impl<T: Sample> Sums<T> {
+impl<T: Term> Sums<T> {
     /// Makes room for so many filters and pixels.
     pub fn new(filters: usize, pixels: usize) -> Result<Sums<T>, OutOfMemory> {
         // An odd number of lines spreads the rows over the cache's sets.
@@ -119,7 +87,7 @@ struct Batch<'a, T> {
     ahead: &'a mut Ahead,
 }
 
-impl<T: Sample> Batch<'_, T> {
+impl<T: Term> Batch<'_, T> {
     /// Covers the block with tiles. Each tile's samples stay in the L1 cache for all the filters.
     ///
     /// # Safety
@@ -199,7 +167,7 @@ impl<T: Sample> Batch<'_, T> {
                 let weight = T::Vector::<S>::splat(simd, weights[tap]);
                 for (n, sum) in row.iter_mut().enumerate() {
                     let vector = T::Vector::<S>::from_slice(simd, &run[n * lanes..][..lanes]);
-                    *sum = T::mul_add::<S>(vector, weight, *sum);
+                    *sum = T::add_product::<S>(*sum, vector, weight);
                 }
             }
         }

@@ -9,10 +9,11 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::blocks::Block;
-use super::product::{OVERRUN_BYTES, Runs, Sample};
+use super::product::{OVERRUN_BYTES, Runs};
 use super::{Geometry, Layer, Slide};
-use crate::memory::{Buffer, LINE, OutOfMemory};
+use crate::memory::{Buffer, LINE, OutOfMemory, pitch};
 use crate::simd::{Level, vectorize};
+use crate::term::Term;
 
 /// The part of a patch that is not padding, for a block's first image.
 struct Patch {
@@ -45,7 +46,7 @@ pub(super) struct Unfolder<'a, T> {
     starts: Vec<usize>,
 }
 
-impl<'a, T: Sample> Unfolder<'a, T> {
+impl<'a, T: Term> Unfolder<'a, T> {
     const LINE: usize = LINE / size_of::<T>();
     const OVERRUN: usize = OVERRUN_BYTES / size_of::<T>();
 
@@ -123,8 +124,7 @@ impl<'a, T: Sample> Unfolder<'a, T> {
                     shape: [down.len(), across.len()],
                 });
             }
-            // An odd number of lines spreads the patches over the cache's sets.
-            free += (size.div_ceil(Self::LINE) | 1) * Self::LINE;
+            free += pitch::<T>(size);
         }
         self.scratch.as_mut_slice()[..free + Self::OVERRUN].fill(T::default());
     }
@@ -150,7 +150,7 @@ impl Slide {
 /// Copies a rectangle of `samples`, from `first` on and `steps` apart, to rows `pitch` apart.
 /// Between the rows is padding.
 #[inline(always)]
-fn copy<S: Simd, T: Sample>(
+fn copy<S: Simd, T: Term>(
     simd: S,
     patch: &mut [T],
     pitch: usize,

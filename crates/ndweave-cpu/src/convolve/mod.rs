@@ -13,9 +13,9 @@ use std::ops::Range;
 use ndweave_core::{DType, Layout};
 
 use self::geometry::Geometry;
-use self::sums::Term;
 use self::tile::{Taps, Tiles};
 use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
+use crate::term::Term;
 use crate::threads;
 
 /// Multiply-adds that take about as long as one streamed addition.

@@ -1,55 +1,12 @@
 //! The hot loop: weighted sums of shifted copies of a row.
 
 use fearless_simd::prelude::*;
-use ndweave_core::Native;
 
 use crate::simd::{Level, vectorize};
+use crate::term::Term;
 
 /// The loops read whole multiples of this many elements: four of the widest vectors.
 pub(super) const GRAIN: usize = 64;
-
-/// A number that can be convolved. Integers wrap, so unsigned ones do for signed ones too.
-pub(super) trait Term: Native {
-    type Vector<S: Simd>: SimdBase<S, Element = Self>;
-
-    /// `sum + x * weight`
-    fn add_product<S: Simd>(
-        sum: Self::Vector<S>,
-        x: Self::Vector<S>,
-        weight: Self::Vector<S>,
-    ) -> Self::Vector<S>;
-
-    /// As [`Term::add_product`], for one number.
-    fn add_one_product(self, x: Self, weight: Self) -> Self;
-
-    /// Whether this times zero is zero.
-    fn is_finite(self) -> bool;
-}
-
-macro_rules! terms {
-    ($($T:ident $Vector:ident),*: |$sum:ident, $x:ident, $w:ident| $vector:expr, $one:expr, $finite:expr) => {$(
-        impl Term for $T {
-            type Vector<S: Simd> = S::$Vector;
-
-            #[inline(always)]
-            fn add_product<S: Simd>($sum: S::$Vector, $x: S::$Vector, $w: S::$Vector) -> S::$Vector {
-                $vector
-            }
-
-            fn add_one_product(self, $x: $T, $w: $T) -> $T {
-                let $sum = self;
-                $one
-            }
-
-            fn is_finite(self) -> bool {
-                $finite(self)
-            }
-        }
-    )*};
-}
-
-terms!(f32 f32s, f64 f64s: |sum, x, w| x.mul_add(w, sum), sum + x * w, Self::is_finite);
-terms!(u32 u32s, u64 u64s: |sum, x, w| sum + x * w, sum.wrapping_add(x.wrapping_mul(w)), |_| true);
 
 /// An element of the kernel, and how far ahead of a sum's own place it reads.
 #[derive(Clone, Copy, Default)]

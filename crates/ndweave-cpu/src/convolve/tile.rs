@@ -6,9 +6,10 @@ use ndweave_core::{Dims, Layout, Strides};
 
 use super::block::Block;
 use super::geometry::Geometry;
-use super::sums::{GRAIN, Pairs, Tap, Term, accumulate, accumulate_pair};
+use super::sums::{GRAIN, Pairs, Tap, accumulate, accumulate_pair};
 use crate::memory::{SharedPtr, pitch};
 use crate::simd::Level;
+use crate::term::Term;
 
 /// A convolution, as the tiles that threads share.
 pub(super) struct Tiles<'a, T> {

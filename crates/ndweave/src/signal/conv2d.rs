@@ -1,9 +1,10 @@
 //! The convolution layer of a neural network.
 
-use ndweave_core::dtype::{promote, working};
-use ndweave_core::{DType, Kind};
+use ndweave_core::Kind;
+use ndweave_core::dtype::promote;
 use ndweave_cpu::conv2d::{Slide, conv2d};
 
+use super::summed_as;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, failure, named};
 use crate::graph::Stored;
@@ -205,19 +206,13 @@ impl Conv2d {
 /// Runs the layer on operands of rank 4 and one dtype, which are not empty.
 fn correlate(x: &NdArray, w: &NdArray, slides: [Slide; 2], shape: &Shape) -> Result<NdArray> {
     let dtype = x.dtype();
-    let summed_in = match Kind::of(dtype) {
-        Kind::Complex => {
-            let part = |x, w| correlate(x, w, slides, shape);
-            let (a, b, c, d) = (x.real(), x.imag(), w.real(), w.imag());
-            let re = part(&a, &c)?.try_sub(part(&b, &d)?)?;
-            return complex(re, part(&a, &d)?.try_add(part(&b, &c)?)?);
-        }
-        Kind::Float => working(dtype),
-        // Wrapping keeps the low bits right, but a count of truths must not wrap to false.
-        Kind::Signed | Kind::Unsigned if dtype.size() <= 4 => DType::I32,
-        _ => DType::I64,
-    };
-    let (x, w) = (x.cast(summed_in), w.cast(summed_in).row_major()?);
+    if Kind::of(dtype) == Kind::Complex {
+        let part = |x, w| correlate(x, w, slides, shape);
+        let (a, b, c, d) = (x.real(), x.imag(), w.real(), w.imag());
+        let re = part(&a, &c)?.try_sub(part(&b, &d)?)?;
+        return complex(re, part(&a, &d)?.try_add(part(&b, &c)?)?);
+    }
+    let (x, w) = (x.cast(summed_as(dtype)), w.cast(summed_as(dtype)).row_major()?);
     // A group reads its channels alone, which is slow if they are interleaved with the others'.
     let (mut stored, grouped) = (x.0.stored()?, w.layout.shape[1] < x.shape()[1]);
     if grouped && stored.layout.strides[1] == 1 && !stored.layout.may_overlap() {

@@ -1,6 +1,5 @@
 //! Convolution as sums of products.
 
-use ndweave_core::dtype::{real, working};
 use ndweave_core::{DType, Dims, Kind, MAX_RANK};
 
 use super::problem::{Problem, stored};
@@ -8,18 +7,8 @@ use crate::array::NdArray;
 use crate::error::Result;
 use crate::graph::Stored;
 use crate::math::complex;
+use crate::signal::summed_as;
 use crate::vocabulary::Shape;
-
-/// The dtype that the kernel sums in.
-fn summed_as(dtype: DType) -> DType {
-    match Kind::of(dtype) {
-        // A count would wrap, but a sum of ones never returns to zero.
-        Kind::Bool => DType::F32,
-        Kind::Signed | Kind::Unsigned if dtype.size() <= 4 => DType::U32,
-        Kind::Signed | Kind::Unsigned => DType::U64,
-        Kind::Float | Kind::Complex => real(working(dtype)),
-    }
-}
 
 /// About how long [`convolve`] takes. The constants were measured on two AVX2 cores.
 pub(super) fn nanoseconds(problem: &Problem) -> f64 {
