@@ -6,6 +6,8 @@
 #![forbid(unsafe_code)]
 
 pub mod dtype;
+pub mod fft;
+pub mod kernel;
 mod layout;
 pub mod number;
 mod op;

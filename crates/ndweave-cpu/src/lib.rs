@@ -30,6 +30,6 @@ pub use memory::{Buffer, OutOfMemory};
 pub use normalize::{MAX_NORMALIZED_LANE, normalize};
 pub use reduce::reduce;
 pub use scan::scan;
-pub use select::{Combine, Positions, compress, gather, positions_of, scatter};
+pub use select::{Positions, compress, gather, positions_of, scatter};
 pub use store::{evaluate, evaluate_together, store};
 pub use tile::{TILE, Values};

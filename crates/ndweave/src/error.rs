@@ -27,12 +27,16 @@ pub enum ErrorKind {
     Index,
     /// The operation is not defined for a dtype.
     DType,
+    /// Arrays are on different contexts, or on one that the call is not for.
+    Context,
     /// A number is not allowed, or doesn't fit its dtype.
     Value,
     /// A matrix could not be factorised.
     LinAlg,
     /// The memory limit or the system refused an allocation.
     OutOfMemory,
+    /// A GPU, its driver or one of its libraries failed.
+    Device,
     /// A file could not be read or written.
     Io,
     /// A file's contents are malformed.

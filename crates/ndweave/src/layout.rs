@@ -170,12 +170,13 @@ pub fn linear_offsets<I: Integer>(
 ) -> Result<NdArray> {
     fn body(shape: &Shape, axes: &[(usize, i128)]) -> Result<NdArray> {
         let (mut indices, mut failure) = (0.., None);
-        let offsets = NdArray::generate(&shape.product().into(), || {
-            offset(axes, indices.next().unwrap_or(0)).unwrap_or_else(|error| {
-                failure.get_or_insert(error);
-                0
-            })
-        })?;
+        let offsets =
+            NdArray::generate(&shape.product().into(), crate::Context::current(), || {
+                offset(axes, indices.next().unwrap_or(0)).unwrap_or_else(|error| {
+                    failure.get_or_insert(error);
+                    0
+                })
+            })?;
         failure.map_or(Ok(offsets), Err)
     }
     named("linear_offsets", || {

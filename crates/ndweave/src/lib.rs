@@ -18,6 +18,7 @@
 
 mod array;
 mod assemble;
+mod backend;
 mod einsum;
 mod error;
 pub mod fft;

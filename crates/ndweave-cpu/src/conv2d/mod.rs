@@ -14,6 +14,7 @@ mod unfold;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use ndweave_core::kernel::Slide;
 use ndweave_core::{DType, Layout};
 
 use self::ahead::Ahead;
@@ -24,22 +25,6 @@ use crate::memory::{Buffer, OutOfMemory, SharedPtr};
 use crate::simd::Level;
 use crate::term::Term;
 use crate::threads;
-
-/// How a filter moves along one axis of an image.
-///
-/// Tap `t` of output `i` meets sample `i * stride + t * dilation - padding`. Each of those terms,
-/// and the stride and the dilation themselves, must be far from overflowing an `isize`.
-#[derive(Clone, Copy, Debug)]
-pub struct Slide {
-    /// The number of places at which the filter stops.
-    pub outputs: usize,
-    /// The distance between those places.
-    pub stride: usize,
-    /// The distance between taps.
-    pub dilation: usize,
-    /// The number of zeros before the first sample.
-    pub padding: usize,
-}
 
 /// Correlates `[images, channels, height, width]` with row-major `[filters, channels / groups,
 /// rows, columns]`, in `F32`, `F64`, `U32` or `U64`.

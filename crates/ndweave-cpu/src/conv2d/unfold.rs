@@ -113,9 +113,9 @@ impl<'a, T: Term> Unfolder<'a, T> {
 
             let tall = rows.start..rows.end + borrowers * lag;
             let size = images * tall.len() * columns.len();
-            if let Some((down, y)) = slides[0].inside(layout.shape[2], row, tall)
+            if let Some((down, y)) = inside(slides[0], layout.shape[2], row, tall)
                 && let Some((across, x)) =
-                    slides[1].inside(layout.shape[3], column, columns.clone())
+                    inside(slides[1], layout.shape[3], column, columns.clone())
             {
                 self.patches.push(Patch {
                     tap,
@@ -130,21 +130,18 @@ impl<'a, T: Term> Unfolder<'a, T> {
     }
 }
 
-impl Slide {
-    /// Those of `outputs`, counted from the first, at which `tap` meets one of `len` samples rather
-    /// than padding, and the first sample that it meets.
-    fn inside(
-        self,
-        len: usize,
-        tap: usize,
-        outputs: Range<usize>,
-    ) -> Option<(Range<usize>, usize)> {
-        let first = outputs.start * self.stride + tap * self.dilation;
-        let before =
-            |end: usize| end.saturating_sub(first).div_ceil(self.stride).min(outputs.len());
-        let (start, end) = (before(self.padding), before(self.padding + len));
-        (start < end).then(|| (start..end, first + start * self.stride - self.padding))
-    }
+/// Those of `outputs`, counted from the first, at which `tap` meets one of `len` samples rather than
+/// padding, and the first sample that it meets.
+fn inside(
+    slide: Slide,
+    len: usize,
+    tap: usize,
+    outputs: Range<usize>,
+) -> Option<(Range<usize>, usize)> {
+    let first = outputs.start * slide.stride + tap * slide.dilation;
+    let before = |end: usize| end.saturating_sub(first).div_ceil(slide.stride).min(outputs.len());
+    let (start, end) = (before(slide.padding), before(slide.padding + len));
+    (start < end).then(|| (start..end, first + start * slide.stride - slide.padding))
 }
 
 /// Copies a rectangle of `samples`, from `first` on and `steps` apart, to rows `pitch` apart.

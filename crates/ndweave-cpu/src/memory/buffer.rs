@@ -174,10 +174,27 @@ impl Buffer {
         unsafe { slice::from_raw_parts_mut(self.as_mut_ptr().cast(), self.len) }
     }
 
+    /// The elements as they are stored.
     #[inline]
-    pub(crate) fn as_bytes(&self) -> &[u8] {
+    pub fn as_bytes(&self) -> &[u8] {
         // SAFETY: the buffer holds that many initialised bytes.
         unsafe { slice::from_raw_parts(self.as_ptr(), self.bytes()) }
+    }
+
+    /// Has `write` overwrite the stored bytes. In a `Bool` buffer, any that is not 0 means true.
+    pub fn write_bytes<T>(&mut self, write: impl FnOnce(&mut [u8]) -> T) -> T {
+        /// Restores the buffer's promise, even if `write` panics.
+        struct Tidy<'a>(&'a mut Buffer);
+
+        impl Drop for Tidy<'_> {
+            fn drop(&mut self) {
+                if self.0.dtype == DType::Bool {
+                    self.0.as_mut_bytes().iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+                }
+            }
+        }
+
+        write(Tidy(self).0.as_mut_bytes())
     }
 
     /// The caller leaves only 0 and 1 in a `Bool` buffer.

@@ -6,7 +6,7 @@ mod discrete;
 mod exact;
 mod philox;
 
-use ndweave_core::dtype::working;
+use ndweave_core::kernel::Distribution;
 use ndweave_core::number::{bf16, f16};
 use ndweave_core::{DType, Native, Scalar};
 
@@ -24,32 +24,6 @@ use crate::{kernels, threads};
 const CHUNK: usize = 256;
 /// About the time that an element takes, in additions.
 const COST: usize = 16;
-
-/// What to draw from, given two parameters.
-#[derive(Clone, Copy, Debug)]
-pub enum Distribution {
-    /// Floats from the first up to the second. Both are values of the result's dtype.
-    Uniform,
-    /// Floats with this mean and standard deviation.
-    Normal,
-    /// Floats above the first, by a mean of the second.
-    Exponential,
-    /// Integers from the first up to the second, modulo 2⁶⁴.
-    Integers,
-    /// The successes in this many trials, each with this chance.
-    Binomial,
-}
-
-impl Distribution {
-    /// The dtypes of the parameters, for a result of `dtype`.
-    pub fn parameters(self, dtype: DType) -> [DType; 2] {
-        match self {
-            Distribution::Integers => [DType::U64; 2],
-            Distribution::Binomial => [DType::U64, DType::F64],
-            _ => [working(dtype); 2],
-        }
-    }
-}
 
 /// A parameter of a [`Distribution`], within its range.
 #[derive(Clone, Copy)]

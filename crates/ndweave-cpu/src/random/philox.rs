@@ -29,6 +29,11 @@ impl Stream {
         self.later(256)
     }
 
+    /// The key and the number, for a back end that runs Philox itself.
+    pub fn words(self) -> [u64; 2] {
+        [self.key, self.number]
+    }
+
     fn later(self, steps: u64) -> Stream {
         Stream { number: self.number.wrapping_add(steps), ..self }
     }

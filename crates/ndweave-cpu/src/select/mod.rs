@@ -11,7 +11,7 @@ mod scatter;
 pub use compress::{compress, positions_of};
 pub use gather::gather;
 pub use positions::Positions;
-pub use scatter::{Combine, scatter};
+pub use scatter::scatter;
 
 /// The work of touching an element at a random position, in additions.
 const RANDOM_ACCESS: usize = 8;

@@ -7,6 +7,7 @@ use std::ops::Add;
 
 use bytemuck::Pod;
 use ndweave_core::DType;
+use ndweave_core::kernel::Combine;
 use ndweave_core::number::{Complex, bf16, f16};
 
 use super::RANDOM_ACCESS;
@@ -18,15 +19,6 @@ use crate::tile::{Machine, Values, tiles};
 /// A target that fits the cache is written faster by one thread than by several that each read
 /// every position.
 const MIN_SHARED_BYTES: usize = 1 << 20;
-
-/// What becomes of an element that is written to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Combine {
-    /// The last value stays.
-    Replace,
-    /// Each value is added in turn.
-    Add,
-}
 
 /// Writes `values`, in row-major order, to the run of `target` at each of `positions`.
 pub fn scatter(

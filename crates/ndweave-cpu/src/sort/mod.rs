@@ -19,6 +19,7 @@ mod word;
 use std::ops::Range;
 
 use ndweave_core::DType;
+use ndweave_core::kernel::{Direction, Query};
 
 use self::crew::for_blocks;
 use self::key::{Bits, Coding, bits, bits_mut, with_bits};
@@ -36,26 +37,6 @@ pub struct Lanes<'a> {
     pub range: Range<usize>,
     /// The number of elements in each.
     pub len: usize,
-}
-
-/// Which end of the order comes first. Either way, equal elements keep their order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// The least first, and NaN last.
-    Ascending,
-    /// NaN first, then the greatest.
-    Descending,
-}
-
-/// What [`search`] finds out about a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Query {
-    /// How many elements come before it, as `I64`.
-    Before,
-    /// How many elements don't come after it, as `I64`.
-    NotAfter,
-    /// Whether an element equals it, as `Bool`. NaN equals nothing.
-    Present,
 }
 
 impl Lanes<'_> {

@@ -8,15 +8,22 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
-use ndweave::{DType, Error, Result, runtime};
+use ndweave::{Context, DType, Error, Result, runtime};
 
 use crate::model::Model;
 use crate::table::{DIGITS, Table};
 
-const USAGE: &str = "usage: digits [FILE.csv]\n\nThe file's last column is the label. Without one, it learns handwritten digits.";
+const USAGE: &str = "usage: digits [--gpu] [FILE.csv]
+
+The file's last column is the label. Without one, it learns handwritten digits.
+--gpu runs on the first GPU, in a build with `--features cuda`.";
 
 fn main() -> ExitCode {
-    let outcome = match &std::env::args_os().skip(1).map(PathBuf::from).collect::<Vec<_>>()[..] {
+    let (gpu, rest): (Vec<_>, Vec<_>) =
+        std::env::args_os().skip(1).map(PathBuf::from).partition(|word| word == Path::new("--gpu"));
+    let context = || if gpu.is_empty() { Ok(Context::cpu()) } else { Context::gpu(0) };
+    let run = |path: &Path| context()?.scope(|| run(path));
+    let outcome = match &rest[..] {
         [] => run(DIGITS.as_ref()),
         [flag] if flag == Path::new("--help") || flag == Path::new("-h") => {
             println!("{USAGE}");
@@ -58,6 +65,7 @@ fn run(path: &Path) -> Result<()> {
     println!("train accuracy: {}", percent(trained, y.size()));
     println!("test accuracy:  {}", percent(tested, test_y.size()));
     println!("time:           {elapsed:.1?}");
+    println!("context:        {}", x.context());
     println!("SIMD level:     {}", runtime::simd_level());
     println!("threads:        {}", runtime::num_threads());
 

@@ -4,8 +4,9 @@ use ndweave_core::{DType, Layout, Number, Scalar};
 use ndweave_cpu::Buffer;
 
 use super::{Element, NdArray, Operand};
+use crate::backend::making;
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, Job, Stored, out_of_memory};
+use crate::graph::{Arg, Job, Stored};
 use crate::vocabulary::{Context, Shape};
 
 /// The dtype and context of a new array: a [`DType`] (on the current context), a
@@ -19,7 +20,7 @@ use crate::vocabulary::{Context, Shape};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spec {
     pub(crate) dtype: DType,
-    context: Context,
+    pub(crate) context: Context,
 }
 
 impl From<DType> for Spec {
@@ -53,7 +54,7 @@ fn layout_for(len: usize, shape: Shape) -> Result<Layout> {
 }
 
 impl NdArray {
-    /// Takes `values`, in row-major order, without copying them.
+    /// Takes `values`, in row-major order. They are copied only if the current context is a GPU.
     ///
     /// # Errors
     ///
@@ -81,15 +82,14 @@ impl NdArray {
     pub fn from_slice<T: Element>(values: &[T], shape: impl Into<Shape>) -> Result<NdArray> {
         named("from_slice", || {
             let layout = layout_for(values.len(), shape.into())?;
-            let buffer =
-                Buffer::from_slice(values).map_err(out_of_memory(&layout.shape, T::DTYPE))?;
-            Ok(NdArray::from_stored(Stored::new(buffer, layout)))
+            let buffer = Buffer::from_slice(values).map_err(making(&layout.shape, T::DTYPE))?;
+            NdArray::placed(Stored::new(buffer, layout), Context::current())
         })
     }
 
     /// Reads the row-major values that `owner` holds, such as a mapped file, where they are.
     ///
-    /// The first write copies them. `owner` is dropped when no array needs it any more, which may
+    /// The first write copies them, and so does this call if the current context is a GPU. `owner` is dropped when no array needs it any more, which may
     /// be while one is being computed: its `Drop` must not read arrays.
     ///
     /// # Errors
@@ -127,7 +127,7 @@ impl NdArray {
         named("from_fn", || {
             let shape = shape.into().checked()?;
             let mut index = vec![0; shape.rank()];
-            NdArray::generate(&shape, || {
+            NdArray::generate(&shape, Context::current(), || {
                 let element = value(&index);
                 for (i, &len) in index.iter_mut().zip(&shape).rev() {
                     *i = if *i + 1 < len { *i + 1 } else { 0 };
@@ -147,11 +147,7 @@ impl NdArray {
     /// ```
     #[doc(alias = "zerosLike")]
     pub fn zeros_like(&self) -> NdArray {
-        NdArray::or_failed(
-            self.shape(),
-            self.dtype(),
-            named("zeros_like", || zeros(self.shape(), self)),
-        )
+        NdArray::or_failed(self.shape(), self, named("zeros_like", || zeros(self.shape(), self)))
     }
 
     /// Ones of this array's shape, dtype and context.
@@ -161,31 +157,36 @@ impl NdArray {
     /// ```
     #[doc(alias = "onesLike")]
     pub fn ones_like(&self) -> NdArray {
-        NdArray::or_failed(
-            self.shape(),
-            self.dtype(),
-            named("ones_like", || ones(self.shape(), self)),
-        )
+        NdArray::or_failed(self.shape(), self, named("ones_like", || ones(self.shape(), self)))
     }
 
     fn adopt(buffer: Buffer, shape: Shape) -> Result<NdArray> {
         let layout = layout_for(buffer.size(), shape)?;
-        Ok(NdArray::from_stored(Stored::adopt(buffer, layout)))
+        NdArray::placed(Stored::adopt(buffer.into(), layout), Context::current())
+    }
+
+    /// The array of elements that were just made in main memory, on `context`.
+    #[inline]
+    pub(crate) fn placed(stored: Stored, context: Context) -> Result<NdArray> {
+        Ok(NdArray::from_stored(if context.is_cpu() { stored } else { stored.to(context)? }))
     }
 
     /// Fills a checked `shape` from `next`, in row-major order.
-    pub(crate) fn generate<T: Element>(shape: &Shape, next: impl FnMut() -> T) -> Result<NdArray> {
-        let buffer =
-            Buffer::from_fn(shape.product(), next).map_err(out_of_memory(shape, T::DTYPE))?;
-        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(shape))))
+    pub(crate) fn generate<T: Element>(
+        shape: &Shape,
+        context: Context,
+        next: impl FnMut() -> T,
+    ) -> Result<NdArray> {
+        let buffer = Buffer::from_fn(shape.product(), next).map_err(making(shape, T::DTYPE))?;
+        NdArray::placed(Stored::new(buffer, Layout::row_major(shape)), context)
     }
 }
 
-/// A vector that takes the allocation.
+/// A vector that takes the allocation, if the current context is the CPU.
 impl<T: Element> From<Vec<T>> for NdArray {
     fn from(values: Vec<T>) -> NdArray {
-        let layout = Layout::row_major(&[values.len()]);
-        NdArray::from_stored(Stored::adopt(Buffer::from_vec(values), layout))
+        let shape = Shape::from(values.len());
+        NdArray::or_failed(&shape, T::DTYPE, NdArray::from_vec(values, &shape))
     }
 }
 
@@ -245,9 +246,13 @@ pub fn ones(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn empty(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
-    fn body(shape: Shape, Spec { dtype, .. }: Spec) -> Result<NdArray> {
+    fn body(shape: Shape, spec @ Spec { dtype, context }: Spec) -> Result<NdArray> {
+        if !context.is_cpu() {
+            // What a card's memory holds may be no valid `Bool`.
+            return filled(shape, Number::Int(0), spec);
+        }
         let shape = shape.checked()?;
-        let buffer = Buffer::blank(dtype, shape.product()).map_err(out_of_memory(&shape, dtype))?;
+        let buffer = Buffer::blank(dtype, shape.product()).map_err(making(&shape, dtype))?;
         Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(&shape))))
     }
     named("empty", || body(shape.into(), spec.into()))
@@ -270,7 +275,7 @@ pub fn full(
     spec: impl Into<Spec>,
 ) -> Result<NdArray> {
     fn body(shape: Shape, value: Arg<'_>, spec: Spec) -> Result<NdArray> {
-        super::write::assignment(value, &shape.checked()?, spec.dtype)?
+        super::write::assignment(value, &shape.checked()?, spec)?
             .evaluate()
             .map(NdArray::from_stored)
     }
@@ -278,7 +283,7 @@ pub fn full(
 }
 
 fn filled(shape: Shape, value: Number, spec: Spec) -> Result<NdArray> {
-    Job::constant(&shape.checked()?, Scalar::new(value, spec.dtype))
+    Job::constant(&shape.checked()?, Scalar::new(value, spec.dtype), spec.context)
         .evaluate()
         .map(NdArray::from_stored)
 }

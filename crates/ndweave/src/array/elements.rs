@@ -36,7 +36,7 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails unless the array holds `T` and has `N` axes.
+    /// Fails unless the array is on the CPU, holds `T` and has `N` axes.
     ///
     /// ```
     /// let a = ndweave::array![[1, 2], [3, 4]];
@@ -51,7 +51,7 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails unless the array holds `T` and has `N` axes.
+    /// Fails unless the array is on the CPU, holds `T` and has `N` axes.
     ///
     /// ```
     /// let mut a = ndweave::array![[1, 2], [3, 4]];

@@ -3,12 +3,13 @@
 use super::{Element, NdArray};
 use crate::error::{Result, named};
 use crate::graph::{self, Stored};
+use crate::vocabulary::Context;
 
 impl NdArray {
     /// Calls `f` on each element, converted to `T` as [`cast`](NdArray::cast) does.
     ///
     /// It runs at once, on many threads and in no set order, fusing the work that is pending before
-    /// it. A panic in `f` reaches the caller.
+    /// it. A panic in `f` reaches the caller. An array on a GPU goes to the CPU and back.
     ///
     /// # Errors
     ///
@@ -21,8 +22,9 @@ impl NdArray {
     #[doc(alias("mapv", "vectorize"))]
     pub fn map<T: Element, U: Element>(&self, f: impl Fn(T) -> U + Sync) -> Result<NdArray> {
         named("map", || {
-            let result = self.job()?.cast(T::DTYPE).feed(|values| ndweave_cpu::map(values, f));
-            Stored::from_kernel(result, self.shape(), U::DTYPE).map(NdArray::from_stored)
+            let job = self.to(Context::cpu())?.job()?.cast(T::DTYPE);
+            let result = job.feed(|values| ndweave_cpu::map(values.host(), f));
+            NdArray::placed(Stored::from_kernel(result, self.shape(), U::DTYPE)?, self.context())
         })
     }
 
@@ -44,10 +46,11 @@ impl NdArray {
     ) -> Result<NdArray> {
         named("zip_map", || {
             let shape = self.shape().broadcast(other.as_ref().shape())?;
-            let a = graph::fuse(&self.0, &shape)?.cast(A::DTYPE);
-            let b = graph::fuse(&other.as_ref().0, &shape)?.cast(B::DTYPE);
-            let result = a.feed(|a| b.feed(|b| ndweave_cpu::zip_map(a, b, f)));
-            Stored::from_kernel(result, &shape, U::DTYPE).map(NdArray::from_stored)
+            let context = self.context_with(other.as_ref())?;
+            let a = graph::fuse(&self.to(Context::cpu())?.0, &shape)?.cast(A::DTYPE);
+            let b = graph::fuse(&other.as_ref().to(Context::cpu())?.0, &shape)?.cast(B::DTYPE);
+            let result = a.feed(|a| b.feed(|b| ndweave_cpu::zip_map(a.host(), b.host(), f)));
+            NdArray::placed(Stored::from_kernel(result, &shape, U::DTYPE)?, context)
         })
     }
 }

@@ -52,7 +52,7 @@ use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 /// # Work is deferred, and checks are not
 ///
 /// Element-wise operations run when their values are needed, all in one pass. A wrong shape, axis,
-/// index or dtype is reported by the call that has it. Only running out of memory can come later,
+/// index or dtype is reported by the call that has it. Only running out of memory, or a GPU's fault, can come later,
 /// from whatever reads the values. Operators panic where their `try_` twins return an error.
 #[derive(Clone)]
 #[must_use]
@@ -106,8 +106,9 @@ impl NdArray {
     /// ```
     /// assert_eq!(ndweave::array![1].context(), ndweave::Context::cpu());
     /// ```
+    #[inline]
     pub fn context(&self) -> Context {
-        Context::cpu()
+        self.0.context
     }
 
     /// The shape, for destructuring.
@@ -191,7 +192,7 @@ impl NdArray {
     /// ```
     pub fn copy(&self) -> NdArray {
         let copy = named("copy", || self.job()?.evaluate().map(NdArray::from_stored));
-        NdArray::or_failed(self.shape(), self.dtype(), copy)
+        NdArray::or_failed(self.shape(), self, copy)
     }
 
     /// The same values, gapless in memory in this order. The order affects only speed, and the
@@ -213,20 +214,23 @@ impl NdArray {
         })
     }
 
-    /// The same values on `context`.
+    /// The same values on `context`: a clone if they are there already, and otherwise a copy.
     ///
     /// # Errors
     ///
-    /// Fails if the device has no room for them.
+    /// Fails if the device has no room for them, or if a GPU has faulted.
     ///
     /// ```
     /// let a = ndweave::array![1, 2];
     /// assert_eq!(a.to(ndweave::Context::cpu())?, a);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[doc(alias("asInContext", "copyTo", "to_device"))]
     pub fn to(&self, context: Context) -> Result<NdArray> {
-        debug_assert_eq!(context, self.context(), "the CPU is the only context");
-        Ok(self.clone())
+        if context == self.context() {
+            return Ok(self.clone());
+        }
+        named("to", || self.0.stored()?.to(context).map(NdArray::from_stored))
     }
 
     pub(crate) fn from_stored(stored: Stored) -> NdArray {
@@ -234,8 +238,25 @@ impl NdArray {
     }
 
     /// For calls that cannot return an error: an array that gives it to whoever reads the values.
-    pub(crate) fn or_failed(shape: &Shape, dtype: DType, result: Result<NdArray>) -> NdArray {
-        result.unwrap_or_else(|error| NdArray(Node::failed(shape.clone(), dtype, error)))
+    pub(crate) fn or_failed(
+        shape: &Shape,
+        spec: impl Into<Spec>,
+        result: Result<NdArray>,
+    ) -> NdArray {
+        result.unwrap_or_else(|error| {
+            let Spec { dtype, context } = spec.into();
+            NdArray(Node::failed(shape.clone(), dtype, context, error))
+        })
+    }
+
+    /// `dtype` on this array's context.
+    pub(crate) fn spec(&self, dtype: DType) -> Spec {
+        (dtype, self.context()).into()
+    }
+
+    /// The context of this array, which must be that of `other` too.
+    pub(crate) fn context_with(&self, other: &NdArray) -> Result<Context> {
+        self.context().shared_with(other.context())
     }
 
     pub(crate) fn axis(&self, axis: impl Integer) -> Result<usize> {
@@ -301,5 +322,5 @@ pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
 /// ```
 #[doc(alias = "waitall")]
 pub fn wait_all() -> Result<()> {
-    Ok(())
+    named("wait_all", crate::backend::wait_all)
 }

@@ -1,12 +1,13 @@
 //! Where in a buffer each element of a selection is.
 
-use ndweave_core::Layout;
-use ndweave_cpu::{Buffer, Combine, Positions};
+use ndweave_core::kernel::Combine;
+use ndweave_core::{DType, Layout};
 
-use super::{NdArray, scalar};
+use super::{NdArray, zeros};
+use crate::backend::{Buffer, Fault, Positions};
 use crate::error::Result;
 use crate::graph::{Job, Stored, Tally};
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// Shorter runs are quicker to move element by element.
 const MIN_RUN: usize = 8;
@@ -21,9 +22,14 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    /// The elements of `layout`.
-    pub fn of(layout: &Layout) -> Result<Places> {
-        Places::shifted(layout, &scalar(0i64))
+    /// The elements of `layout`, which may overlap itself.
+    pub fn of(layout: &Layout, context: Context) -> Result<Places> {
+        let none = zeros([], (DType::I64, context))?;
+        // A shift for each element rules out runs, which a GPU cannot have overlap in part.
+        Places::shifted(
+            layout,
+            &if context.is_cpu() { none } else { none.broadcast_to(&layout.shape[..])? },
+        )
     }
 
     /// The elements of `layout`, each moved on by its `shift`, which is `I64` and broadcasts.
@@ -49,16 +55,16 @@ impl Places {
 
     /// Copies the elements from `source`, as an array of `shape`.
     pub fn gather(&self, source: &Buffer, shape: &Shape) -> Result<NdArray> {
-        let result = self.feed(|positions| ndweave_cpu::gather(source, positions))?;
+        let result = self.feed(|positions| positions.gather(source))?;
         Stored::from_kernel(result, shape, source.dtype()).map(NdArray::from_stored)
     }
 
     /// Writes the elements of `target` from `values`, which has the selection's shape.
     pub fn scatter(&self, values: &Job, target: &mut Buffer, combine: Combine) -> Result<()> {
         Tally::KERNEL.count();
-        values.feed(|values| {
-            self.feed(|positions| ndweave_cpu::scatter(target, positions, values, combine))
-        })
+        let done =
+            values.feed(|values| self.feed(|positions| positions.scatter(target, values, combine)));
+        done?.map_err(Fault::error)
     }
 
     fn feed<T>(&self, kernel: impl FnOnce(Positions<'_>) -> T) -> Result<T> {

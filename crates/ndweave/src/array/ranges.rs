@@ -4,15 +4,16 @@ use ndweave_core::{DType, Kind, Native, Number, with_native};
 
 use super::{Element, NdArray, Spec};
 use crate::Complex;
+use crate::backend::Buffer;
 use crate::error::{Result, ensure, named};
-use crate::graph::fit;
+use crate::graph::{Stored, fit};
 use crate::vocabulary::Shape;
 
 /// A vector of `value(0)` to `value(len - 1)`, converted as `cast` does.
-fn sequence(len: usize, dtype: DType, value: impl Fn(usize) -> Number) -> Result<NdArray> {
+fn sequence(len: usize, spec: Spec, value: impl Fn(usize) -> Number) -> Result<NdArray> {
     let (shape, mut count) = (Shape::from(len).checked()?, 0..);
     let mut next = || value(count.next().unwrap_or_default());
-    with_native!(dtype, T => NdArray::generate(&shape, || T::from_number(next())))
+    with_native!(spec.dtype, T => NdArray::generate(&shape, spec.context, || T::from_number(next())))
 }
 
 /// `start`, `start + step` and so on, stopping before `stop`. Integers are exact at any size.
@@ -35,17 +36,15 @@ pub fn arange(
     step: impl Element,
     spec: impl Into<Spec>,
 ) -> Result<NdArray> {
-    named("arange", || {
-        range([start.to_number(), stop.to_number(), step.to_number()], spec.into().dtype)
-    })
+    named("arange", || range([start.to_number(), stop.to_number(), step.to_number()], spec.into()))
 }
 
-fn range(numbers: [Number; 3], dtype: DType) -> Result<NdArray> {
+fn range(numbers: [Number; 3], spec: Spec) -> Result<NdArray> {
     let checked = |len: usize, value: &dyn Fn(usize) -> Number| {
         [0, len.saturating_sub(1)]
             .into_iter()
             .take(len)
-            .try_for_each(|end| fit(value(end), dtype).map(drop))
+            .try_for_each(|end| fit(value(end), spec.dtype).map(drop))
     };
     let [start, stop, step] = numbers;
     ensure!(bool::from_number(step), Value, "the step cannot be 0");
@@ -54,7 +53,10 @@ fn range(numbers: [Number; 3], dtype: DType) -> Result<NdArray> {
         let (len, value) =
             (len.try_into().unwrap_or(usize::MAX), |i| Number::Int(start + i as i128 * step));
         checked(len, &value)?;
-        return sequence(len, dtype, value);
+        if !spec.context.is_cpu() && [start, stop].iter().all(|&end| i64::try_from(end).is_ok()) {
+            return stepped_on_device(len, [start as i64, step as i64], spec);
+        }
+        return sequence(len, spec, value);
     }
     let real =
         |number| !matches!(number, Number::Complex(_)) && f64::from_number(number).is_finite();
@@ -70,7 +72,16 @@ fn range(numbers: [Number; 3], dtype: DType) -> Result<NdArray> {
     let len = least.max(((stop / unit - start / unit) / step * unit).ceil() as usize);
     let value = |i| Number::Float((start / unit + i as f64 * (step / unit)) * unit);
     checked(len, &value)?;
-    sequence(len, dtype, value)
+    sequence(len, spec, value)
+}
+
+/// A range of integers, made where it is wanted. Its values fit `I64`, so wrapping does no harm.
+fn stepped_on_device(len: usize, [start, step]: [i64; 2], spec: Spec) -> Result<NdArray> {
+    let shape = Shape::from(len).checked()?;
+    let indices = Stored::from_kernel(Buffer::indices(spec.context, len), &shape, DType::I64)?;
+    let range = NdArray::from_stored(indices).try_mul(step)?.try_add(start)?.cast(spec.dtype);
+    range.eval()?;
+    Ok(range)
 }
 
 /// `count` evenly spaced values from `start` to `stop`, both included. An integer dtype rounds down.
@@ -90,7 +101,7 @@ pub fn linspace(
     count: usize,
     spec: impl Into<Spec>,
 ) -> Result<NdArray> {
-    named("linspace", || spaced([start.to_number(), stop.to_number()], count, spec.into().dtype))
+    named("linspace", || spaced([start.to_number(), stop.to_number()], count, spec.into()))
 }
 
 /// What to measure in, so that the distance between two finite ends is finite.
@@ -98,12 +109,13 @@ fn unit_for(start: Complex<f64>, stop: Complex<f64>) -> f64 {
     if (stop - start).is_finite() { 1.0 } else { 2.0 }
 }
 
-fn spaced(ends: [Number; 2], count: usize, dtype: DType) -> Result<NdArray> {
+fn spaced(ends: [Number; 2], count: usize, spec: Spec) -> Result<NdArray> {
+    let dtype = spec.dtype;
     ends.into_iter().try_for_each(|end| fit(end, dtype).map(drop))?;
     let [start, stop] = ends.map(Complex::<f64>::from_number);
     let unit = unit_for(start, stop);
     let step = (stop / unit - start / unit) / count.saturating_sub(1).max(1) as f64;
-    sequence(count, dtype, |i| {
+    sequence(count, spec, |i| {
         let is_last = i > 0 && i + 1 == count;
         match if is_last { stop } else { (start / unit + step * i as f64) * unit } {
             z if Kind::of(dtype).is_integer() => Number::Float(z.re.floor()),

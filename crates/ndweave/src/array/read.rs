@@ -1,17 +1,13 @@
 //! Getting values out.
 
-use ndweave_core::{Layout, Native, Number, with_native};
-use ndweave_cpu::{Buffer, OutOfMemory, memory};
+use ndweave_core::{Layout, Number};
+use ndweave_cpu::{OutOfMemory, memory};
 
 use super::{Element, NdArray};
+use crate::backend::{Buffer, making};
 use crate::error::{Result, ensure, named};
-use crate::graph::{self, Stored, out_of_memory};
+use crate::graph;
 use crate::vocabulary::Index;
-
-fn number_at(stored: &Stored, position: usize) -> Number {
-    let buffer = stored.buffer();
-    with_native!(buffer.dtype(), T => buffer.as_slice::<T>()[position].to_number())
-}
 
 impl NdArray {
     /// The only element, converted as [`cast`](NdArray::cast) does.
@@ -33,7 +29,7 @@ impl NdArray {
         let size = self.size();
         ensure!(size == 1, Shape, "shape {} has {size} elements, not 1", self.shape());
         let stored = self.0.stored()?;
-        Ok(number_at(&stored, stored.layout.offset))
+        stored.number_at(stored.layout.offset)
     }
 
     /// One element, converted as [`cast`](NdArray::cast) does. For loops, see
@@ -62,7 +58,7 @@ impl NdArray {
             self.ndim()
         );
         let stored = self.0.stored()?;
-        Ok(number_at(&stored, stored.layout.position(&view.origin)))
+        stored.number_at(stored.layout.position(&view.origin))
     }
 
     /// The elements in row-major order, converted as [`cast`](NdArray::cast) does.
@@ -79,12 +75,17 @@ impl NdArray {
         named("to_vec", || {
             let (bytes, mut values) = (self.size() * size_of::<T>(), Vec::new());
             if bytes > memory::room() || values.try_reserve_exact(self.size()).is_err() {
-                return Err(out_of_memory(self.shape(), T::DTYPE)(OutOfMemory { bytes }));
+                return Err(making(self.shape(), T::DTYPE)(OutOfMemory { bytes }));
             }
             values.resize(self.size(), T::default());
-            let mut buffer = Buffer::from_vec(values);
-            self.job()?.cast(T::DTYPE).store(&mut buffer, &Layout::row_major(self.shape()));
-            Ok(buffer.take_vec().expect("the buffer was made from one"))
+            let mut buffer = Buffer::from(ndweave_cpu::Buffer::from_vec(values));
+            if self.context().is_cpu() {
+                self.job()?.cast(T::DTYPE).store(&mut buffer, &Layout::row_major(self.shape()))?;
+            } else {
+                let stored = self.cast(T::DTYPE).row_major()?;
+                stored.download(stored.layout.offset, buffer.host_mut())?;
+            }
+            Ok(buffer.host_mut().take_vec().expect("the buffer was made from one"))
         })
     }
 
@@ -108,10 +109,11 @@ impl NdArray {
         named("into_vec", || {
             self.eval()?;
             let whole = |(buffer, layout): &(&mut Buffer, &Layout)| {
-                layout.is_row_major() && layout.size() == buffer.size()
+                buffer.context().is_cpu() && layout.is_row_major() && layout.size() == buffer.size()
             };
-            let taken =
-                graph::claim(&mut self.0).filter(whole).and_then(|(buffer, _)| buffer.take_vec());
+            let taken = graph::claim(&mut self.0)
+                .filter(whole)
+                .and_then(|(buffer, _)| buffer.host_mut().take_vec());
             taken.map_or_else(|| self.to_vec(), Ok)
         })
     }
@@ -120,7 +122,8 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails unless `T` is exactly the array's dtype, or if there is no room to compact it.
+    /// Fails unless the array is on the CPU and `T` is exactly its dtype, or if there is no room to
+    /// compact it.
     ///
     /// ```
     /// assert_eq!(ndweave::array![[1u8], [2]].as_slice::<u8>()?, [1, 2]);
@@ -149,11 +152,18 @@ impl NdArray {
         named("as_mut_slice", || {
             self.check_holds::<T>()?;
             let (buffer, layout) = graph::writable(&mut self.0, true)?;
-            Ok(&mut buffer.as_mut_slice()[layout.offset..][..layout.size()])
+            Ok(&mut buffer.host_mut().as_mut_slice()[layout.offset..][..layout.size()])
         })
     }
 
+    /// Passes if the elements can be borrowed as `T`s.
     pub(crate) fn check_holds<T: Element>(&self) -> Result<()> {
+        ensure!(
+            self.context().is_cpu(),
+            Context,
+            "the array is on {}, whose memory cannot be borrowed: use `to_vec`, or `to(Context::cpu())`",
+            self.context()
+        );
         ensure!(
             T::DTYPE == self.dtype(),
             DType,

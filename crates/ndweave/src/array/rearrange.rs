@@ -53,7 +53,7 @@ impl NdArray {
     #[doc(alias("flatten", "linearView"))]
     pub fn ravel(&self) -> NdArray {
         let shape = Shape::from(self.size());
-        NdArray::or_failed(&shape, self.dtype(), named("ravel", || self.reshape_to(&shape)))
+        NdArray::or_failed(&shape, self, named("ravel", || self.reshape_to(&shape)))
     }
 
     /// Adds axes of length 1, at these positions in the result.

@@ -1,9 +1,9 @@
 //! Regions given by strides: windows, and whatever the user spells out.
 
-use ndweave_core::{DType, Layout, View, ViewAxis};
+use ndweave_core::{Layout, View, ViewAxis};
 
 use super::write::assignable;
-use super::{NdArray, Operand};
+use super::{NdArray, Operand, Spec};
 use crate::error::{Result, ensure, named};
 use crate::graph::{Arg, Node};
 use crate::vocabulary::{Axes, Integer, Shape};
@@ -109,7 +109,7 @@ impl NdArray {
     ) -> Result<()> {
         named("set_strided", || {
             let mut region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
-            let lasting = drop_repeats(&mut region, values.arg(), self.dtype())?;
+            let lasting = drop_repeats(&mut region, values.arg(), Spec::from(&*self))?;
             drop(values);
             self.write_region(&region.shape[..].into(), lasting, true, &|layout| {
                 within(layout, &region)
@@ -150,9 +150,9 @@ impl NdArray {
 
 /// Cuts each axis of stride 0 to its last entry, which alone would be left, however long the axis.
 /// Gives the values for what remains of `region`.
-fn drop_repeats(region: &mut Layout, values: Arg<'_>, dtype: DType) -> Result<NdArray> {
+fn drop_repeats(region: &mut Layout, values: Arg<'_>, spec: Spec) -> Result<NdArray> {
     let rank = region.shape.len();
-    let mut values = assignable(values, &region.shape[..].into(), dtype)?.with_rank(rank);
+    let mut values = assignable(values, &region.shape[..].into(), spec)?.with_rank(rank);
     for axis in (0..rank).filter(|&axis| region.strides[axis] == 0) {
         let own = values.ndim() - rank + axis;
         if region.shape[axis] > 1 {

@@ -1,34 +1,37 @@
 //! Changing part or all of an array.
 
-use ndweave_core::{DType, Kind, Layout, Op, View};
-use ndweave_cpu::Combine;
+use ndweave_core::kernel::Combine;
+use ndweave_core::{Kind, Layout, Op, View};
 
 use super::places::Places;
-use super::{NdArray, Operand};
+use super::{NdArray, Operand, Spec};
 use crate::error::{Result, ensure, named};
 use crate::graph::{self, Arg, Job, Node};
 use crate::vocabulary::{Index, Shape};
 
-/// The job that gives `value` as an array of `shape` and `dtype`.
-pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<Job> {
+/// The job that gives `value` as an array of `shape` and `spec`.
+pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, spec: Spec) -> Result<Job> {
     match value {
-        Arg::Number(number, _) => Ok(Job::constant(shape, graph::fit(number, dtype)?)),
+        Arg::Number(number, _) => {
+            Ok(Job::constant(shape, graph::fit(number, spec.dtype)?, spec.context))
+        }
         Arg::Node(node) => {
-            check_assignable(node, shape, dtype)?;
-            Ok(graph::fuse(node, shape)?.cast(dtype))
+            check_assignable(node, shape, spec)?;
+            Ok(graph::fuse(node, shape)?.cast(spec.dtype))
         }
     }
 }
 
-/// `value` as an array of `dtype`, if it may be assigned to a region of `shape`.
-pub(super) fn assignable(value: Arg<'_>, shape: &Shape, dtype: DType) -> Result<NdArray> {
+/// `value` as an array of `spec`, if it may be assigned to a region of `shape`.
+pub(super) fn assignable(value: Arg<'_>, shape: &Shape, spec: Spec) -> Result<NdArray> {
     if let Arg::Node(node) = value {
-        check_assignable(node, shape, dtype)?;
+        check_assignable(node, shape, spec)?;
     }
-    NdArray::from_arg(value, dtype)
+    NdArray::from_arg(value, spec)
 }
 
-fn check_assignable(value: &Node, shape: &Shape, dtype: DType) -> Result<()> {
+fn check_assignable(value: &Node, shape: &Shape, Spec { dtype, context }: Spec) -> Result<()> {
+    context.shared_with(value.context)?;
     ensure!(
         Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,
         DType,
@@ -62,13 +65,15 @@ impl NdArray {
     pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
         named("set", || {
             let region = index.into().resolve(self.shape())?;
-            if let (Arg::Number(number, _), []) = (value.arg(), &region.axes[..]) {
+            if let (Arg::Number(number, _), []) = (value.arg(), &region.axes[..])
+                && self.context().is_cpu()
+            {
                 let scalar = graph::fit(number, self.dtype())?;
                 let (buffer, layout) = graph::writable(&mut self.0, false)?;
-                buffer.put(layout.position(&region.origin), &scalar);
+                buffer.host_mut().put(layout.position(&region.origin), &scalar);
                 return Ok(());
             }
-            let job = assignment(value.arg(), &Shape(region.shape()), self.dtype())?;
+            let job = assignment(value.arg(), &Shape(region.shape()), Spec::from(&*self))?;
             // The value may be all that shares this array's memory.
             drop(value);
             self.run_into(&region, job)
@@ -126,7 +131,7 @@ impl NdArray {
 
     fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
         mask.shape().check_stretches_to(self.shape())?;
-        let value = assignable(value, self.shape(), self.dtype())?;
+        let value = assignable(value, self.shape(), self.into())?;
         Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
     }
 
@@ -139,15 +144,18 @@ impl NdArray {
         row_major: bool,
         region: &dyn Fn(&Layout) -> Layout,
     ) -> Result<()> {
-        let job = assignment(values.arg(), shape, self.dtype())?;
+        let job = assignment(values.arg(), shape, Spec::from(&*self))?;
         drop(values);
         graph::write_anywhere(&mut self.0, job, row_major, &|job, buffer, layout| {
             let region = region(layout);
             if region.may_overlap() {
-                return Places::of(&region)?.scatter(&job, buffer, Combine::Replace);
+                return Places::of(&region, buffer.context())?.scatter(
+                    &job,
+                    buffer,
+                    Combine::Replace,
+                );
             }
-            job.store(buffer, &region);
-            Ok(())
+            job.store(buffer, &region)
         })
     }
 

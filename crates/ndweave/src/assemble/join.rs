@@ -118,9 +118,10 @@ fn join(arrays: &[NdArray], axis: usize) -> Result<NdArray> {
         (shape.0[axis], dtype) =
             (shape[axis].saturating_add(own[axis]), promote(dtype, array.dtype()));
     }
-    let (mut canvas, mut corner) = (Canvas::new(shape, dtype)?, Dims::from_elem(0, like.rank()));
+    let (mut canvas, mut corner) =
+        (Canvas::new(shape, arrays[0].spec(dtype))?, Dims::from_elem(0, like.rank()));
     for array in arrays {
-        canvas.paint(&corner, array.job()?);
+        canvas.paint(&corner, array.job()?)?;
         corner[axis] += array.shape()[axis];
     }
     Ok(canvas.finish())
@@ -156,20 +157,20 @@ impl NdArray {
             "shape {inner} needs a pair of widths for each axis, or one for all, not {}",
             widths.len()
         );
-        assignment(value, &Shape::default(), self.dtype())?;
+        assignment(value, &Shape::default(), self.into())?;
         let widths = || widths.iter().cycle().take(inner.rank());
         let grown =
             |(len, &(before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
         let shape: Shape = inner.iter().zip(widths()).map(grown).collect();
-        let mut canvas = Canvas::new(shape.clone(), self.dtype())?;
+        let mut canvas = Canvas::new(shape.clone(), self.into())?;
         for (axis, &(before, after)) in widths().enumerate() {
             for (start, len) in [(0, before), (shape[axis] - after, after)] {
                 let (mut corner, mut border) = (Dims::from_elem(0, shape.rank()), shape.clone());
                 (corner[axis], border.0[axis]) = (start, len);
-                canvas.paint(&corner, assignment(value, &border, self.dtype())?);
+                canvas.paint(&corner, assignment(value, &border, self.into())?)?;
             }
         }
-        canvas.paint(&widths().map(|&(before, _)| before).collect::<Dims>(), self.job()?);
+        canvas.paint(&widths().map(|&(before, _)| before).collect::<Dims>(), self.job()?)?;
         Ok(canvas.finish())
     }
 

@@ -7,13 +7,13 @@ mod triangle;
 
 pub use grid::{Indexing, meshgrid};
 pub use join::{concat, hstack, stack, vstack};
-use ndweave_core::{DType, Layout, View, ViewAxis};
-use ndweave_cpu::Buffer;
+use ndweave_core::{Layout, View, ViewAxis};
 pub use triangle::diag;
 
-use crate::array::NdArray;
+use crate::array::{NdArray, Spec};
+use crate::backend::{Buffer, making};
 use crate::error::Result;
-use crate::graph::{Job, Stored, out_of_memory};
+use crate::graph::{Job, Stored};
 use crate::vocabulary::Shape;
 
 /// A new row-major array, which is filled a region at a time.
@@ -23,17 +23,18 @@ struct Canvas {
 }
 
 impl Canvas {
-    fn new(shape: Shape, dtype: DType) -> Result<Canvas> {
+    fn new(shape: Shape, Spec { dtype, context }: Spec) -> Result<Canvas> {
         let shape = shape.checked()?;
-        let buffer = Buffer::blank(dtype, shape.product()).map_err(out_of_memory(&shape, dtype))?;
+        let buffer =
+            Buffer::to_overwrite(context, dtype, shape.product()).map_err(making(&shape, dtype))?;
         Ok(Canvas { buffer, layout: Layout::row_major(&shape) })
     }
 
     /// Runs `job` into the region of its shape that starts at `corner`.
-    fn paint(&mut self, corner: &[usize], job: Job) {
+    fn paint(&mut self, corner: &[usize], job: Job) -> Result<()> {
         let axes = job.shape().iter().enumerate().map(|(axis, &len)| ViewAxis::along(axis, len, 1));
         let region = self.layout.view(&View { origin: corner.into(), axes: axes.collect() });
-        job.cast(self.buffer.dtype()).store(&mut self.buffer, &region);
+        job.cast(self.buffer.dtype()).store(&mut self.buffer, &region)
     }
 
     fn finish(self) -> NdArray {

@@ -44,7 +44,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn repeat(&self, counts: impl Indices, axis: impl Integer) -> Result<NdArray> {
-        named("repeat", || self.repeat_each(&counts.to_array(), self.axis(axis)?))
+        named("repeat", || self.repeat_each(&counts.to_array(self.context())?, self.axis(axis)?))
     }
 
     fn repeat_each(&self, counts: &NdArray, axis: usize) -> Result<NdArray> {
@@ -68,13 +68,13 @@ impl NdArray {
         let mut shape = self.shape().clone();
         shape.0[axis] = total;
         let (mut canvas, mut corner) =
-            (Canvas::new(shape, self.dtype())?, Dims::from_elem(0, self.ndim()));
+            (Canvas::new(shape, self.into())?, Dims::from_elem(0, self.ndim()));
         let mut entries =
             (0i64..).zip(counts).flat_map(|(entry, count)| std::iter::repeat_n(entry, count));
         while corner[axis] < total && self.size() > 0 {
-            let indices: NdArray = entries.by_ref().take(INDICES_AT_ONCE).collect();
-            canvas.paint(&corner, self.take(&indices, axis)?.job()?);
-            corner[axis] += indices.size();
+            let indices: Vec<_> = entries.by_ref().take(INDICES_AT_ONCE).collect();
+            canvas.paint(&corner, self.take(&indices, axis)?.job()?)?;
+            corner[axis] += indices.len();
         }
         Ok(canvas.finish())
     }

@@ -78,7 +78,7 @@ fn frequencies(first: i64, count: usize, len: usize, spacing: f64, spec: Spec) -
         Value,
         "the spacing is {spacing:?}, but must be finite and not 0"
     );
-    let cycles = arange(0, count, 1, DType::F64)?.try_add(first)?;
+    let cycles = arange(0, count, 1, (DType::F64, spec.context))?.try_add(first)?;
     Ok(cycles.try_div(len as f64)?.try_div(spacing)?.cast(dtype))
 }
 

@@ -2,7 +2,7 @@
 
 use ndweave_core::Kind;
 use ndweave_core::dtype::{complex, real, working};
-use ndweave_cpu::fft::{Direction, Transform};
+use ndweave_core::fft::{Direction, Transform};
 use smallvec::SmallVec;
 
 use super::Fft;
@@ -201,7 +201,6 @@ fn along(a: &NdArray, axis: usize, step: Transform, scale: f64) -> Result<NdArra
     if a.size() == 0 {
         return zeros(shape, (to, a.context()));
     }
-    let result =
-        a.job()?.cast(from).feed(|values| ndweave_cpu::fft::transform(values, axis, step, scale));
-    Ok(NdArray::from_stored(Stored::from_kernel(result, &shape, to)?).cast(to))
+    let result = a.job()?.cast(from).feed(|values| values.transform(axis, step, scale));
+    Ok(NdArray::from_stored(Stored::from_laid(result, &shape, to)?).cast(to))
 }

@@ -11,7 +11,7 @@ use super::storage::Storage;
 use super::{Stored, Tally};
 use crate::vocabulary::Shape;
 
-/// Calls `op`'s loop once, if the arrays are small, stored, contiguous and alike.
+/// Calls `op`'s loop once, if the arrays are small, stored on the CPU, contiguous and alike.
 ///
 /// At this size moving a struct costs as much as the arithmetic, so each is built where it stays.
 #[inline]
@@ -20,7 +20,7 @@ pub(super) fn apply(op: Op, signature: Signature, args: &[Arg<'_>]) -> Option<Ar
         |k: usize| if let Some(Arg::Node(node)) = args.get(k) { Some(&***node) } else { None };
     let first = node(0).or(node(1))?;
     let size = first.size();
-    if size > TILE {
+    if size > TILE || !first.context.is_cpu() {
         return None;
     }
     // Only tried, because these locks are in no particular order.
@@ -33,9 +33,11 @@ pub(super) fn apply(op: Op, signature: Signature, args: &[Arg<'_>]) -> Option<Ar
     {
         *operand = Some(match (arg, states[k].as_deref()) {
             (Arg::Node(node), Some(State::Ready(stored)))
-                if node.shape.iter().eq(&first.shape) && stored.layout.is_row_major() =>
+                if node.shape.iter().eq(&first.shape)
+                    && node.context.is_cpu()
+                    && stored.layout.is_row_major() =>
             {
-                Operand::Run(stored.buffer(), stored.layout.offset)
+                Operand::Run(stored.buffer().host(), stored.layout.offset)
             }
             (Arg::Node(_), _) => return None,
             (Arg::Number(number, _), _) => {
@@ -46,11 +48,16 @@ pub(super) fn apply(op: Op, signature: Signature, args: &[Arg<'_>]) -> Option<Ar
     }
 
     let call = ndweave_cpu::Call::new(op, signature, size, &operands)?;
-    let mut storage = Storage::new(Buffer::blank(signature.result, size).ok()?);
-    call.run(&mut Arc::get_mut(&mut storage)?.buffer);
+    let mut storage = Storage::new(Buffer::blank(signature.result, size).ok()?.into());
+    call.run(Arc::get_mut(&mut storage)?.buffer.host_mut());
     let bytes_allocated = size * signature.result.size();
     Tally { operations: size, bytes_allocated, ..Tally::KERNEL }.count();
     let stored = Stored { storage, layout: Layout::row_major(&first.shape) };
     super::events::note(&stored.storage, Some(&stored.layout));
-    Some(Node::new(Shape::from(&first.shape), signature.result, State::Ready(stored)))
+    Some(Node::new(
+        Shape::from(&first.shape),
+        signature.result,
+        first.context,
+        State::Ready(stored),
+    ))
 }

@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use ndweave_core::Layout;
-use ndweave_cpu::memory;
 use smallvec::SmallVec;
 
 use super::flatten::Flat;
@@ -12,6 +11,7 @@ use super::node::{Expr, Node, Pinned, State};
 use super::storage::Storage;
 use super::survey::Survey;
 use super::{Job, Stored};
+use crate::backend;
 use crate::error::{Error, Result, failure};
 
 /// From this many additions per element on, a value is cheaper to read back than to recompute.
@@ -73,8 +73,12 @@ fn worth_storing(survey: &Survey, flat: &Flat, storing: bool) -> Vec<Arc<Node>> 
             _ if computed == 0 || (is_root && storing) => false,
             // Its source stands for it.
             Expr::View(..) => false,
-            // Storing is optional, so it must not be what exhausts the machine's memory.
-            _ if entry.node.bytes() > weight.bytes.max(memory::limit() / 16) => false,
+            // Storing is optional, so it must not be what exhausts the device's memory.
+            _ if entry.node.bytes()
+                > weight.bytes.max(backend::capacity(entry.node.context) / 16) =>
+            {
+                false
+            }
             _ if entry.cost < COSTLY => computed / size >= MANY_TIMES,
             _ => computed > size || (entry.node.fused.swap(true, Relaxed) && may_run_again),
         };
@@ -89,7 +93,8 @@ fn worth_storing(survey: &Survey, flat: &Flat, storing: bool) -> Vec<Arc<Node>> 
 
 /// Describes how `node` would be computed now.
 pub(crate) fn explain(node: &Arc<Node>) -> String {
-    let summary = format!("{} {}", node.dtype, node.shape);
+    let place = if node.context.is_cpu() { String::new() } else { format!(" on {}", node.context) };
+    let summary = format!("{} {}{place}", node.dtype, node.shape);
     let state = node.snapshot();
     if let State::Ready(stored) = &state {
         return format!("{summary}, stored with strides {:?}", stored.layout.strides);
@@ -210,7 +215,7 @@ impl Job {
             return self.evaluate_as(layout);
         };
         unique.forget_readers();
-        self.store(&mut unique.buffer, &layout);
+        self.store(&mut unique.buffer, &layout)?;
         Ok(Stored { storage, layout })
     }
 }

@@ -18,8 +18,9 @@ pub(super) struct Flat {
 impl Flat {
     /// Flattens the root of `survey`, broadcast to `shape`.
     pub fn new(survey: &Survey, shape: &[usize]) -> Result<Flat> {
-        let mut flat = Flat { job: Job::new(shape), visits: Vec::with_capacity(survey.0.len()) };
         let root = &survey.0[survey.root()].node;
+        let job = Job::new(shape, root.context);
+        let mut flat = Flat { job, visits: Vec::with_capacity(survey.0.len()) };
         let view = (root.shape != shape).then(|| View::broadcast(&root.shape, shape));
         let result = flat.visit(survey, survey.root(), view)?;
         flat.job.program.cast(result, root.dtype);

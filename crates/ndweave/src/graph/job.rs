@@ -6,34 +6,36 @@ use ndweave_core::{
     AxisSet, DType, Input, Instr, Layout, Normalization, Program, Reduction, Scalar, Value,
     axis_order,
 };
-use ndweave_cpu::{Buffer, Values};
 use smallvec::SmallVec;
 
 use super::Tally;
-use super::storage::{Storage, Stored, out_of_memory};
+use super::storage::{Storage, Stored};
+use crate::backend::{self, Buffer, Inputs, Values, making};
 use crate::error::Result;
+use crate::vocabulary::Context;
 
 pub(crate) struct Job {
+    context: Context,
     pub(super) program: Program,
     /// The buffer of each of the program's inputs. `None` is the buffer being written.
     pub(super) inputs: SmallVec<[Option<Arc<Storage>>; 4]>,
 }
 
 impl Job {
-    pub(super) fn new(shape: &[usize]) -> Job {
-        Job { program: Program::new(shape), inputs: SmallVec::new() }
+    pub(super) fn new(shape: &[usize], context: Context) -> Job {
+        Job { context, program: Program::new(shape), inputs: SmallVec::new() }
     }
 
     /// The job that gives `scalar` everywhere.
-    pub fn constant(shape: &[usize], scalar: Scalar) -> Job {
-        let mut job = Job::new(shape);
+    pub fn constant(shape: &[usize], scalar: Scalar, context: Context) -> Job {
+        let mut job = Job::new(shape, context);
         job.program.constant(scalar);
         job
     }
 
     /// The job that gives the elements of `stored`.
     pub fn reading(stored: &Stored) -> Job {
-        let mut job = Job::new(&stored.layout.shape);
+        let mut job = Job::new(&stored.layout.shape, stored.buffer().context());
         job.load(&stored.storage, stored.layout.clone());
         job
     }
@@ -92,8 +94,8 @@ impl Job {
 
     /// Runs into a new buffer with this gapless layout.
     pub fn evaluate_as(&self, layout: Layout) -> Result<Stored> {
-        let buffer = ndweave_cpu::evaluate(&self.program, &self.buffers(), &layout);
-        let buffer = buffer.map_err(out_of_memory(&layout.shape, self.program.dtype()))?;
+        let buffer = self.buffers().of(&self.program).evaluate(&layout);
+        let buffer = buffer.map_err(making(&layout.shape, self.program.dtype()))?;
         self.count_store();
         Ok(Stored::new(buffer, layout))
     }
@@ -101,9 +103,9 @@ impl Job {
     /// Runs `jobs` in one pass, each into a new buffer with this gapless layout, if there is room.
     pub(super) fn evaluate_together(jobs: &[Job], layout: &Layout) -> Option<Vec<Stored>> {
         let buffers: Vec<_> = jobs.iter().map(Job::buffers).collect();
-        let programs =
-            jobs.iter().zip(&buffers).map(|(job, buffers)| Values(&job.program, buffers));
-        let results = ndweave_cpu::evaluate_together(&programs.collect::<Vec<_>>(), layout).ok()?;
+        let all: Vec<_> =
+            jobs.iter().zip(&buffers).map(|(job, own)| own.of(&job.program)).collect();
+        let results = backend::evaluate_together(&all, layout).ok()?;
         Tally { operations: jobs.iter().map(|job| job.tally().operations).sum(), ..Tally::KERNEL }
             .count();
         Some(results.into_iter().map(|buffer| Stored::new(buffer, layout.clone())).collect())
@@ -115,29 +117,25 @@ impl Job {
     }
 
     /// Runs into part of `out`.
-    pub fn store(&self, out: &mut Buffer, layout: &Layout) {
+    pub fn store(&self, out: &mut Buffer, layout: &Layout) -> Result<()> {
+        out.context().shared_with(self.context)?;
         let inputs = self.inputs.iter().map(|input| input.as_ref().map(|storage| &storage.buffer));
-        ndweave_cpu::store(&self.program, inputs, out, layout);
+        backend::store(&self.program, inputs, out, layout)
+            .map_err(making(&layout.shape, self.program.dtype()))?;
         self.count_store();
+        Ok(())
     }
 
     /// Folds the result's lanes, which must not be empty, and keeps `axes` at length 1.
     pub fn reduce(self, reduction: Reduction, axes: AxisSet) -> Result<Stored> {
         let operand = reduction.operand(self.program.dtype());
         let job = self.cast(operand);
-        let reduced = ndweave_cpu::reduce(&job.program, &job.buffers(), reduction, axes);
         let (buffer, layout) =
-            reduced.map_err(|refused| {
-                let kept = job
-                    .program
-                    .shape()
-                    .iter()
-                    .enumerate()
-                    .filter(|&(axis, _)| !axes.contains(axis));
-                out_of_memory(
-                    &kept.map(|(_, &len)| len).collect::<Vec<_>>(),
-                    reduction.result(operand),
-                )(refused)
+            job.buffers().of(&job.program).reduce(reduction, axes).map_err(|fault| {
+                let kept = job.shape().iter().enumerate().filter(|&(axis, _)| !axes.contains(axis));
+                making(&kept.map(|(_, &len)| len).collect::<Vec<_>>(), reduction.result(operand))(
+                    fault,
+                )
             })?;
         job.tally().count();
         Ok(Stored::new(buffer, layout))
@@ -145,8 +143,8 @@ impl Job {
 
     /// Rescales each `lane` consecutive values of the result, which is `F32` or `F64`.
     pub fn normalize(&self, kind: Normalization, lane: usize) -> Result<Stored> {
-        let buffer = ndweave_cpu::normalize(&self.program, &self.buffers(), kind, lane);
-        let buffer = buffer.map_err(out_of_memory(self.program.shape(), self.program.dtype()))?;
+        let buffer = self.buffers().of(&self.program).normalize(kind, lane);
+        let buffer = buffer.map_err(making(self.program.shape(), self.program.dtype()))?;
         self.tally().count();
         Ok(Stored::new(buffer, Layout::row_major(self.program.shape())))
     }
@@ -154,11 +152,11 @@ impl Job {
     /// Runs `kernel`, which computes this job's values as it needs them.
     pub fn feed<T>(&self, kernel: impl FnOnce(Values<'_>) -> T) -> T {
         Tally { kernels: 0, ..self.tally() }.count();
-        kernel(Values(&self.program, &self.buffers()))
+        kernel(self.buffers().of(&self.program))
     }
 
-    fn buffers(&self) -> SmallVec<[&Buffer; 4]> {
-        self.inputs.iter().flatten().map(|storage| &storage.buffer).collect()
+    fn buffers(&self) -> Inputs<'_> {
+        Inputs::new(self.context, self.inputs.iter().flatten().map(|storage| &storage.buffer))
     }
 
     fn tally(&self) -> Tally {

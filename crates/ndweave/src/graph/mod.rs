@@ -17,13 +17,14 @@ mod storage;
 mod survey;
 mod tally;
 mod together;
+mod transfer;
 mod write;
 
 pub(crate) use eval::{explain, fuse};
 pub(crate) use job::Job;
 pub(crate) use node::Node;
-pub(crate) use record::{Arg, apply, cast, common_dtype, fit, view};
-pub(crate) use storage::{Stored, out_of_memory};
+pub(crate) use record::{Arg, apply, cast, common_context, common_dtype, fit, view};
+pub(crate) use storage::Stored;
 pub(crate) use tally::Tally;
 pub(crate) use together::eval_all;
 pub(crate) use write::{claim, overwrite, writable, write, write_anywhere};

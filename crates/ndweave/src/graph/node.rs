@@ -8,12 +8,13 @@ use smallvec::SmallVec;
 
 use super::Stored;
 use crate::error::Error;
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// An immutable value. Only how it is held ever changes, unless a writer has it all to itself.
 pub(crate) struct Node {
     pub shape: Shape,
     pub dtype: DType,
+    pub context: Context,
     pub(super) state: RwLock<State>,
     pub(super) pinned: OnceLock<Box<Pinned>>,
     /// Whether a kernel has computed this value without storing it.
@@ -31,7 +32,7 @@ pub(super) struct Pinned {
 pub(super) enum State {
     Ready(Stored),
     Pending(Expr, Weight),
-    /// A call that cannot return an error ran out of memory.
+    /// A call that cannot return an error ran out of memory, or met a fault of its device.
     Failed(Error),
 }
 
@@ -74,15 +75,16 @@ impl Expr {
 
 impl Node {
     #[inline(always)]
-    pub(super) fn new(shape: Shape, dtype: DType, state: State) -> Arc<Node> {
+    pub(super) fn new(shape: Shape, dtype: DType, context: Context, state: State) -> Arc<Node> {
         let (pinned, fused) = (OnceLock::new(), AtomicBool::new(false));
-        Arc::new(Node { shape, dtype, state: RwLock::new(state), pinned, fused })
+        Arc::new(Node { shape, dtype, context, state: RwLock::new(state), pinned, fused })
     }
 
     /// A node for a buffer that nothing else reads.
     #[inline]
     pub fn ready(stored: Stored) -> Arc<Node> {
-        Node::new(stored.layout.shape[..].into(), stored.buffer().dtype(), State::Ready(stored))
+        let (dtype, context) = (stored.buffer().dtype(), stored.buffer().context());
+        Node::new(stored.layout.shape[..].into(), dtype, context, State::Ready(stored))
     }
 
     /// A node for a buffer that another node reads too.
@@ -93,8 +95,8 @@ impl Node {
         node
     }
 
-    pub fn failed(shape: Shape, dtype: DType, error: Error) -> Arc<Node> {
-        Node::new(shape, dtype, State::Failed(error))
+    pub fn failed(shape: Shape, dtype: DType, context: Context, error: Error) -> Arc<Node> {
+        Node::new(shape, dtype, context, State::Failed(error))
     }
 
     #[inline]

@@ -12,7 +12,7 @@ use super::node::{Expr, Node, State, Term, Weight};
 use super::survey::Survey;
 use super::{Stored, direct};
 use crate::error::{Result, ensure, failure};
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// The largest expression that is left pending. This also bounds every recursion over the graph.
 const MAX_OPERATIONS: usize = 64;
@@ -41,6 +41,16 @@ pub(crate) fn common_dtype(args: &[Arg<'_>]) -> DType {
         Some(dtype) => numbers.fold(dtype, |dtype, number| promote_weak(dtype, Kind::of(number))),
         None => numbers.fold(DType::Bool, promote),
     }
+}
+
+/// The context that the arrays among `args` share, or the current one if there are only numbers.
+#[inline]
+pub(crate) fn common_context(args: &[Arg<'_>]) -> Result<Context> {
+    let mut contexts = args
+        .iter()
+        .filter_map(|arg| if let Arg::Node(node) = arg { Some(node.context) } else { None });
+    let first = contexts.next().unwrap_or_else(Context::current);
+    contexts.try_fold(first, Context::shared_with)
 }
 
 /// Converts a number that the user gave, unless that loses more than rounding or a fraction.
@@ -84,7 +94,8 @@ fn defer(op: Op, signature: Signature, args: &[Arg<'_>]) -> Result<Arc<Node>> {
             }
         });
     }
-    Ok(record(shape, signature.result, Expr::Apply(op, signature.operand, terms)))
+    let expr = Expr::Apply(op, signature.operand, terms);
+    Ok(record(shape, signature.result, common_context(args)?, expr))
 }
 
 /// Converts to another dtype.
@@ -92,7 +103,7 @@ pub(crate) fn cast(node: &Arc<Node>, dtype: DType) -> Arc<Node> {
     if node.dtype == dtype {
         return Arc::clone(node);
     }
-    record(node.shape.clone(), dtype, Expr::Cast(Arc::clone(node)))
+    record(node.shape.clone(), dtype, node.context, Expr::Cast(Arc::clone(node)))
 }
 
 /// Selects part of a node, without computing or copying anything.
@@ -110,22 +121,30 @@ pub(crate) fn view(node: &Arc<Node>, view: View) -> Arc<Node> {
         }
         failed @ State::Failed(_) => failed,
     };
-    Node::new(shape, node.dtype, state)
+    Node::new(shape, node.dtype, node.context, state)
 }
 
 /// Makes a node for `expr`. If memory runs out, whoever reads its values is told.
-fn record(shape: Shape, dtype: DType, expr: Expr) -> Arc<Node> {
+fn record(shape: Shape, dtype: DType, context: Context, expr: Expr) -> Arc<Node> {
     let (sources, weight) = (expr.sources().cloned().collect(), weigh(&expr));
-    let node = Node::new(shape, dtype, State::Pending(expr, weight));
+    let node = Node::new(shape, dtype, context, State::Pending(expr, weight));
     match settle(&node, sources) {
         Ok(()) => node,
-        Err(error) => Node::failed(node.shape.clone(), dtype, error),
+        Err(error) => Node::failed(node.shape.clone(), dtype, context, error),
+    }
+}
+
+impl Node {
+    /// Whether an operation with this result runs at its call. On a GPU, starting a kernel takes
+    /// longer than recording many operations, however small they are.
+    pub fn is_computed_at_once(&self) -> bool {
+        self.size() <= if self.context.is_cpu() { TILE } else { 0 }
     }
 }
 
 /// Evaluates a new `node` if it is small, or else those of its `sources` that it cannot keep.
 fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()> {
-    if node.size() <= TILE {
+    if node.is_computed_at_once() {
         return node.eval();
     }
 

@@ -3,11 +3,10 @@
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use ndweave_core::{DType, Layout, Native};
-use ndweave_cpu::{Buffer, OutOfMemory, memory};
 
 use super::{Node, Tally, events};
-use crate::error::{Error, Result, failure};
-use crate::vocabulary::Shape;
+use crate::backend::{Array, Buffer, Fault, making};
+use crate::error::Result;
 
 /// A buffer, and the small slices that read it.
 pub(crate) struct Storage {
@@ -64,20 +63,32 @@ pub(crate) struct Stored {
 impl Stored {
     /// Wraps a buffer that a back end has just allocated.
     #[inline]
-    pub fn new(buffer: Buffer, layout: Layout) -> Stored {
+    pub fn new(buffer: impl Into<Buffer>, layout: Layout) -> Stored {
+        let buffer = buffer.into();
         Tally { bytes_allocated: buffer.bytes(), ..Tally::ZERO }.count();
         Stored::adopt(buffer, layout)
     }
 
     /// Wraps the row-major result of a kernel, and counts that kernel.
     pub fn from_kernel(
-        result: Result<Buffer, OutOfMemory>,
+        result: Result<impl Into<Buffer>, impl Into<Fault>>,
         shape: &[usize],
         dtype: DType,
     ) -> Result<Stored> {
-        let buffer = result.map_err(out_of_memory(shape, dtype))?;
+        let buffer = result.map_err(making(shape, dtype))?;
         Tally::KERNEL.count();
         Ok(Stored::new(buffer, Layout::row_major(shape)))
+    }
+
+    /// As `from_kernel`, for one that chose the layout of its result.
+    pub fn from_laid(
+        result: Result<(Buffer, Layout), Fault>,
+        shape: &[usize],
+        dtype: DType,
+    ) -> Result<Stored> {
+        let (buffer, layout) = result.map_err(making(shape, dtype))?;
+        Tally::KERNEL.count();
+        Ok(Stored::new(buffer, layout))
     }
 
     /// Wraps a buffer that was allocated elsewhere.
@@ -93,25 +104,18 @@ impl Stored {
         &self.storage.buffer
     }
 
+    /// The elements, for a back end.
+    pub fn array(&self) -> Array<'_> {
+        (self.buffer(), &self.layout)
+    }
+
     /// The same buffer, laid out differently.
     pub fn with_layout(&self, layout: Layout) -> Stored {
         Stored { storage: Arc::clone(&self.storage), layout }
     }
 
-    /// The elements, which must be gapless and of type `T`.
+    /// The elements, which must be gapless, on the CPU and of type `T`.
     pub fn as_slice<T: Native>(&self) -> &[T] {
-        &self.buffer().as_slice()[self.layout.offset..][..self.layout.size()]
-    }
-}
-
-/// The error for a refused allocation, on the way to an array of `shape` and `dtype`.
-pub(crate) fn out_of_memory(shape: &[usize], dtype: DType) -> impl FnOnce(OutOfMemory) -> Error {
-    move |OutOfMemory { bytes }| {
-        let (shape, used, limit) = (Shape::from(shape), memory::in_use(), memory::limit());
-        failure!(
-            OutOfMemory,
-            "out of memory: cannot allocate {bytes} bytes for a {dtype} array of shape {shape}, \
-             with {used} bytes in use and a limit of {limit}"
-        )
+        &self.buffer().host().as_slice()[self.layout.offset..][..self.layout.size()]
     }
 }

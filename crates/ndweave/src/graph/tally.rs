@@ -9,6 +9,8 @@ pub(crate) struct Tally {
     pub operations: usize,
     pub bytes_allocated: usize,
     pub bytes_copied: usize,
+    pub transfers: usize,
+    pub bytes_transferred: usize,
 }
 
 thread_local! {
@@ -16,8 +18,14 @@ thread_local! {
 }
 
 impl Tally {
-    pub const ZERO: Tally =
-        Tally { kernels: 0, operations: 0, bytes_allocated: 0, bytes_copied: 0 };
+    pub const ZERO: Tally = Tally {
+        kernels: 0,
+        operations: 0,
+        bytes_allocated: 0,
+        bytes_copied: 0,
+        transfers: 0,
+        bytes_transferred: 0,
+    };
     pub const KERNEL: Tally = Tally { kernels: 1, ..Tally::ZERO };
 
     /// This thread's totals.
@@ -42,6 +50,8 @@ impl Tally {
             operations: f(self.operations, other.operations),
             bytes_allocated: f(self.bytes_allocated, other.bytes_allocated),
             bytes_copied: f(self.bytes_copied, other.bytes_copied),
+            transfers: f(self.transfers, other.transfers),
+            bytes_transferred: f(self.bytes_transferred, other.bytes_transferred),
         }
     }
 }

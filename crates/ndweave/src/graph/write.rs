@@ -6,11 +6,11 @@
 use std::sync::{Arc, PoisonError};
 
 use ndweave_core::{Layout, View};
-use ndweave_cpu::Buffer;
 use smallvec::SmallVec;
 
 use super::node::{Node, State};
 use super::{Job, Stored};
+use crate::backend::Buffer;
 use crate::error::Result;
 
 /// Replaces all of `target` by what `job` gives, in its own memory if possible.
@@ -19,8 +19,7 @@ pub(crate) fn overwrite(target: &mut Arc<Node>, mut job: Job) -> Result<()> {
     let stored = unshare(target).then(|| target.stored()).transpose()?;
     if let Some(aliases) = stored.and_then(|stored| job.release(stored)) {
         if let Some((buffer, layout)) = claim(target) {
-            job.store(buffer, layout);
-            return Ok(());
+            return job.store(buffer, layout);
         }
         let storage = target.stored()?.storage;
         aliases.into_iter().for_each(|input| job.inputs[input] = Some(Arc::clone(&storage)));
@@ -40,8 +39,7 @@ pub(crate) fn write(target: &mut Arc<Node>, region: &View, mut job: Job) -> Resu
     }
     // Released inputs read whichever buffer is written, and a copy holds the same values.
     let (buffer, layout) = writable(target, false)?;
-    job.store(buffer, &layout.view(region));
-    Ok(())
+    job.store(buffer, &layout.view(region))
 }
 
 /// Has `write` run `job` into any elements of `target`, which is made `row_major` if asked.

@@ -9,7 +9,7 @@ use ndweave_cpu::Buffer;
 use crate::array::{Element, NdArray};
 use crate::error::{Error, Result, named};
 use crate::graph::Stored;
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// Takes the allocation, whatever its strides. It fails only for a shape that is too large.
 ///
@@ -31,7 +31,7 @@ impl<T: Element, D: Dimension> TryFrom<Array<T, D>> for NdArray {
             Some(offset) => Layout { shape: shape.0, strides, offset },
             None => Layout::row_major(&shape),
         };
-        Ok(NdArray::from_stored(Stored::adopt(Buffer::from_vec(values), layout)))
+        NdArray::placed(Stored::adopt(Buffer::from_vec(values).into(), layout), Context::current())
     }
 }
 
@@ -50,7 +50,9 @@ impl<T: Element, D: Dimension> TryFrom<ArrayView<'_, T, D>> for NdArray {
             let (shape, mut values) = (Shape::from(view.shape()).checked()?, view.iter());
             match view.as_slice() {
                 Some(values) => NdArray::from_slice(values, shape),
-                None => NdArray::generate(&shape, || values.next().copied().unwrap_or_default()),
+                None => NdArray::generate(&shape, Context::current(), || {
+                    values.next().copied().unwrap_or_default()
+                }),
             }
         })
     }
@@ -102,7 +104,8 @@ impl NdArray {
             // `ndarray` keeps signed strides in unsigned words, and wants none for an empty array.
             let stride = |&stride: &isize| if extent.is_empty() { 0 } else { stride as usize };
             let strides: Vec<usize> = layout.strides.iter().map(stride).collect();
-            let values = &stored.buffer().as_slice()[extent.start as usize..extent.end as usize];
+            let values =
+                &stored.buffer().host().as_slice()[extent.start as usize..extent.end as usize];
             ArrayView::from_shape(IxDyn(&layout.shape).strides(IxDyn(&strides)), values)
                 .map_err(Error::other)
         })

@@ -37,7 +37,8 @@ impl<'de> Deserialize<'de> for Shape {
 /// ```
 impl Serialize for NdArray {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let data = Borrowed::of(self).map_err(ser::Error::custom)?;
+        let here = self.to(crate::Context::cpu()).map_err(ser::Error::custom)?;
+        let data = Borrowed::of(&here).map_err(ser::Error::custom)?;
         Record { shape: self.shape().clone(), data }.serialize(serializer)
     }
 }

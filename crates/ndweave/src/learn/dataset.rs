@@ -178,7 +178,7 @@ impl DataSet {
     /// ```
     pub fn shuffle(&mut self, rng: &mut Rng) -> Result<()> {
         *self = rng.attempt("DataSet::shuffle", |rng| {
-            let order = rng.permutation(self.len())?;
+            let order = self.features.context().scope(|| rng.permutation(self.len()))?;
             DataSet::paired(&self.features.take(&order, 0)?, &self.labels.take(&order, 0)?)
         })?;
         Ok(())

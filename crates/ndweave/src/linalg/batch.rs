@@ -5,10 +5,11 @@ use ndweave_core::{DType, Layout};
 use ndweave_cpu::factor::{self, Failure, Routine, Task};
 
 use crate::array::NdArray;
+use crate::backend::making;
 use crate::error::{Error, Result, ensure, failure};
-use crate::graph::{Stored, Tally, out_of_memory};
+use crate::graph::{Stored, Tally};
 use crate::math::fractional;
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// The dtype that matrices of `dtype` are factorised in.
 pub(super) fn field(dtype: DType) -> DType {
@@ -60,11 +61,14 @@ pub(super) fn run_with(
         task.results().map(|(_, [rows, columns])| batch.concat([columns, rows]).checked());
     let shapes = [first?, second?, third?];
 
-    let matrices = a.cast(dtype).row_major()?;
-    let sides = sides.map_or_else(|| Ok(matrices.clone()), NdArray::row_major)?;
-    let inputs = [&matrices, &sides].map(|stored| (stored.buffer(), stored.layout.offset));
+    // The factorisations run on the CPU, wherever their matrices are.
+    let context = sides.map_or(Ok(a.context()), |sides| a.context_with(sides))?;
+    let fetch = |x: &NdArray| x.to(Context::cpu())?.cast(dtype).row_major();
+    let matrices = fetch(a)?;
+    let sides = sides.map_or_else(|| Ok(matrices.clone()), fetch)?;
+    let inputs = [&matrices, &sides].map(|stored| (stored.buffer().host(), stored.layout.offset));
     let results = factor::factor(task, batch.product(), inputs).map_err(|error| match error {
-        factor::Error::OutOfMemory(refused) => out_of_memory(a.shape(), dtype)(refused),
+        factor::Error::OutOfMemory(refused) => making(a.shape(), dtype)(refused),
         factor::Error::Matrix(number, why) => unfactorisable(name, a.shape(), number, why),
     })?;
     Tally::KERNEL.count();
@@ -72,7 +76,7 @@ pub(super) fn run_with(
     let mut shapes = shapes.iter();
     let [first, second, third] = results.map(|buffer| {
         let layout = Layout::row_major(shapes.next().expect("one for each result"));
-        NdArray::from_stored(Stored::new(buffer, layout)).matrix_transpose()
+        NdArray::placed(Stored::new(buffer, layout), context)?.matrix_transpose()
     });
     Ok([first?, second?, third?])
 }

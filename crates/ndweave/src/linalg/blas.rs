@@ -29,6 +29,7 @@ use ndweave_core::{DType, Kind, Native, Op, Scalar};
 
 use super::outer;
 use crate::array::{NdArray, Operand};
+use crate::backend::multiplies_in;
 use crate::error::{Result, ensure, named};
 use crate::graph::{Arg, common_dtype, fit};
 use crate::math::primitive;
@@ -194,7 +195,9 @@ fn add_product(
     if is_zero(alpha) || a.size() == 0 || b.size() == 0 {
         return if is_zero(beta) { c.set(.., false) } else { c.set(.., scaled(beta, c)?) };
     }
-    if dtype == c.dtype() && Kind::of(dtype) >= Kind::Float {
+    // A GPU multiplies half floats as they are.
+    let product = multiplies_in(c.context(), promote(c.dtype(), promote(a.dtype(), b.dtype())));
+    if product == c.dtype() && Kind::of(dtype) >= Kind::Float {
         return c.add_product(alpha, [a, b], beta);
     }
     let mut sum = scaled(alpha, &a.cast(dtype).matmul(b.cast(dtype))?)?;
@@ -212,6 +215,7 @@ fn check_target(shape: &Shape, target: &NdArray) -> Result<()> {
 
 /// The dtype in which to update `target` from `arrays`.
 fn arithmetic(arrays: &[&NdArray], target: &NdArray) -> Result<DType> {
+    arrays.iter().try_for_each(|array| target.context_with(array).map(drop))?;
     let dtype = arrays.iter().map(|array| array.dtype()).fold(target.dtype(), promote);
     check_kind(dtype, target)?;
     Ok(working(dtype))
@@ -235,6 +239,7 @@ fn coefficient(name: &str, value: Arg<'_>, target: &NdArray, dtype: DType) -> Re
         Arg::Node(node) => {
             let (array, shape) = (NdArray(node.clone()), &node.shape);
             ensure!(shape.rank() == 0, Shape, "{name} must be one number, but has shape {shape}");
+            target.context_with(&array)?;
             array.only_number()?
         }
     };

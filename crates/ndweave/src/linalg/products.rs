@@ -151,7 +151,7 @@ pub fn kron(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>) -> Result<NdArray> {
         let lengths = a.shape().iter().zip(b.shape()).map(|(p, q)| p.saturating_mul(*q));
         let shape = lengths.collect::<Shape>().checked()?;
         if shape.contains(&0) {
-            return zeros(shape, (promote(a.dtype(), b.dtype()), a.context()));
+            return zeros(shape, (promote(a.dtype(), b.dtype()), a.context_with(&b)?));
         }
         // The two arrays' axes alternate. Leaving out those of length 1 keeps the rank in range.
         let axes = (0..a.ndim()).flat_map(|axis| [(0, axis), (1, axis)]);

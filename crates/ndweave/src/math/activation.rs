@@ -130,6 +130,6 @@ impl NdArray {
     /// [`each_part`](NdArray::each_part), for a function that keeps the dtype and takes any values.
     fn activate(&self, f: fn(&NdArray) -> Result<NdArray>) -> NdArray {
         let result = self.each_part(|part| Ok(f(part)?.cast(part.dtype())));
-        NdArray::or_failed(self.shape(), self.dtype(), result)
+        NdArray::or_failed(self.shape(), self, result)
     }
 }

@@ -6,7 +6,7 @@ use ndweave_core::{DType, Kind, Native, Number, Op, dtype};
 use super::{apply, primitive};
 use crate::array::{NdArray, Operand};
 use crate::error::{Result, named};
-use crate::graph::{Arg, common_dtype, fit};
+use crate::graph::{Arg, common_context, common_dtype, fit};
 
 /// Declares methods with one more operand, each with an example that asserts.
 macro_rules! binary {
@@ -72,7 +72,8 @@ fn logical(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
         _ => "logical_xor",
     };
     named(name, || {
-        let [a, b] = args.map(|arg| NdArray::from_arg(arg, DType::Bool));
+        let spec = (DType::Bool, common_context(args)?).into();
+        let [a, b] = args.map(|arg| NdArray::from_arg(arg, spec));
         apply(op, &[a?.arg(), b?.arg()])
     })
 }
@@ -103,7 +104,8 @@ fn next_half(
     dtype: DType,
     [epsilon, least, most]: [f64; 3],
 ) -> Result<NdArray> {
-    let [x, y] = args.map(|arg| NdArray::from_arg(arg, dtype).map(|a| a.cast(DType::F64)));
+    let spec = (dtype, common_context(&args)?).into();
+    let [x, y] = args.map(|arg| NdArray::from_arg(arg, spec).map(|a| a.cast(DType::F64)));
     let (x, y) = (x?, y?);
     // This is between a half and one and a half of either gap, so the sum rounds to the neighbour.
     let step = x.abs().try_mul(0.625 * epsilon)?.maximum(least)?;

@@ -4,7 +4,7 @@ use ndweave_core::{DType, Kind, Number, Op};
 
 use super::binary::binary;
 use super::{apply, primitive, select};
-use crate::array::{NdArray, Operand, scalar};
+use crate::array::{NdArray, Operand, Spec, full};
 use crate::error::{Result, named};
 use crate::graph::{Arg, common_dtype, fit};
 
@@ -40,7 +40,7 @@ pub(super) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     let common = common_dtype(args);
     named(op.name(), || match *args {
         [Arg::Node(a), Arg::Number(number @ Number::Int(n), _)] if fit(number, common).is_err() => {
-            scalar(known(n > 0)).broadcast_to(&a.shape)
+            full([], known(n > 0), (DType::Bool, a.context))?.broadcast_to(&a.shape)
         }
         // `U64` and a signed dtype meet in `F64`, which would round them.
         [Arg::Node(a), Arg::Node(b)]
@@ -78,7 +78,7 @@ impl NdArray {
         fn body(a: &NdArray, other: Arg<'_>, rtol: f64, atol: f64) -> Result<NdArray> {
             let dtype = super::fractional(common_dtype(&[a.arg(), other]));
             let a = a.cast(ndweave_core::dtype::working(dtype));
-            let b = NdArray::from_arg(other, dtype)?.cast(a.dtype());
+            let b = NdArray::from_arg(other, a.spec(dtype))?.cast(a.dtype());
             let near = a.try_sub(&b)?.abs().less_equal(b.abs().try_mul(rtol)?.try_add(atol)?)?;
             near.try_bitand(b.isfinite())?.try_bitor(a.equal(&b)?)
         }
@@ -100,21 +100,25 @@ impl NdArray {
     }
 
     /// An operand as an array of `dtype`.
-    pub(crate) fn from_arg(arg: Arg<'_>, dtype: DType) -> Result<NdArray> {
+    pub(crate) fn from_arg(arg: Arg<'_>, Spec { dtype, context }: Spec) -> Result<NdArray> {
         match arg {
-            Arg::Node(node) => Ok(NdArray(node.clone()).cast(dtype)),
-            Arg::Number(number, _) => crate::graph::Job::constant(&[], fit(number, dtype)?)
-                .evaluate()
-                .map(NdArray::from_stored),
+            Arg::Node(node) => {
+                context.shared_with(node.context).map(|_| NdArray(node.clone()).cast(dtype))
+            }
+            Arg::Number(number, _) => {
+                crate::graph::Job::constant(&[], fit(number, dtype)?, context)
+                    .evaluate()
+                    .map(NdArray::from_stored)
+            }
         }
     }
 }
 
-/// Whether the shapes and all values are equal, whatever the dtypes. NaN equals nothing, nor does
+/// Whether the shapes and all values are equal, whatever the dtypes and contexts. NaN equals nothing, nor does
 /// an array that there was no memory to compute.
 impl PartialEq for NdArray {
     fn eq(&self, other: &NdArray) -> bool {
-        self.shape() == other.shape()
-            && self.equal(other).and_then(|equal| equal.all(..)?.item()).unwrap_or(false)
+        let equal = || self.equal(other.to(self.context())?)?.all(..)?.item();
+        self.shape() == other.shape() && equal().unwrap_or(false)
     }
 }

@@ -97,7 +97,7 @@ impl NdArray {
             }
             Normalization::Standardize(eps) => {
                 let moments = self.reduce(axes, |_| Reduction::Moments)?;
-                let scale = crate::scalar(true).try_div(moments.imag().try_add(eps)?.sqrt())?;
+                let scale = moments.imag().try_add(eps)?.sqrt().reciprocal();
                 // The mean goes in two parts, as rounding a large one would swamp small deviations.
                 let first = self.at_origin(&axes.resolve(self.ndim())?);
                 let mean = first.try_add(moments.real())?;

@@ -55,7 +55,7 @@ impl NdArray {
 
     fn assign(&mut self, result: NdArray) -> Result<()> {
         // A small result has been computed already.
-        if result.size() <= ndweave_cpu::TILE && result.dtype() == self.dtype() {
+        if result.0.is_computed_at_once() && result.dtype() == self.dtype() {
             result.eval()?;
             *self = result;
             return Ok(());

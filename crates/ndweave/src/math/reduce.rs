@@ -6,7 +6,7 @@ use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar, View};
 use crate::array::NdArray;
 use crate::error::{Result, failure, named};
 use crate::graph::{Job, Stored};
-use crate::vocabulary::{Axes, Shape};
+use crate::vocabulary::{Axes, Context, Shape};
 
 /// Declares reductions without options, each with an example that asserts.
 macro_rules! reductions {
@@ -127,7 +127,11 @@ impl NdArray {
     fn test(&self, axes: &Axes, reduction: Reduction) -> Result<NdArray> {
         let lanes = Lanes::new(self.shape(), axes)?;
         Ok(lanes.finish(match lanes.len {
-            0 => lanes.fill(Number::Bool(reduction == Reduction::Min), DType::Bool)?,
+            0 => lanes.fill(
+                self.context(),
+                Number::Bool(reduction == Reduction::Min),
+                DType::Bool,
+            )?,
             _ => self.job()?.cast(DType::Bool).reduce(reduction, lanes.axes)?,
         }))
     }
@@ -143,8 +147,8 @@ impl NdArray {
         let dtype = reduction.result(reduction.operand(self.dtype()));
         let result = lanes.finish(match (lanes.len, reduction) {
             (1.., _) => self.job()?.reduce(reduction, lanes.axes)?,
-            (_, Reduction::Sum) => lanes.fill(Number::Int(0), dtype)?,
-            (_, Reduction::Prod) => lanes.fill(Number::Int(1), dtype)?,
+            (_, Reduction::Sum) => lanes.fill(self.context(), Number::Int(0), dtype)?,
+            (_, Reduction::Prod) => lanes.fill(self.context(), Number::Int(1), dtype)?,
             (_, Reduction::Max | Reduction::Min | Reduction::ArgMax | Reduction::ArgMin) => {
                 return Err(failure!(
                     Shape,
@@ -152,7 +156,11 @@ impl NdArray {
                     self.shape()
                 ));
             }
-            _ => lanes.fill(Number::Complex(crate::Complex::new(f64::NAN, f64::NAN)), dtype)?,
+            _ => lanes.fill(
+                self.context(),
+                Number::Complex(crate::Complex::new(f64::NAN, f64::NAN)),
+                dtype,
+            )?,
         });
         // Half floats were folded in `f32`.
         Ok(if dtype == working(self.dtype()) { result.cast(self.dtype()) } else { result })
@@ -175,10 +183,10 @@ impl Lanes<'_> {
     }
 
     /// One `value` for each lane, with the axes kept.
-    fn fill(&self, value: Number, dtype: DType) -> Result<Stored> {
+    fn fill(&self, context: Context, value: Number, dtype: DType) -> Result<Stored> {
         let len = |(axis, &len): (usize, &usize)| if self.axes.contains(axis) { 1 } else { len };
         let shape: Shape = self.shape.iter().enumerate().map(len).collect();
-        Job::constant(&shape, Scalar::new(value, dtype)).evaluate()
+        Job::constant(&shape, Scalar::new(value, dtype), context).evaluate()
     }
 
     /// Drops the reduced axes from a result, unless they are to be kept.

@@ -121,7 +121,7 @@ impl NdArray {
     #[doc(alias = "recip")]
     pub fn reciprocal(&self) -> NdArray {
         let result = apply(Op::Divide, &[Arg::Number(Number::Bool(true), DType::Bool), self.arg()]);
-        NdArray::or_failed(self.shape(), fractional(self.dtype()), result)
+        NdArray::or_failed(self.shape(), self.spec(fractional(self.dtype())), result)
     }
 
     /// The angle from the positive real axis, from -π to π. The result is real.
@@ -135,7 +135,11 @@ impl NdArray {
     #[doc(alias("arg", "phase"))]
     pub fn angle(&self) -> NdArray {
         let result = self.imag().atan2(self.real());
-        NdArray::or_failed(self.shape(), dtype::real(dtype::inexact(self.dtype())), result)
+        NdArray::or_failed(
+            self.shape(),
+            self.spec(dtype::real(dtype::inexact(self.dtype()))),
+            result,
+        )
     }
 
     /// Whether each element is false or zero.
@@ -155,7 +159,7 @@ impl NdArray {
         apply(op, &[self.arg()]).unwrap_or_else(|error| {
             let dtype =
                 op.signature(self.dtype()).map_or(self.dtype(), |signature| signature.result);
-            NdArray::or_failed(self.shape(), dtype, Err(error))
+            NdArray::or_failed(self.shape(), self.spec(dtype), Err(error))
         })
     }
 }

@@ -6,13 +6,12 @@ mod sort;
 mod unique;
 
 use ndweave_core::DType;
-use ndweave_cpu::sort::Lanes;
-use ndweave_cpu::{Buffer, OutOfMemory};
 pub use search::Side;
 pub use sort::TopK;
 pub use unique::Unique;
 
 use crate::array::{NdArray, zeros};
+use crate::backend::{Buffer, Fault, Lanes};
 use crate::error::Result;
 use crate::graph::Stored;
 
@@ -29,10 +28,10 @@ impl NdArray {
         &self,
         len: usize,
         (shape, dtype): (&[usize], DType),
-        kernel: impl FnOnce(&Lanes<'_>) -> Result<Buffer, OutOfMemory>,
+        kernel: impl FnOnce(&Lanes<'_>) -> Result<Buffer, Fault>,
     ) -> Result<NdArray> {
         if shape.contains(&0) {
-            return zeros(shape, dtype);
+            return zeros(shape, self.spec(dtype));
         }
         // Storing a rearrangement of a pending array would store that array too.
         let stored = if self.0.is_pending() { self.job()?.evaluate()? } else { self.row_major()? };

@@ -8,7 +8,7 @@ use crate::array::{NdArray, Operand, full, scalar};
 use crate::error::{Result, ensure, failure, named};
 use crate::graph::Arg;
 use crate::math::{fractional, select};
-use crate::vocabulary::{Axes, Shape};
+use crate::vocabulary::{Axes, Context, Shape};
 use crate::{Complex, DType, s};
 
 impl NdArray {
@@ -27,7 +27,9 @@ impl NdArray {
     /// ```
     pub fn median(&self, axes: impl Into<Axes>) -> Result<NdArray> {
         let dtype = fractional(self.dtype());
-        named("median", || self.interpolate(&scalar(0.5), &axes.into(), dtype, midpoint))
+        named("median", || {
+            self.interpolate(&Context::cpu().scope(|| scalar(0.5)), &axes.into(), dtype, midpoint)
+        })
     }
 
     /// The values that lie the fractions `q` of the way through the sorted values along `axes`,
@@ -62,7 +64,9 @@ impl NdArray {
         ensure!(Kind::of(given) != Kind::Complex, DType, "q must be real, not {given}");
         let promotes = matches!(q, Arg::Node(_)) && Kind::of(given) == Kind::Float;
         let dtype = if promotes { promote(own, given) } else { own };
-        let q = NdArray::from_arg(q, DType::F64)?;
+        let context = if let Arg::Node(_) = q { self.context() } else { Context::cpu() };
+        // The ranks are worked out on the CPU.
+        let q = NdArray::from_arg(q, (DType::F64, context).into())?.to(Context::cpu())?;
         let stray = q.as_slice::<f64>()?.iter().find(|q| !(0.0..=1.0).contains(*q));
         if let Some(stray) = stray {
             return Err(failure!(Value, "q is {stray}, but must be from 0 to 1"));
@@ -85,14 +89,14 @@ impl NdArray {
         let remaining: Shape = lengths.collect();
         let (shape, len) = (q.shape().concat(&remaining).checked()?, reduced.volume(self.shape()));
         if len == 0 || shape.contains(&0) {
-            let nan = scalar(Complex::new(f64::NAN, f64::NAN)).cast(dtype);
-            return full(shape, nan, dtype);
+            let nan = full([], Complex::new(f64::NAN, f64::NAN), self.spec(DType::C128))?;
+            return full(shape, nan.cast(dtype), self.spec(dtype));
         }
 
         // The last rank shows whether the lane has NaN.
         let places = q.ravel().try_mul((len - 1) as f64)?;
-        let (count, fraction) = (q.size(), places.try_sub(places.floor())?);
-        let mut ranks = full(2 * count + 1, len - 1, DType::I64)?;
+        let (count, fraction) = (q.size(), places.try_sub(places.floor())?.to(self.context())?);
+        let mut ranks = full(2 * count + 1, len - 1, q.spec(DType::I64))?;
         ranks.set(s![..count], places.floor().cast(DType::I64))?;
         ranks.set(s![count..-1], places.ceil().cast(DType::I64))?;
         let picks = self.order_statistics(reduced, ranks.as_slice()?)?.t();
@@ -112,7 +116,12 @@ impl NdArray {
         let len = axes.volume(self.shape());
         let shape = Shape::from([self.size() / len, ranks.len()]).checked()?;
         let rows = self.arrange(outer.into_iter().chain(inner).map(Some));
-        rows.through_lanes(len, (&shape, self.dtype()), |lanes| sort::select(lanes, ranks))
+        if !self.context().is_cpu() {
+            return rows.reshape_to(&[shape[0], len].into())?.sort(1)?.take(ranks, 1);
+        }
+        rows.through_lanes(len, (&shape, self.dtype()), |lanes| {
+            Ok(sort::select(&lanes.host(), ranks)?.into())
+        })
     }
 }
 
@@ -124,7 +133,7 @@ fn midpoint([low, high]: [&NdArray; 2], _: &NdArray) -> Result<NdArray> {
 
 /// Steps from the nearer end, which is exact at both. An infinite gap needs a weighted sum instead.
 fn between([low, high]: [&NdArray; 2], fraction: &NdArray) -> Result<NdArray> {
-    let (gap, rest) = (high.try_sub(low)?, scalar(1.0).try_sub(fraction)?);
+    let (gap, rest) = (high.try_sub(low)?, fraction.try_mul(-1)?.try_add(1)?);
     let stepped = select(
         fraction.less(0.5)?,
         low.try_add(gap.try_mul(fraction)?)?,

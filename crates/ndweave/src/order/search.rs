@@ -1,8 +1,8 @@
 //! Looking values up.
 
 use ndweave_core::dtype::promote;
+use ndweave_core::kernel::Query;
 use ndweave_core::{Kind, Number};
-use ndweave_cpu::sort::{self, Query};
 
 use super::lanes;
 use crate::DType;
@@ -78,7 +78,7 @@ impl NdArray {
             Arg::Number(..) => common_dtype(&[self.arg(), values]),
             Arg::Node(node) => node.dtype,
         };
-        let values = NdArray::from_arg(values, dtype)?;
+        let values = NdArray::from_arg(values, self.spec(dtype))?;
         let dtype = meeting(self, &values);
         let places = self.cast(dtype).look_up(&values.cast(dtype), query)?;
         let Some(outside) = values.outside(dtype)? else { return Ok(places) };
@@ -96,12 +96,13 @@ impl NdArray {
     /// Answers `query` about each of `values` for this sorted vector of the same dtype.
     fn look_up(&self, values: &NdArray, query: Query) -> Result<NdArray> {
         let dtype = if query == Query::Present { DType::Bool } else { DType::I64 };
+        self.context_with(values)?;
         if self.size() == 0 {
-            return zeros(values.shape(), dtype);
+            return zeros(values.shape(), self.spec(dtype));
         }
         let sorted = self.row_major()?;
         values.through_lanes(values.size(), (values.shape(), dtype), |values| {
-            sort::search(&lanes(&sorted, self.size()), values, query)
+            lanes(&sorted, self.size()).search(values, query)
         })
     }
 

@@ -1,6 +1,6 @@
 //! Sorting along an axis.
 
-use ndweave_cpu::sort::{self, Direction};
+use ndweave_core::kernel::Direction;
 
 use crate::DType;
 use crate::array::NdArray;
@@ -118,7 +118,7 @@ impl NdArray {
     fn sorted(&self, axis: usize, direction: Direction) -> Result<NdArray> {
         let rows = self.swap_axes(axis, -1)?;
         let result = (&rows.shape()[..], self.dtype());
-        rows.through_lanes(self.shape()[axis], result, |lanes| sort::sort(lanes, direction))?
+        rows.through_lanes(self.shape()[axis], result, |lanes| lanes.sort(direction))?
             .swap_axes(axis, -1)
     }
 
@@ -132,9 +132,7 @@ impl NdArray {
         let (rows, len) = (self.swap_axes(axis, -1)?, self.shape()[axis]);
         let count = count.unwrap_or(len);
         let shape = rows.shape().slice(0, -1).concat(count);
-        rows.through_lanes(len, (&shape, DType::I64), |lanes| {
-            sort::argsort(lanes, direction, count)
-        })?
-        .swap_axes(axis, -1)
+        rows.through_lanes(len, (&shape, DType::I64), |lanes| lanes.argsort(direction, count))?
+            .swap_axes(axis, -1)
     }
 }

@@ -66,12 +66,12 @@ impl NdArray {
             let is_start = flat.take(&order, 0)?.run_starts()?;
             let indices = order.filter(&is_start)?;
 
-            let mut inverse = empty(self.size(), DType::I64)?;
+            let mut inverse = empty(self.size(), &order)?;
             inverse.put(&order, is_start.cumsum(0)?.try_sub(1)?, 0)?;
             drop(order);
 
-            let starts = arange(0, self.size(), 1, DType::I64)?.filter(&is_start)?;
-            let mut ends = full(starts.size(), self.size(), DType::I64)?;
+            let starts = arange(0, self.size(), 1, &inverse)?.filter(&is_start)?;
+            let mut ends = full(starts.size(), self.size(), &starts)?;
             ends.set(s![..-1], starts.slice(s![1..])?)?;
             Ok(Unique {
                 values: flat.take(&indices, 0)?,
@@ -84,7 +84,7 @@ impl NdArray {
 
     /// Which elements of this vector differ from the one before.
     fn run_starts(&self) -> Result<NdArray> {
-        let mut starts = ones(self.size(), DType::Bool)?;
+        let mut starts = ones(self.size(), self.spec(DType::Bool))?;
         starts.set(s![1..], self.slice(s![1..])?.not_equal(self.slice(s![..-1])?)?)?;
         Ok(starts)
     }

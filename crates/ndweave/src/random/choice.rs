@@ -6,9 +6,10 @@ use ndweave_core::Kind;
 use super::Rng;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, failure};
+use crate::graph::common_context;
 use crate::math::select;
 use crate::order::Side;
-use crate::vocabulary::{Order, Shape};
+use crate::vocabulary::{Context, Order, Shape};
 
 /// What [`Rng::choice`] picks from, and how. It converts from a count, for the positions below it,
 /// or from an array, for its rows.
@@ -80,6 +81,12 @@ impl Choice {
     pub fn replace(self, replace: bool) -> Choice {
         Choice { replace, ..self }
     }
+
+    /// The context of its arrays, or the current one if it has none.
+    fn context(&self) -> Result<Context> {
+        let rows = if let Population::Rows(rows) = &self.population { Some(rows) } else { None };
+        common_context(&rows.into_iter().chain(&self.weights).map(NdArray::arg).collect::<Vec<_>>())
+    }
 }
 
 impl Rng {
@@ -116,7 +123,10 @@ impl Rng {
     /// ```
     #[doc(alias = "multinomial")]
     pub fn choice(&mut self, from: impl Into<Choice>, shape: impl Into<Shape>) -> Result<NdArray> {
-        self.attempt("Rng::choice", |rng| rng.choose(&from.into(), shape.into()))
+        let choice = from.into();
+        self.attempt("Rng::choice", |rng| {
+            choice.context()?.scope(|| rng.choose(&choice, shape.into()))
+        })
     }
 
     fn choose(&mut self, choice: &Choice, shape: Shape) -> Result<NdArray> {

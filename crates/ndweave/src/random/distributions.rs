@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use ndweave_core::kernel::Distribution;
 use ndweave_core::{DType, Kind, Native, Number, Scalar};
-use ndweave_cpu::random::Distribution;
 
 use super::Rng;
 use super::draw::{Draw, Parameter};
@@ -36,7 +36,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::uniform", |rng| {
-            uniform(rng, [low.arg(), high.arg()], shape.into(), spec.into().dtype)
+            uniform(rng, [low.arg(), high.arg()], shape.into(), spec.into())
         })
     }
 
@@ -64,7 +64,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::normal", |rng| {
-            normal(rng, [mean.arg(), std.arg()], shape.into(), spec.into().dtype)
+            normal(rng, [mean.arg(), std.arg()], shape.into(), spec.into())
         })
     }
 
@@ -87,7 +87,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::exponential", |rng| {
-            exponential(rng, scale.arg(), shape.into(), spec.into().dtype)
+            exponential(rng, scale.arg(), shape.into(), spec.into())
         })
     }
 
@@ -114,7 +114,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::integers", |rng| {
-            integers(rng, [low.arg(), high.arg()], false, shape.into(), spec.into().dtype)
+            integers(rng, [low.arg(), high.arg()], false, shape.into(), spec.into())
         })
     }
 
@@ -139,7 +139,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::integers_inclusive", |rng| {
-            integers(rng, [low.arg(), high.arg()], true, shape.into(), spec.into().dtype)
+            integers(rng, [low.arg(), high.arg()], true, shape.into(), spec.into())
         })
     }
 
@@ -170,7 +170,7 @@ impl Rng {
         spec: impl Into<Spec>,
     ) -> Result<NdArray> {
         self.attempt("Rng::binomial", |rng| {
-            binomial(rng, [n.arg(), p.arg()], shape.into(), spec.into().dtype)
+            binomial(rng, [n.arg(), p.arg()], shape.into(), spec.into())
         })
     }
 }
@@ -179,23 +179,33 @@ fn uniform(
     rng: &mut Rng,
     [low, high]: [Arg<'_>; 2],
     shape: Shape,
-    dtype: DType,
+    spec @ Spec { dtype, .. }: Spec,
 ) -> Result<NdArray> {
-    let draw = floats(shape, dtype)?;
+    let draw = floats(shape, spec)?;
     let low = location(&draw, "low", low, dtype)?.cast(dtype);
     let high = location(&draw, "high", high, dtype)?.cast(dtype);
     draw.check_order(&low, &high, true)?;
     draw.run(rng, Distribution::Uniform, [low, high])
 }
 
-fn normal(rng: &mut Rng, [mean, std]: [Arg<'_>; 2], shape: Shape, dtype: DType) -> Result<NdArray> {
-    let draw = floats(shape, dtype)?;
+fn normal(
+    rng: &mut Rng,
+    [mean, std]: [Arg<'_>; 2],
+    shape: Shape,
+    spec @ Spec { dtype, .. }: Spec,
+) -> Result<NdArray> {
+    let draw = floats(shape, spec)?;
     let parameters = [location(&draw, "mean", mean, dtype)?, spread(&draw, "std", std, dtype)?];
     draw.run(rng, Distribution::Normal, parameters)
 }
 
-fn exponential(rng: &mut Rng, scale: Arg<'_>, shape: Shape, dtype: DType) -> Result<NdArray> {
-    let draw = floats(shape, dtype)?;
+fn exponential(
+    rng: &mut Rng,
+    scale: Arg<'_>,
+    shape: Shape,
+    spec @ Spec { dtype, .. }: Spec,
+) -> Result<NdArray> {
+    let draw = floats(shape, spec)?;
     let start = Parameter::Number(Scalar::new(Number::Int(0), dtype));
     let scale = spread(&draw, "scale", scale, dtype)?;
     draw.run(rng, Distribution::Exponential, [start, scale])
@@ -206,28 +216,33 @@ fn integers(
     [low, high]: [Arg<'_>; 2],
     closed: bool,
     shape: Shape,
-    dtype: DType,
+    spec @ Spec { dtype, .. }: Spec,
 ) -> Result<NdArray> {
     ensure!(Kind::of(dtype) < Kind::Float, DType, "not defined for {dtype}");
-    let (draw, [least, most]) = (Draw::new(shape, dtype)?, limits(dtype));
+    let (draw, [least, most]) = (Draw::new(shape, spec)?, limits(dtype));
     let low = whole(&draw, "low", low, least..=most, dtype)?;
     let high = whole(&draw, "high", high, least..=most + i128::from(!closed), dtype)?;
     draw.check_order(&low, &high, closed)?;
     draw.run(rng, Distribution::Integers, [low, if closed { high.successor()? } else { high }])
 }
 
-fn binomial(rng: &mut Rng, [n, p]: [Arg<'_>; 2], shape: Shape, dtype: DType) -> Result<NdArray> {
+fn binomial(
+    rng: &mut Rng,
+    [n, p]: [Arg<'_>; 2],
+    shape: Shape,
+    spec @ Spec { dtype, .. }: Spec,
+) -> Result<NdArray> {
     ensure!(Kind::of(dtype) != Kind::Complex, DType, "not defined for {dtype}");
-    let draw = Draw::new(shape, dtype)?;
+    let draw = Draw::new(shape, spec)?;
     let n = whole(&draw, "n", n, 0..=limits(dtype)[1], dtype)?;
     let p =
         draw.parameter("p", p, "from 0 to 1", |p| (0.0..=1.0).contains(&f64::from_number(p)))?;
     draw.run(rng, Distribution::Binomial, [n, p])
 }
 
-fn floats(shape: Shape, dtype: DType) -> Result<Draw> {
+fn floats(shape: Shape, spec @ Spec { dtype, .. }: Spec) -> Result<Draw> {
     ensure!(Kind::of(dtype) == Kind::Float, DType, "not defined for {dtype}");
-    Draw::new(shape, dtype)
+    Draw::new(shape, spec)
 }
 
 fn is_finite(x: Number, dtype: DType) -> bool {

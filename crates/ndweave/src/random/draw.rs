@@ -2,15 +2,15 @@
 
 use std::fmt::Display;
 
+use ndweave_core::kernel::Distribution;
 use ndweave_core::{DType, Kind, Layout, Native, Number, Scalar};
-use ndweave_cpu::Buffer;
-use ndweave_cpu::random::{self, Distribution};
 
 use super::Rng;
-use crate::array::NdArray;
+use crate::array::{NdArray, Spec};
+use crate::backend::{self, Buffer, making};
 use crate::error::{Result, ensure, failure};
-use crate::graph::{self, Arg, Stored, Tally, out_of_memory};
-use crate::vocabulary::Shape;
+use crate::graph::{self, Arg, Stored, Tally};
+use crate::vocabulary::{Context, Shape};
 
 /// A parameter's values. A number is not made into an array, which keeps small draws cheap.
 pub(super) enum Parameter {
@@ -44,21 +44,24 @@ impl Parameter {
         })
     }
 
-    fn array(&self) -> Result<NdArray> {
+    fn array(&self, context: Context) -> Result<NdArray> {
         match self {
             Parameter::Number(x) => {
-                NdArray::from_arg(Arg::Number(x.number(), x.dtype()), x.dtype())
+                NdArray::from_arg(Arg::Number(x.number(), x.dtype()), (x.dtype(), context).into())
             }
             Parameter::Array(array) => Ok(array.clone()),
         }
     }
 
-    fn feed<T>(&self, shape: &Shape, kernel: impl FnOnce(random::Parameter<'_>) -> T) -> Result<T> {
+    fn feed<T>(
+        &self,
+        shape: &Shape,
+        kernel: impl FnOnce(backend::Parameter<'_>) -> T,
+    ) -> Result<T> {
         Ok(match self {
-            Parameter::Number(scalar) => kernel(random::Parameter::Same(*scalar)),
-            Parameter::Array(array) => {
-                graph::fuse(&array.0, shape)?.feed(|values| kernel(random::Parameter::Each(values)))
-            }
+            Parameter::Number(scalar) => kernel(backend::Parameter::Same(*scalar)),
+            Parameter::Array(array) => graph::fuse(&array.0, shape)?
+                .feed(|values| kernel(backend::Parameter::Each(values))),
         })
     }
 }
@@ -71,9 +74,10 @@ pub(super) struct Draw {
 }
 
 impl Draw {
-    pub fn new(shape: Shape, dtype: DType) -> Result<Draw> {
+    pub fn new(shape: Shape, Spec { dtype, context }: Spec) -> Result<Draw> {
         let shape = shape.checked()?;
-        let out = Buffer::blank(dtype, shape.product()).map_err(out_of_memory(&shape, dtype))?;
+        let out =
+            Buffer::to_overwrite(context, dtype, shape.product()).map_err(making(&shape, dtype))?;
         Ok(Draw { shape, out })
     }
 
@@ -89,6 +93,7 @@ impl Draw {
         let parameter = match arg {
             Arg::Number(number, dtype) => Parameter::Number(Scalar::new(number, dtype)),
             Arg::Node(node) => {
+                self.out.context().shared_with(node.context)?;
                 node.shape.check_stretches_to(&self.shape)?;
                 Parameter::Array(NdArray(node.clone()))
             }
@@ -120,7 +125,7 @@ impl Draw {
             (Parameter::Number(low), Parameter::Number(high)) => (low.number(), high.number()),
             _ if self.out.size() == 0 => return Ok(()),
             _ => {
-                let (low, high) = (low.array()?, high.array()?);
+                let (low, high) = (low.array(self.out.context())?, high.array(self.out.context())?);
                 let fine = if closed { low.less_equal(&high) } else { low.less(&high) }?;
                 if fine.all(..)?.item()? {
                     return Ok(());
@@ -155,9 +160,10 @@ impl Draw {
         if out.size() > 0 {
             let dtypes = distribution.parameters(out.dtype());
             let (a, b) = (a.cast(dtypes[0]), b.cast(dtypes[1]));
-            a.feed(&shape, |a| {
-                b.feed(&shape, |b| random::fill(&mut out, stream, distribution, [a, b]))
-            })??;
+            let drawn = a.feed(&shape, |a| {
+                b.feed(&shape, |b| backend::draw((&mut out, &shape), stream, distribution, [a, b]))
+            });
+            drawn??.map_err(making(&shape, out.dtype()))?;
             Tally::KERNEL.count();
         }
         Ok(NdArray::from_stored(Stored::new(out, Layout::row_major(&shape))))

@@ -2,7 +2,7 @@
 
 use ndweave_cpu::memory;
 
-/// The memory that the process's arrays hold, in bytes.
+/// The main memory that the process's arrays hold, in bytes.
 ///
 /// Arrays of up to 128 bytes and those made by `from_owner` are not counted.
 ///
@@ -33,7 +33,7 @@ pub fn memory() -> Memory {
     Memory { in_use: memory::in_use(), peak: memory::peak(), cached: memory::cached() }
 }
 
-/// The most bytes that arrays may hold: at first, the machine's or the container's memory.
+/// The most bytes of main memory that arrays may hold: at first, the machine's or the container's.
 ///
 /// ```
 /// assert!(ndweave::runtime::memory_limit() > 1 << 20);
@@ -42,8 +42,8 @@ pub fn memory_limit() -> usize {
     memory::limit()
 }
 
-/// Sets [`memory_limit`], and gives cached memory back to the system. An allocation that would pass
-/// the limit is an error; arrays that exist already stay.
+/// Sets [`memory_limit`], and gives cached memory back to the system, that of GPUs too. An allocation
+/// that would pass the limit is an error; arrays that exist already stay.
 ///
 /// ```
 /// ndweave::runtime::set_memory_limit(1 << 20);
@@ -52,4 +52,5 @@ pub fn memory_limit() -> usize {
 /// ```
 pub fn set_memory_limit(bytes: usize) {
     memory::set_limit(bytes);
+    crate::backend::release_all();
 }

@@ -38,7 +38,7 @@ pub fn profile<T>(body: impl FnOnce() -> T) -> (T, Profile) {
 }
 
 impl Profile {
-    /// The number of passes over data.
+    /// The number of passes over data. On a GPU one may take several launches, as a sort does.
     ///
     /// ```
     /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
@@ -82,6 +82,31 @@ impl Profile {
         self.tally.bytes_copied
     }
 
+    /// The number of copies between main memory and a GPU: those of `to`, of reads such as `item`,
+    /// and of the operations that run on the CPU wherever their arrays are.
+    ///
+    /// ```
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// assert_eq!(ndweave::runtime::profile(|| a.to_vec::<f32>()).1.transfers(), 0);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn transfers(&self) -> usize {
+        self.tally.transfers
+    }
+
+    /// The total size of those [`transfers`](Profile::transfers).
+    ///
+    /// ```
+    /// let context = ndweave::Context::gpu(0).unwrap_or_default();
+    /// let a = ndweave::ones(5000, ndweave::DType::F32)?;
+    /// let (_, profile) = ndweave::runtime::profile(|| a.to(context));
+    /// assert_eq!(profile.bytes_transferred(), 20_000 * profile.transfers());
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn bytes_transferred(&self) -> usize {
+        self.tally.bytes_transferred
+    }
+
     /// The first 65,536 allocations and frees on this thread, in order.
     ///
     /// ```
@@ -96,7 +121,7 @@ impl Profile {
         &self.events
     }
 
-    /// The wall-clock time.
+    /// The wall-clock time. A GPU may still be at work, unless the code ends in a read or `wait_all`.
     ///
     /// ```
     /// let nap = std::time::Duration::from_millis(1);
@@ -109,11 +134,22 @@ impl Profile {
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally { kernels, operations, bytes_allocated, bytes_copied } = self.tally;
+        let Tally {
+            kernels,
+            operations,
+            bytes_allocated,
+            bytes_copied,
+            transfers,
+            bytes_transferred,
+        } = self.tally;
         write!(
             f,
             "{kernels} kernels, {operations} operations, {bytes_allocated} bytes allocated, "
         )?;
-        write!(f, "{bytes_copied} bytes copied, {:?}", self.elapsed)
+        write!(f, "{bytes_copied} bytes copied, ")?;
+        if transfers > 0 {
+            write!(f, "{bytes_transferred} bytes in {transfers} transfers, ")?;
+        }
+        write!(f, "{:?}", self.elapsed)
     }
 }

@@ -6,7 +6,7 @@ use ndweave_core::Kind;
 
 use crate::array::{Element, NdArray, scalar};
 use crate::error::{Result, ensure};
-use crate::vocabulary::Integer;
+use crate::vocabulary::{Context, Integer};
 
 /// Integers: one, a list of them, or an array of an integer dtype and any shape.
 ///
@@ -21,7 +21,7 @@ pub trait Indices: sealed::Sealed {}
 mod sealed {
     pub trait Sealed {
         #[doc(hidden)]
-        fn to_array(&self) -> crate::NdArray;
+        fn to_array(&self, context: crate::Context) -> crate::Result<crate::NdArray>;
     }
 }
 
@@ -30,9 +30,11 @@ macro_rules! indices {
         impl<$($generics)*> Indices for $T {}
 
         impl<$($generics)*> sealed::Sealed for $T {
-            fn to_array(&self) -> NdArray {
+            fn to_array(&self, context: Context) -> Result<NdArray> {
                 let $this = self;
-                $array
+                let array: NdArray = context.scope(|| $array);
+                context.shared_with(array.context())?;
+                Ok(array)
             }
         }
     )*};

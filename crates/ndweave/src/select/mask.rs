@@ -1,9 +1,9 @@
 //! Reading by mask.
 
 use ndweave_core::DType;
-use ndweave_cpu::{Buffer, OutOfMemory};
 
 use crate::array::NdArray;
+use crate::backend::{self, Buffer, Fault};
 use crate::error::{Result, ensure, named};
 use crate::graph::Stored;
 
@@ -46,10 +46,7 @@ impl NdArray {
             return self.reshape_to(&slices.checked()?)?.take(mask.true_positions()?, 0);
         }
         let mask = mask.row_major()?;
-        vector(
-            self.job()?.feed(|values| ndweave_cpu::compress(values, mask.as_slice())),
-            self.dtype(),
-        )
+        vector(self.job()?.feed(|values| backend::compress(values, mask.array())), self.dtype())
     }
 
     /// The indices of the elements that are true or not zero: an `I64` vector for each axis.
@@ -82,12 +79,12 @@ impl NdArray {
 
     /// The row-major positions of a `Bool` array's true elements.
     fn true_positions(&self) -> Result<NdArray> {
-        vector(ndweave_cpu::positions_of(self.row_major()?.as_slice()), DType::I64)
+        vector(backend::positions_of(self.row_major()?.array()), DType::I64)
     }
 }
 
 /// Wraps a result whose length only its kernel knows.
-fn vector(result: Result<Buffer, OutOfMemory>, dtype: DType) -> Result<NdArray> {
-    let len = result.as_ref().map_or_else(|refused| refused.bytes / dtype.size(), Buffer::size);
+fn vector(result: Result<Buffer, Fault>, dtype: DType) -> Result<NdArray> {
+    let len = result.as_ref().map_or_else(|fault| fault.bytes() / dtype.size(), Buffer::size);
     Stored::from_kernel(result, &[len], dtype).map(NdArray::from_stored)
 }

@@ -1,7 +1,7 @@
 //! Writing by index. Every index is checked before anything is written.
 
 use ndweave_core::Kind;
-use ndweave_cpu::Combine;
+use ndweave_core::kernel::Combine;
 
 use super::Indices;
 use super::selection::Selection;
@@ -31,7 +31,11 @@ impl NdArray {
         axis: impl Integer,
     ) -> Result<()> {
         named("put", || {
-            let selection = Selection::slices(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            let selection = Selection::slices(
+                self.shape(),
+                &indices.to_array(self.context())?,
+                self.axis(axis)?,
+            )?;
             self.scatter(&selection, values, Combine::Replace)
         })
     }
@@ -64,7 +68,11 @@ impl NdArray {
                 DType,
                 "the sums are {sum}, which an array of {dtype} cannot hold: cast it first"
             );
-            let selection = Selection::slices(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            let selection = Selection::slices(
+                self.shape(),
+                &indices.to_array(self.context())?,
+                self.axis(axis)?,
+            )?;
             self.scatter(&selection, values, Combine::Add)
         })
     }
@@ -90,7 +98,11 @@ impl NdArray {
         axis: impl Integer,
     ) -> Result<()> {
         named("put_along_axis", || {
-            let selection = Selection::along(self.shape(), &indices.to_array(), self.axis(axis)?)?;
+            let selection = Selection::along(
+                self.shape(),
+                &indices.to_array(self.context())?,
+                self.axis(axis)?,
+            )?;
             self.scatter(&selection, values, Combine::Replace)
         })
     }
@@ -101,7 +113,7 @@ impl NdArray {
         values: impl Operand,
         combine: Combine,
     ) -> Result<()> {
-        let job = assignment(values.arg(), &selection.shape, self.dtype())?;
+        let job = assignment(values.arg(), &selection.shape, (&*self).into())?;
         drop(values);
         graph::write_anywhere(&mut self.0, job, false, &|job, buffer, layout| {
             selection.places(layout)?.scatter(&job, buffer, combine)

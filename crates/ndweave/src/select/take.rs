@@ -21,7 +21,11 @@ impl NdArray {
     #[doc(alias("getRows", "getColumns", "index_select"))]
     pub fn take(&self, indices: impl Indices, axis: impl Integer) -> Result<NdArray> {
         named("take", || {
-            self.gather(&Selection::slices(self.shape(), &indices.to_array(), self.axis(axis)?)?)
+            self.gather(&Selection::slices(
+                self.shape(),
+                &indices.to_array(self.context())?,
+                self.axis(axis)?,
+            )?)
         })
     }
 
@@ -40,7 +44,11 @@ impl NdArray {
     #[doc(alias = "gather")]
     pub fn take_along_axis(&self, indices: impl Indices, axis: impl Integer) -> Result<NdArray> {
         named("take_along_axis", || {
-            self.gather(&Selection::along(self.shape(), &indices.to_array(), self.axis(axis)?)?)
+            self.gather(&Selection::along(
+                self.shape(),
+                &indices.to_array(self.context())?,
+                self.axis(axis)?,
+            )?)
         })
     }
 

@@ -2,10 +2,11 @@
 
 use ndweave_core::Kind;
 use ndweave_core::dtype::promote;
-use ndweave_cpu::conv2d::{Slide, conv2d};
+use ndweave_core::kernel::Slide;
 
 use super::summed_as;
 use crate::array::{NdArray, zeros};
+use crate::backend::conv2d;
 use crate::error::{Result, ensure, failure, named};
 use crate::graph::Stored;
 use crate::math::complex;
@@ -173,7 +174,7 @@ impl Conv2d {
         let shape = given.slice(0, -3).concat([filters, slides[0].outputs, slides[1].outputs]);
         let (shape, dtype) = (shape.checked()?, promote(images.dtype(), weights.dtype()));
         if images.size() == 0 || weights.size() == 0 {
-            return zeros(shape, (dtype, images.context()));
+            return zeros(shape, (dtype, images.context_with(weights)?));
         }
         correlate(&images.with_rank(4).cast(dtype), &weights.cast(dtype), slides, &shape)
     }
@@ -218,7 +219,7 @@ fn correlate(x: &NdArray, w: &NdArray, slides: [Slide; 2], shape: &Shape) -> Res
     if grouped && stored.layout.strides[1] == 1 && !stored.layout.may_overlap() {
         stored = x.row_major()?;
     }
-    let sums = conv2d((stored.buffer(), &stored.layout), (w.buffer(), &w.layout), slides);
+    let sums = conv2d(stored.array(), w.array(), slides);
     Ok(NdArray::from_stored(Stored::from_kernel(sums, shape, dtype)?).cast(dtype))
 }
 

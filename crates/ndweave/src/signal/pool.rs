@@ -218,12 +218,12 @@ impl Windows {
         self.padding.div_ceil(self.stride).min(end)..end
     }
 
-    /// How many entries each window holds, in a shape that broadcasts to an array of `rank`.
-    fn sizes(&self, rank: usize) -> Result<NdArray> {
+    /// How many entries each window holds, in a shape that broadcasts to `array`.
+    fn sizes(&self, array: &NdArray) -> Result<NdArray> {
         let count = if self.whole().len() == self.count { 1 } else { self.count };
         let shape: Shape =
-            (self.axis..rank).map(|k| if k == self.axis { count } else { 1 }).collect();
-        NdArray::from_fn(shape, |index| self.held(index[0]).len())
+            (self.axis..array.ndim()).map(|k| if k == self.axis { count } else { 1 }).collect();
+        array.context().scope(|| NdArray::from_fn(shape, |index| self.held(index[0]).len()))
     }
 
     fn fold(&self, array: &NdArray, fold: Fold) -> Result<NdArray> {
@@ -311,7 +311,7 @@ pub(super) fn pool(array: &NdArray, axes: &[Windows], reduction: Reduction) -> R
     }
 
     if reduction == Reduction::Mean {
-        let sizes = axes.iter().map(|windows| windows.sizes(array.ndim()));
+        let sizes = axes.iter().map(|windows| windows.sizes(array));
         if let Some(sizes) = sizes.reduce(|a, b| a?.try_mul(b?)) {
             pooled = pooled.try_div(sizes?.cast(real(wide)))?;
         }

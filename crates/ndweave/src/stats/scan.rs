@@ -5,7 +5,7 @@ use ndweave_core::{DType, Reduction};
 
 use crate::array::NdArray;
 use crate::error::{Result, named};
-use crate::graph::{Stored, Tally, out_of_memory};
+use crate::graph::Stored;
 use crate::vocabulary::Integer;
 
 impl NdArray {
@@ -58,11 +58,8 @@ impl NdArray {
 
     fn scan(&self, reduction: Reduction, axis: usize) -> Result<NdArray> {
         let dtype = reduction.operand(self.dtype());
-        let scanned =
-            self.job()?.cast(dtype).feed(|values| ndweave_cpu::scan(values, reduction, axis));
-        let (buffer, layout) = scanned.map_err(out_of_memory(self.shape(), dtype))?;
-        Tally::KERNEL.count();
-        let result = NdArray::from_stored(Stored::new(buffer, layout));
+        let scanned = self.job()?.cast(dtype).feed(|values| values.scan(reduction, axis));
+        let result = NdArray::from_stored(Stored::from_laid(scanned, self.shape(), dtype)?);
         // Half floats were scanned in `f32`.
         Ok(if dtype == working(self.dtype()) { result.cast(self.dtype()) } else { result })
     }

@@ -3,15 +3,17 @@
 use std::cell::Cell;
 use std::fmt;
 
-use crate::error::{Result, failure};
+use crate::error::{Result, ensure, named};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-enum Device {
+pub(crate) enum Device {
     #[default]
     Cpu,
+    #[cfg(feature = "cuda")]
+    Gpu(ndweave_cuda::Card),
 }
 
-/// The device that holds an array and runs its operations.
+/// The device that holds an array and runs its operations. It prints as `cpu` or as `gpu(0)`.
 ///
 /// ```
 /// use ndweave::Context;
@@ -38,20 +40,22 @@ impl Context {
         Context(Device::Cpu)
     }
 
-    /// The GPU with this number.
+    /// The NVIDIA GPU with this number, counted from 0 among those that CUDA shows the process.
     ///
     /// # Errors
     ///
-    /// Fails, since this version has no GPU back end.
+    /// Fails without the `cuda` feature, a driver for CUDA 12 or later, NVRTC, or such a card.
     ///
     /// ```
-    /// assert_eq!(ndweave::Context::gpu(0).unwrap_err().kind(), ndweave::ErrorKind::Unsupported);
+    /// use ndweave::Context;
+    ///
+    /// let context = Context::gpu(0).unwrap_or(Context::cpu());
+    /// let total = context.scope(|| ndweave::array![1, 2].sum(..))?;
+    /// assert_eq!((total.context(), total.item::<i32>()?), (context, 3));
+    /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn gpu(number: usize) -> Result<Context> {
-        Err(failure!(
-            Unsupported,
-            "Context::gpu: GPU {number} needs the `cuda` feature, which this version of ndweave lacks"
-        ))
+        named("Context::gpu", || crate::backend::open(number))
     }
 
     /// The context in which this thread's constructors and loaders put arrays.
@@ -81,12 +85,40 @@ impl Context {
         let _restore = Restore(CURRENT.replace(self));
         body()
     }
+
+    #[cfg(feature = "cuda")]
+    pub(crate) fn of(card: ndweave_cuda::Card) -> Context {
+        Context(Device::Gpu(card))
+    }
+
+    #[inline]
+    pub(crate) fn device(self) -> Device {
+        self.0
+    }
+
+    #[inline]
+    pub(crate) fn is_cpu(self) -> bool {
+        self == Context::cpu()
+    }
+
+    /// This context, if it is `other` too.
+    #[inline]
+    pub(crate) fn shared_with(self, other: Context) -> Result<Context> {
+        ensure!(
+            self == other,
+            Context,
+            "cannot mix arrays on {self} and {other}: move one with `to`"
+        );
+        Ok(self)
+    }
 }
 
 impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Device::Cpu => f.pad("cpu"),
+            #[cfg(feature = "cuda")]
+            Device::Gpu(card) => f.pad(&format!("gpu({})", card.number())),
         }
     }
 }

@@ -10,6 +10,7 @@ mod shape;
 pub(crate) use axes::resolve_axis;
 pub use axes::{Axes, keep};
 pub use context::Context;
+pub(crate) use context::Device;
 pub use index::{Ellipsis, Index, NewAxis, Span};
 pub use integer::Integer;
 pub use new_shape::NewShape;

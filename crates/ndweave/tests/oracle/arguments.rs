@@ -1,9 +1,9 @@
 //! A case's arguments, with its arrays laid out in each of several ways.
 
-use ndweave::{self as nd, Axes, DType, Index, NdArray, Order, Result, Shape, keep, s};
+use ndweave::{self as nd, Axes, Context, DType, Index, NdArray, Order, Result, Shape, keep, s};
 
+use super::case::{self, Argument};
 use crate::calls::{Operand, Source};
-use crate::case::{self, Argument};
 use crate::model::{Naive, indices};
 
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,8 @@ fn is_constant(naive: &Naive, axis: usize) -> bool {
 pub struct Arguments<'a> {
     rest: &'a [Argument<'a>],
     layout: Layout,
+    /// The context of each array in turn. The last is that of any more.
+    pub contexts: &'a [Context],
     /// The length of the leading axis that is added, and the rank that it is added to.
     batch: Option<(usize, usize)>,
 }
@@ -70,7 +72,8 @@ impl<'a> Arguments<'a> {
             Argument::Array(naive) => naive.shape.len(),
             Argument::Word(_) => 0,
         };
-        Arguments { rest: all, layout, batch: copies.zip(all.iter().map(rank).max()) }
+        let batch = copies.zip(all.iter().map(rank).max());
+        Arguments { rest: all, layout, contexts: const { &[Context::cpu()] }, batch }
     }
 
     /// The arrays up to the next argument that is not one.
@@ -99,7 +102,11 @@ impl Source<i64> for Arguments<'_> {
         let leading = self.batch.map_or(vec![], |(copies, rank)| {
             [vec![copies], vec![1; rank - naive.shape.len()]].concat()
         });
-        self.layout.arrange(naive, &[&leading[..], &naive.shape].concat()).unwrap()
+        let context = self.contexts[0];
+        self.contexts = &self.contexts[usize::from(self.contexts.len() > 1)..];
+        context
+            .scope(|| self.layout.arrange(naive, &[&leading[..], &naive.shape].concat()))
+            .unwrap()
     }
 
     fn arrays(&mut self) -> Vec<NdArray> {

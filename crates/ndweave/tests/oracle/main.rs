@@ -7,30 +7,21 @@ mod arguments;
 #[path = "../calls/mod.rs"]
 mod calls;
 mod case;
+mod judge;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "other test binaries use the rest")]
 mod model;
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 
 use arguments::{Arguments, LAYOUTS};
-use calls::{Call, Source};
-use case::{Argument, Case, Tolerance};
-use model::Naive;
-use ndweave::{NdArray, Result, ops, runtime};
+use calls::Call;
+use case::{Argument, Case};
+use judge::{compare, golden_files, run};
+use ndweave::{ops, runtime};
 
 /// Results with more elements than this are deferred.
 const EAGER: usize = 1024;
-
-/// The name and the text of each golden file.
-fn golden_files() -> Vec<(String, String)> {
-    let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/oracle/golden")).unwrap();
-    let read = |file: fs::DirEntry| {
-        (file.file_name().into_string().unwrap(), fs::read_to_string(file.path()).unwrap())
-    };
-    files.map(Result::unwrap).map(read).collect()
-}
 
 #[test]
 fn every_case_has_numpys_answer() {
@@ -62,14 +53,9 @@ fn every_operation_has_a_case_that_succeeds() {
 /// Runs a case in every way, and describes the first that goes wrong.
 fn judge(case: &Case, call: Option<Call<i64>>) -> Result<(), String> {
     let name = case.operation.trim_start_matches("ops.");
-    let by_name = |arguments: &mut Arguments| {
-        let operands = arguments.leading_arrays();
-        let axes = if arguments.is_empty() { (..).into() } else { arguments.axes() };
-        Ok(vec![ops::get(name)?.apply_along(operands, axes)?])
-    };
     let only_arrays = case.arguments.iter().all(|argument| matches!(argument, Argument::Array(_)));
     if only_arrays && ops::get(name).is_ok() {
-        let found = by_name(&mut Arguments::new(&case.arguments, LAYOUTS[0], None));
+        let found = run(case, None, &mut Arguments::new(&case.arguments, LAYOUTS[0], None));
         compare(case, found, None).map_err(|fault| format!("by name: {fault}"))?;
     }
 
@@ -80,8 +66,7 @@ fn judge(case: &Case, call: Option<Call<i64>>) -> Result<(), String> {
         for copies in [None].into_iter().chain(copies.map(Some)) {
             for &layout in if rank == 0 { &LAYOUTS } else { &LAYOUTS[..2] } {
                 let arguments = &mut Arguments::new(&case.arguments, layout, copies);
-                let found =
-                    if let Some(call) = call { call(arguments) } else { by_name(arguments) };
+                let found = run(case, call, arguments);
                 compare(case, found, copies).map_err(|fault| {
                     format!("{level}, {layout:?}, {} copies: {fault}", copies.unwrap_or(1))
                 })?;
@@ -89,31 +74,4 @@ fn judge(case: &Case, call: Option<Call<i64>>) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-fn compare(case: &Case, found: Result<Vec<NdArray>>, copies: Option<usize>) -> Result<(), String> {
-    match (found, &case.results) {
-        (Err(_), None) => Ok(()),
-        (Ok(found), Some(wanted)) if found.len() == wanted.len() => (found.iter().zip(wanted))
-            .try_for_each(|(found, wanted)| compare_arrays(found, wanted, copies, &case.tolerance)),
-        (found, _) => Err(format!("found {found:?}").replace('\n', "")),
-    }
-}
-
-fn compare_arrays(
-    found: &NdArray,
-    wanted: &Naive,
-    copies: Option<usize>,
-    tolerance: &Tolerance,
-) -> Result<(), String> {
-    let (dtype, shape) = (wanted.dtype, [copies.as_slice(), &wanted.shape].concat());
-    if found.dtype() != dtype || *found.shape() != shape {
-        return Err(format!("found {} of shape {}", found.dtype(), found.shape()));
-    }
-    let values = Naive::of(found).values;
-    let wrong = (values.iter().zip(wanted.values.iter().cycle()).enumerate())
-        .filter(|&(_, (&found, &wanted))| !tolerance.allows(found, wanted, dtype))
-        .map(|(at, (found, wanted))| format!("[{at}] is {found:?}, not {wanted:?}"));
-    let wrong: Vec<_> = wrong.take(8).collect();
-    if wrong.is_empty() { Ok(()) } else { Err(wrong.join("; ")) }
 }

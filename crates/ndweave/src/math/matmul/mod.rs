@@ -2,12 +2,13 @@
 
 mod exact;
 
-use ndweave_core::dtype::{promote, working};
+use ndweave_core::dtype::promote;
 use ndweave_core::{DType, Kind, Layout, Scalar, View};
 
 use crate::array::{NdArray, zeros};
+use crate::backend::{self, making};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Stored, Tally, out_of_memory, writable};
+use crate::graph::{Stored, Tally, writable};
 use crate::vocabulary::{Axes, Shape};
 
 impl NdArray {
@@ -75,8 +76,7 @@ impl NdArray {
         let (buffer, layout) = writable(&mut self.0, false)?;
         let [left, right, out] = sides.layouts(&a.layout, &b.layout, layout)?;
         let [a, b] = [(a.buffer(), &left), (b.buffer(), &right)];
-        ndweave_cpu::matmul::gemm(alpha, a, b, beta, (buffer, &out))
-            .map_err(out_of_memory(&sides.result, dtype))?;
+        backend::gemm(alpha, [a, b], beta, (buffer, &out)).map_err(making(&sides.result, dtype))?;
         Tally::KERNEL.count();
         Ok(())
     }
@@ -98,17 +98,18 @@ fn dot(a: &NdArray, b: &NdArray) -> Result<NdArray> {
 
 fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {
     let (sides, dtype) = (Sides::of(a.shape(), b.shape())?, promote(a.dtype(), b.dtype()));
+    let context = a.context_with(b)?;
     if sides.k == 0 || sides.result.contains(&0) {
-        return zeros(sides.result, (dtype, a.context()));
+        return zeros(sides.result, (dtype, context));
     }
     if Kind::of(dtype) < Kind::Float {
         let b = if b.ndim() == 1 { b.expand_dims(1)? } else { b.clone() };
         return exact::multiply(&a.with_rank(2), &b, dtype)?.reshape_to(&sides.result);
     }
-    let [a, b] = sides.factors(a, b, working(dtype))?;
+    let [a, b] = sides.factors(a, b, backend::multiplies_in(context, dtype))?;
     let [left, right, _] =
         sides.layouts(&a.layout, &b.layout, &Layout::row_major(&sides.result))?;
-    let product = ndweave_cpu::matmul::matmul((a.buffer(), &left), (b.buffer(), &right));
+    let product = backend::matmul((a.buffer(), &left), (b.buffer(), &right));
     Ok(NdArray::from_stored(Stored::from_kernel(product, &sides.result, dtype)?).cast(dtype))
 }
 

@@ -39,8 +39,7 @@ pub(super) fn nanoseconds(problem: &Problem) -> f64 {
 pub(super) fn convolve(problem: &Problem) -> Result<NdArray> {
     let (shape, dtype) = (&problem.shape, summed_as(problem.dtype));
     let of_parts = |a: &Stored, b: &Stored| {
-        let (a, b) = ((a.buffer(), &a.layout), (b.buffer(), &b.layout));
-        let sums = ndweave_cpu::convolve::convolve(a, b, &problem.wanted);
+        let sums = crate::backend::convolve(a.array(), b.array(), &problem.wanted);
         Stored::from_kernel(sums, shape, dtype).map(NdArray::from_stored)
     };
     let parts = |x: &NdArray| -> Result<_> {

@@ -162,7 +162,7 @@ fn solve(
 ) -> Result<NdArray> {
     let problem = Problem::new(a, kernel, correlate, mode, axes)?;
     if problem.shape.contains(&0) {
-        return zeros(&problem.shape, (problem.dtype, a.context()));
+        return zeros(&problem.shape, (problem.dtype, a.context_with(kernel)?));
     }
     if problem.axes().next().is_none() {
         return problem.signal.try_mul(&problem.kernel);

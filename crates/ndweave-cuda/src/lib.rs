@@ -1,0 +1,26 @@
+//! The CUDA back end of ndweave. It prints a `Program` as CUDA C++, sets it into one of the kernel
+//! templates in `device/`, and compiles that with NVRTC.
+//!
+//! This crate is internal and has no stable interface. Its operations are methods of [`Card`], and
+//! mean what `ndweave-cpu`'s do. They return once their work is queued. They panic on a layout, dtype
+//! or card that doesn't match a buffer, which `ndweave` never passes.
+
+mod convolve;
+mod driver;
+mod error;
+mod fft;
+mod kernel;
+mod matmul;
+mod normalize;
+mod random;
+mod reduce;
+mod scan;
+mod select;
+mod sort;
+mod store;
+
+pub use driver::{Buffer, Card};
+pub use error::{Error, Result};
+pub use kernel::Values;
+pub use select::Positions;
+pub use sort::Lanes;

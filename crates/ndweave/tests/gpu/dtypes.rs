@@ -1,0 +1,186 @@
+//! Every operation in every dtype, so that each kernel template is compiled for all its types.
+
+use fastrand::Rng;
+use ndweave::DType::{self, *};
+use ndweave::signal::{self, Conv2d, Mode, Pool};
+use ndweave::{self as nd, Context, NdArray, Result, Side, fft, ops};
+
+use crate::both::{Within, agree, check_each};
+use crate::model::{DTYPES, is_complex, is_exact, random};
+
+/// One value in six is an extreme, a zero, an infinity or NaN.
+fn wild(rng: &mut Rng, shape: &[usize], dtype: DType) -> NdArray {
+    random::values(rng, shape, dtype, 6).array()
+}
+
+fn tame(rng: &mut Rng, shape: &[usize], dtype: DType) -> NdArray {
+    random::values(rng, shape, dtype, u32::MAX).array()
+}
+
+fn in_each_dtype<T: Sync>(
+    cases: &[T],
+    test: impl Fn(Context, &T, DType) -> Result<(), String> + Sync,
+) {
+    let pairs = cases.iter().flat_map(|case| DTYPES.map(|dtype| (case, dtype)));
+    check_each(pairs, |gpu, (case, dtype)| test(gpu, case, dtype));
+}
+
+/// The rows of the op table that IEEE 754 or the integers define exactly, for real operands.
+const EXACT: &str = "add subtract multiply divide floor_divide remainder maximum minimum negative \
+    abs square sqrt floor ceil round trunc sign copysign nextafter complex real imag conj equal \
+    not_equal less less_equal greater greater_equal isnan isfinite isinf signbit bitwise_and \
+    bitwise_or bitwise_xor bitwise_invert bitwise_left_shift bitwise_right_shift select";
+
+#[test]
+fn every_element_wise_operation() {
+    in_each_dtype(ndweave_core::Op::ALL, |gpu, op, dtype| {
+        // Any other dtype is cast to one of these first.
+        if op.signature(dtype).is_none_or(|signature| signature.operand != dtype) {
+            return Ok(());
+        }
+        // Each side may be 4 ULP from the truth. `accuracy.md` says where complex functions lose more.
+        let within = match (op.name(), is_complex(dtype)) {
+            ("pow" | "erf", true) => Within::OfEach(256.0),
+            ("abs" | "sqrt" | "sign", true) => Within::OfEach(8.0),
+            ("logaddexp", _) => Within::OfAll(8.0),
+            (name, _) if EXACT.split(' ').any(|exact| exact == name) => Within::Bits,
+            (_, complex) => Within::OfEach(if complex { 32.0 } else { 8.0 }),
+        };
+        // Huge operands leave no digits in a complex power's angle, nor small ones in `logaddexp`'s bound.
+        let make =
+            if matches!(within, Within::OfEach(256.0) | Within::OfAll(_)) { tame } else { wild };
+        agree(gpu, within, (1, (op.name(), dtype)), |rng| {
+            let operands: Vec<_> = (0..op.arity()).map(|_| make(rng, &[403], dtype)).collect();
+            match (op.name(), &operands[..]) {
+                ("select", [condition, a, b]) => nd::select(condition, a, b),
+                (name, _) => Ok(ops::get(name).unwrap().apply(operands).unwrap()),
+            }
+        })
+    });
+}
+
+#[test]
+fn every_cast() {
+    in_each_dtype(&DTYPES, |gpu, &to, from| {
+        agree(gpu, Within::Bits, (2, (from, to)), |rng| {
+            // Around the ends of each integer dtype, and around the ties of each float.
+            let edge =
+                |k: u32| (1u64 << (k % 64)) + (1 << (k % 64) >> [8, 11, 24, 53][k as usize / 64]);
+            let whole = (0..256).flat_map(|k| [edge(k) - 1, edge(k), edge(k) + 1]);
+            let edges: NdArray =
+                whole.flat_map(|x| [x as i64, (x as i64).wrapping_neg()]).collect();
+            Ok(vec![wild(rng, &[203], from).cast(to), edges.cast(from).copy().cast(to)])
+        })
+    });
+}
+
+type Call = fn(&mut Rng, DType) -> Result<NdArray>;
+
+#[test]
+fn every_reduction_has_the_cpus_bits() {
+    let names = ["sum", "prod", "mean", "max", "min", "argmax", "argmin", "var", "std"];
+    in_each_dtype(&names, |gpu, &name, dtype| {
+        agree(gpu, Within::Bits, (3, (name, dtype)), |rng| {
+            let reduce = |a: NdArray| crate::kernels::reduce(name, &a, &[0]);
+            [wild(rng, &[3, 40], dtype), tame(rng, &[531, 40], dtype)]
+                .map(reduce)
+                .into_iter()
+                .collect::<Result<Vec<_>>>()
+        })
+    });
+}
+
+#[test]
+fn every_kernel_that_moves_or_orders_elements() {
+    let calls: [(&str, Call); 8] = [
+        ("transpose", |rng, dtype| Ok(wild(rng, &[33, 47], dtype).t().copy())),
+        ("take", |rng, dtype| wild(rng, &[5, 19], dtype).take([4, 0, -1, 2], 0)),
+        ("filter", |rng, dtype| wild(rng, &[99], dtype).filter(wild(rng, &[99], Bool))),
+        ("put", |rng, dtype| {
+            let mut a = wild(rng, &[4, 9], dtype);
+            a.put([1, 3, 1], wild(rng, &[3, 9], dtype), 0)?;
+            a.put_add([0, 1, 0, 0], wild(rng, &[4, 9], dtype), 0).map(|()| a)
+        }),
+        ("sort", |rng, dtype| wild(rng, &[1100], dtype).sort(0)),
+        ("argsort", |rng, dtype| wild(rng, &[3, 70], dtype).argsort_descending(1)),
+        ("searchsorted", |rng, dtype| {
+            let (sorted, values) = (wild(rng, &[60], dtype).sort(0)?, wild(rng, &[90], dtype));
+            let [left, right] =
+                [Side::Left, Side::Right].map(|side| sorted.searchsorted(&values, side));
+            nd::stack([left?, right?], 0)
+        }),
+        ("isin", |rng, dtype| wild(rng, &[90], dtype).isin(wild(rng, &[30], dtype))),
+    ];
+    in_each_dtype(&calls, |gpu, (name, call), dtype| {
+        agree(gpu, Within::Bits, (4, (name, dtype)), |rng| call(rng, dtype))
+    });
+}
+
+#[test]
+fn every_kernel_that_sums_in_an_order_of_its_own() {
+    let calls: [(&str, Call); 12] = [
+        ("cumsum", |rng, dtype| tame(rng, &[2, 70], dtype).cumsum(1)),
+        ("cumprod", |rng, dtype| tame(rng, &[2, 7], dtype).cumprod(1)),
+        ("softmax", |rng, dtype| tame(rng, &[3, 70], dtype).softmax(1)),
+        ("log_softmax", |rng, dtype| tame(rng, &[3, 70], dtype).log_softmax(1)),
+        ("standardize", |rng, dtype| tame(rng, &[3, 70], dtype).standardize(1, 1e-5)),
+        ("matmul", |rng, dtype| tame(rng, &[33, 34], dtype).matmul(tame(rng, &[34, 35], dtype))),
+        ("fft", |rng, dtype| fft::ifft(tame(rng, &[3, 12], dtype), 1)),
+        ("irfft", |rng, dtype| fft::irfft(tame(rng, &[3, 12], dtype), 1)),
+        ("convolve", |rng, dtype| {
+            signal::convolve(tame(rng, &[9, 11], dtype), tame(rng, &[3, 4], dtype), Mode::Full)
+        }),
+        ("conv2d", |rng, dtype| {
+            Conv2d::new()
+                .padding(1)
+                .apply(tame(rng, &[2, 6, 7], dtype), tame(rng, &[9, 2, 3, 3], dtype))
+        }),
+        ("depthwise", |rng, dtype| {
+            Conv2d::new()
+                .groups(2)
+                .apply(tame(rng, &[2, 6, 7], dtype), tame(rng, &[2, 1, 3, 3], dtype))
+        }),
+        ("pool", |rng, dtype| Pool::new([2, 3]).max(tame(rng, &[2, 6, 7], dtype))),
+    ];
+    in_each_dtype(&calls, |gpu, (name, call), dtype| {
+        agree(gpu, Within::OfAll(16.0), (5, (name, dtype)), |rng| call(rng, dtype))
+    });
+}
+
+#[test]
+fn every_distribution_has_the_cpus_bits() {
+    const N: [usize; 2] = [7, 601];
+    in_each_dtype(&[0, 1], |gpu, &varying, dtype| {
+        if is_complex(dtype) {
+            return Ok(());
+        }
+        agree(gpu, Within::Bits, (6, (varying, dtype)), |_| {
+            let rng = &mut nd::random::Rng::new(0x0123_4567_89ab_cdef);
+            let trials = if dtype == Bool {
+                1
+            } else if dtype.size() <= 2 {
+                120
+            } else {
+                1 << 30
+            };
+            // From a coin, through counts that are found by inversion, to those found by rejection.
+            let chances = nd::linspace(-22.0, 0.0, N[1], F64)?
+                .to(Context::cpu())?
+                .exp()
+                .to(Context::current())?;
+            Ok(match (varying, is_exact(dtype)) {
+                (0, true) => {
+                    vec![rng.integers(0, trials + 1, N, dtype)?, rng.binomial(1, 0.3, N, dtype)?]
+                }
+                (_, true) => vec![rng.binomial(trials, chances, N, dtype)?],
+                (0, false) => vec![
+                    rng.uniform(-1.0, 3.0, N, dtype)?,
+                    rng.normal(1.0, 2.0, N, dtype)?,
+                    rng.exponential(0.5, N, dtype)?,
+                    rng.binomial(trials, 0.7, N, dtype)?,
+                ],
+                (_, false) => vec![rng.normal(&chances, &chances * 2.0, N, dtype)?],
+            })
+        })
+    });
+}
