@@ -17,7 +17,7 @@ class Reference:
         self.row = row
         self.dtype = next((a.dtype for a in inputs if a.dtype.kind in "fc"), np.dtype(np.float32))
         wide = [a.astype(np.result_type(a, float)) if a.dtype.kind in "fc" else a for a in inputs]
-        results = as_list(row.formula(np, *wide))
+        results = as_list(row.reference(*wide) if row.reference else row.formula(np, *wide))
         self.count, self.results = len(results), row.canonical(*results)
         # Rounding errors add up like a random walk.
         rounding = ROUNDINGS * math.sqrt(row.terms) * float(np.finfo(self.dtype).eps)

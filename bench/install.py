@@ -16,6 +16,8 @@ PEERS: dict[str, dict[str, str]] = {
     "torch": {"torch": "2.16.0"},
     "ndarray": {},
 }
+# These are not installed, since the right build of each depends on the machine's driver.
+GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
 
 
 class BenchError(Exception):
@@ -53,9 +55,9 @@ def is_installed(venv: Path, name: str, version: str) -> bool:
     return any(venv.glob(f"lib/*/site-packages/{name}-{version}*.dist-info"))
 
 
-def rust_worker() -> Path:
+def rust_worker(*cargo_options: str) -> Path:
     """Builds the Rust worker with default release flags, and returns its path."""
     env = {name: value for name, value in os.environ.items() if not name.endswith("RUSTFLAGS")}
     command = "cargo build --release -p ndweave-bench --message-format json-render-diagnostics"
-    messages = map(json.loads, output_of(*command.split(), env=env).splitlines())
+    messages = map(json.loads, output_of(*command.split(), *cargo_options, env=env).splitlines())
     return next(Path(path) for message in messages if (path := message.get("executable")))

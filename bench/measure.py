@@ -15,7 +15,7 @@ import system
 from check import Reference
 from install import BenchError, output_of
 from rows import Family, Row
-from worker import Timing, Worker
+from worker import CpuWorker, Timing, Worker
 
 ROUNDS, QUICK_ROUNDS = 6, 3
 TURN_SECONDS = 0.04
@@ -54,9 +54,13 @@ class Run:
 def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, quick: bool) -> Run:
     rounds = QUICK_ROUNDS if quick else ROUNDS
     with ExitStack() as stack:
-        workers = [stack.enter_context(Worker(name, rust_worker)) for name in ["ndweave", *peers]]
+
+        def start(name: str, recycles: bool = False) -> Worker:
+            return stack.enter_context(CpuWorker(name, rust_worker, recycles))
+
+        workers = [start(name) for name in ["ndweave", *peers]]
         if not quick and system.HAS_GLIBC:
-            workers += [stack.enter_context(Worker(p, rust_worker, recycles=True)) for p in peers]
+            workers += [start(peer, recycles=True) for peer in peers]
         contenders = {worker.name: worker.about() for worker in workers}
         results = []
         for i, (family, row) in enumerate(rows, 1):
@@ -111,7 +115,7 @@ def race(best: dict[Worker, Timing], rounds: int, rival: str | None) -> None:
 
 def peak_memory(row: Row, files: list[str], folder: Path, rust_worker: Path) -> Memory:
     """Measures ndweave in a fresh process, whose peak owes nothing to earlier rows."""
-    with Worker("ndweave", rust_worker) as worker:
+    with CpuWorker("ndweave", rust_worker) as worker:
         worker.about()
         baseline = system.peak_bytes(worker.pid)
         worker.load(row.name, files)

@@ -1,26 +1,18 @@
-"""The worker process of one Python peer. `worker.py` describes the requests that it answers."""
+"""The worker process of one Python peer on the CPU."""
 
-import math
 import sys
 import timeit
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from importlib.metadata import version
-from time import perf_counter
-from typing import Any
 
 import numpy as np
 
-import arrays
 from arrays import Array
 from install import PEERS
 from rows import ROWS, Row, jax, ne, torch
-
-# Calls are timed in batches of at least this many seconds, as in `src/job.rs`.
-BATCH = 0.0005
-
-Job = Callable[[], Any]
+from serve import Job, serve
 
 
 def numpy_job(row: Row, inputs: list[Array]) -> Job:
@@ -31,14 +23,18 @@ def numexpr_job(row: Row, inputs: list[Array]) -> Job | None:
     return partial(row.numexpr, *inputs) if row.numexpr else None
 
 
+def jax_call(row: Row, inputs: list[Array]) -> Job:
+    """Starts the row's work, on whichever device JAX has."""
+    jax.config.update("jax_enable_x64", any(a.dtype in ("float64", "complex128") for a in inputs))
+    idiom = row.jax or partial(row.formula, jax.numpy)
+    return partial(jax.jit(idiom) if row.jit else idiom, *map(jax.numpy.array, inputs))
+
+
 def jax_job(row: Row, inputs: list[Array]) -> Job:
     # Handing each call to another thread, only to wait for it, slows the short rows by a quarter.
     jax.config.update("jax_cpu_enable_async_dispatch", False)
-    jax.config.update("jax_enable_x64", any(a.dtype in ("float64", "complex128") for a in inputs))
-    idiom = row.jax or partial(row.formula, jax.numpy)
-    compiled = jax.jit(idiom) if row.jit else idiom
-    own = [jax.numpy.array(a) for a in inputs]
-    return lambda: jax.block_until_ready(compiled(*own))
+    call = jax_call(row, inputs)
+    return lambda: jax.block_until_ready(call())
 
 
 def torch_job(row: Row, inputs: list[Array]) -> Job:
@@ -54,44 +50,25 @@ JOBS: dict[str, Callable[[Row, list[Array]], Job | None]] = {
 THREADS = {"numexpr": lambda: ne.get_num_threads(), "torch": lambda: torch.get_num_threads()}
 
 
-def about(peer: str) -> list[str]:
-    facts = [f"{package}={version(package)}" for package in PEERS[peer]]
-    return [*facts, f"threads={THREADS[peer]()}"] if peer in THREADS else facts
+class CpuPeer:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        # Before the first request, so that the workers' slow imports overlap.
+        import_module(name)
 
+    def about(self) -> dict[str, object]:
+        facts: dict[str, object] = {package: version(package) for package in PEERS[self.name]}
+        return facts | {"threads": THREADS[self.name]()} if self.name in THREADS else facts
 
-def time(job: Job, seconds: float) -> list[str]:
-    timer, deadline = timeit.Timer(job), perf_counter() + seconds
-    best, calls, total = math.inf, 1, 0
-    while best == math.inf or perf_counter() < deadline:
-        elapsed = timer.timeit(calls)
-        total += calls
-        if elapsed < BATCH:
-            calls *= 2
-        else:
-            best = min(best, elapsed / calls)
-    return [str(best), str(total)]
+    def load(self, row: Row, inputs: list[Array]) -> Job | None:
+        return JOBS[self.name](row, inputs)
 
+    def fetch(self, result: object) -> Array:
+        return np.asarray(result)
 
-def serve(peer: str) -> None:
-    # Before the first request, so that the workers' slow imports overlap.
-    import_module(peer)
-    job: Job | None = None
-    for line in sys.stdin:
-        match line.rstrip("\n").split("\t"):
-            case ["about"]:
-                reply = about(peer)
-            case ["load", name, *files]:
-                job = None  # Frees the last row's inputs first.
-                job = JOBS[peer](ROWS[name], [arrays.read(file) for file in files])
-                reply = ["ready" if job else "absent"]
-            case ["save", prefix] if job:
-                reply = arrays.write([np.asarray(a) for a in arrays.as_list(job())], prefix)
-            case ["time", seconds] if job:
-                reply = time(job, float(seconds))
-            case _:
-                sys.exit(f"{peer}: unexpected request {line!r}")
-        print(*reply, sep="\t", flush=True)
+    def time(self, job: Job, calls: int) -> float:
+        return timeit.timeit(job, number=calls)
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(lambda: CpuPeer(sys.argv[1]), ROWS)

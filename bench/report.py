@@ -144,7 +144,7 @@ def markdown(run: Run) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def json(run: Run) -> str:
+def json(run: Run, **more: object) -> str:
     rows = [
         {
             "name": r.row.name,
@@ -160,6 +160,5 @@ def json(run: Run) -> str:
         for r in run.results
     ]
     head = {key: value for key, value in vars(run).items() if key != "results"}
-    return (
-        dumps({**head, "rows": rows, "families": list(map(asdict, scores(run)))}, indent=2) + "\n"
-    )
+    families = list(map(asdict, scores(run)))
+    return dumps({**head, "rows": rows, "families": families, **more}, indent=2) + "\n"

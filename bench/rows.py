@@ -4,6 +4,7 @@ The part of a row's name before the slash is its kernel, which is what the Rust 
 """
 
 import importlib
+import math
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,13 +32,18 @@ Idiom = Callable[..., Any]
 class Row:
     name: str
     inputs: list[Input]
-    # The definition, over an array module `xp` and the inputs. NumPy, JAX and PyTorch run it
+    # The definition, over an array module `xp` and the inputs. NumPy, JAX, PyTorch and CuPy run it
     # unless they have a faster idiom below, and in float64 it gives the reference result.
     formula: Idiom
     numpy: Idiom | None = None
     jax: Idiom | None = None
     torch: Idiom | None = None
     numexpr: Idiom | None = None
+    cupy: Idiom | None = None
+    # A shorter way to the reference result, where NumPy would take too long over the formula.
+    reference: Idiom | None = None
+    # The GPU peers that sit this row out.
+    without: tuple[str, ...] = ()
     # JAX cannot compile a formula whose result's shape depends on the values.
     jit: bool = True
     # How many rounded terms add up to one result, which sets the tolerance.
@@ -134,6 +140,19 @@ def stencil(formula: Idiom, u: Any) -> Any:
     return formula(n=u[:-2, 1:-1], s=u[2:, 1:-1], w=u[1:-1, :-2], e=u[1:-1, 2:], c=u[1:-1, 1:-1])
 
 
+def normal_random(label: str, n: int) -> Row:
+    return Row(
+        f"normal/{label}",
+        [integers(1, below=1000)],
+        lambda xp, seed: xp.random.Generator(xp.random.SFC64(seed)).standard_normal(n, "f"),
+        jax=lambda seed: jax.random.normal(jax.random.key(seed[0]), (n,)),
+        torch=lambda seed: torch.randn(n, device=seed.device),
+        # Streams differ, so compare percentiles. The 1st of 16M has a standard error of 0.0009.
+        canonical=lambda x: (np.percentile(x, range(1, 100)).astype(x.dtype),),
+        tolerance=0.004 * math.sqrt(16 * M / n),
+    )
+
+
 def matmul(label: str, *shape: int, dtype: str) -> Row:
     inputs = [normal(*shape, dtype=dtype)] * 2
     op = operator.matmul
@@ -226,16 +245,7 @@ SINGLE = [
         numexpr=lambda x: evaluate("exp(x)", x=x),
     ),
     Row("cumsum/16M", [normal(16 * M)], lambda xp, x: x.cumsum(0), terms=16 * M),
-    Row(
-        "normal/16M",
-        [integers(1, below=1000)],
-        lambda xp, seed: xp.random.Generator(xp.random.SFC64(seed)).standard_normal(16 * M, "f"),
-        jax=lambda seed: jax.random.normal(jax.random.key(seed[0]), (16 * M,)),
-        torch=lambda seed: torch.randn(16 * M),
-        # Streams differ, so compare percentiles. The 1st has a standard error of 0.0009.
-        canonical=lambda x: (np.percentile(x, range(1, 100)).astype(x.dtype),),
-        tolerance=0.004,
-    ),
+    normal_random("16M", 16 * M),
 ]
 
 REDUCE = [
@@ -365,11 +375,11 @@ FAMILIES = [
 ROWS = {row.name: row for family in FAMILIES for row in family.rows}
 
 
-def select(names: list[str]) -> list[tuple[Family, Row]]:
+def select(names: list[str], families: list[Family]) -> list[tuple[Family, Row]]:
     """The rows that any of `names` picks by family, kernel or full name; all if there are none."""
-    keys = [({f.name, row.kernel, row.name}, f, row) for f in FAMILIES for row in f.rows]
+    keys = [({f.name, row.kernel, row.name}, f, row) for f in families for row in f.rows]
     for name in names:
         if not any(name in known for known, _, _ in keys):
-            listing = (f"\n  {f.name}: {' '.join(row.name for row in f.rows)}" for f in FAMILIES)
+            listing = (f"\n  {f.name}: {' '.join(row.name for row in f.rows)}" for f in families)
             raise BenchError(f"no family, kernel or row is called {name!r}:{''.join(listing)}")
     return [(f, row) for known, f, row in keys if not names or known.intersection(names)]

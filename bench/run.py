@@ -2,18 +2,17 @@
 """Compares ndweave with its peers on the same inputs, and prints a table."""
 
 import argparse
+import math
 import os
 import sys
+import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import install
 
-
-def peer_list(text: str) -> list[str]:
-    names = text.split(",")
-    if unknown := [name for name in names if name not in install.PEERS]:
-        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(install.PEERS)}")
-    return [name for name in install.PEERS if name in names]
+SHRINKS = [4**power for power in range(7)]
+GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "worker": None, "peer_device": "cuda"}
 
 
 def parse_options() -> argparse.Namespace:
@@ -21,33 +20,77 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", help="families, kernels or rows, such as fused, sum or matmul/f32-64")
-    add("--peers", type=peer_list, default=list(install.PEERS), help=",".join(install.PEERS))
+    add("--peers", help=f"{','.join(install.PEERS)}; on a GPU, {','.join(install.GPU_PEERS)}")
     add("--quick", action="store_true", help="fewer rounds, no recycling malloc, no peak memory")
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
-    add("--json", type=Path, default=target / "bench.json", help="where the results are written")
-    return parser.parse_args()
+    add("--json", type=Path, help="where the results are written")
+    add = parser.add_argument_group("on a GPU").add_argument
+    add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
+    add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
+    add("--seconds", type=float, help="stop after this long, and report the rows that are done")
+    add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
+    add("--peer-device", choices=["cuda", "cpu"], help="cpu tries the benchmark out without a card")
+    parser.set_defaults(**GPU_DEFAULTS)
+    options = parser.parse_args()
+
+    for name, default in GPU_DEFAULTS.items():
+        if not options.gpu and getattr(options, name) != default:
+            parser.error(f"--{name.replace('_', '-')} needs --gpu")
+    known = install.GPU_PEERS if options.gpu else list(install.PEERS)
+    names = known if options.peers is None else options.peers.split(",")
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"argument --peers: {unknown[0]!r} is not one of {', '.join(known)}")
+    options.peers = [name for name in known if name in names]
+    options.json = options.json or target / ("bench-gpu.json" if options.gpu else "bench.json")
+    return options
 
 
-def compare(options: argparse.Namespace) -> None:
+def publish(markdown: str, json: str, path: Path) -> None:
+    print(markdown, flush=True)
+    path.write_text(json)
+    print(f"\nWrote {path}", file=sys.stderr)
+
+
+def compare_on_cpu(options: argparse.Namespace) -> None:
+    python = install.python_peers(options.venv, options.peers)
+    if Path(sys.prefix).resolve() != options.venv.resolve():
+        os.execv(python, [str(python), *sys.argv])
     # These need NumPy, which only the venv is sure to have.
     import measure
     import report
     import rows
 
-    chosen = rows.select(options.rows)
+    chosen = rows.select(options.rows, rows.FAMILIES)
     options.json.parent.mkdir(parents=True, exist_ok=True)
     run = measure.run(chosen, options.peers, install.rust_worker(), options.quick)
-    print(report.markdown(run))
-    options.json.write_text(report.json(run))
-    print(f"\nWrote {options.json}", file=sys.stderr)
+    publish(report.markdown(run), report.json(run), options.json)
+
+
+def compare_on_gpu(options: argparse.Namespace) -> None:
+    if not all(map(find_spec, ["numpy", "scipy"])):
+        raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
+    import gpu_measure
+    import gpu_report
+    import gpu_rows
+    import gpu_team
+    import rows
+
+    # The copy measures the card, whichever rows are chosen.
+    names = options.rows and ["copy", *options.rows]
+    chosen = rows.select(names, gpu_rows.families(options.shrink))
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    worker = (options.worker or install.rust_worker("--features", "cuda")).resolve()
+    deadline = time.monotonic() + options.seconds
+    setup = gpu_team.Setup(worker, options.peers, options.peer_device, options.shrink, deadline)
+    run = gpu_measure.run(chosen, setup, options.quick)
+    publish(gpu_report.markdown(run), gpu_report.json(run), options.json)
+    if run.failures:
+        raise install.BenchError("the run is incomplete: the report ends with what failed")
 
 
 def main() -> None:
     options = parse_options()
-    python = install.python_peers(options.venv, options.peers)
-    if Path(sys.prefix).resolve() != options.venv.resolve():
-        os.execv(python, [str(python), *sys.argv])
-    compare(options)
+    (compare_on_gpu if options.gpu else compare_on_cpu)(options)
 
 
 if __name__ == "__main__":

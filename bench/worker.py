@@ -6,10 +6,13 @@ written as `dtype:shape:path`.
     about                  name=value ...
     load ROW ARRAY ...     ready, or absent if the contender lacks that row
     save PREFIX            ARRAY ...: the results of one call
-    time SECONDS           the least seconds a call took, and the number of calls
+    time SECONDS BATCH     the least seconds a call took, and the number of calls
+
+Calls are timed in batches of at least BATCH seconds, each of which ends with a wait for the device.
 """
 
 import os
+import select
 import subprocess
 import sys
 from contextlib import suppress
@@ -39,17 +42,22 @@ class Timing:
         return Timing(min(self.seconds, other.seconds), min(self.page_faults, other.page_faults))
 
 
+class WorkerError(BenchError):
+    """A worker has ended, and takes no more requests."""
+
+    def __init__(self, worker: "Worker", what: str) -> None:
+        super().__init__(f"the {worker.name} worker {what}")
+        self.worker = worker
+
+
 class Worker:
-    def __init__(self, name: str, rust_worker: Path, recycles: bool = False) -> None:
-        self.name, self.recycles = name, recycles
-        env = {key: value for key, value in os.environ.items() if key not in UNSET}
-        env["JAX_PLATFORMS"] = "cpu"
-        if recycles:
-            env["GLIBC_TUNABLES"] = RECYCLE
-        python_worker = [sys.executable, str(Path(__file__).with_name("peer.py"))]
-        program = [str(rust_worker)] if name in ("ndweave", "ndarray") else python_worker
+    batch_seconds = 0.0005
+    recycles = False
+
+    def __init__(self, name: str, command: list[str], env: dict[str, str]) -> None:
+        self.name = name
         self.process = subprocess.Popen(
-            [*program, name], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True
         )
         self.pid = self.process.pid
 
@@ -57,18 +65,31 @@ class Worker:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def patience(self) -> float | None:
+        """The seconds that the next reply may take, if there is a limit."""
+        return None
+
+    def stop(self) -> None:
         self.process.kill()
-        with suppress(BrokenPipeError):
-            self.process.communicate()
+        self.process.wait()
+        for pipe in filter(None, [self.process.stdin, self.process.stdout]):
+            with suppress(BrokenPipeError):
+                pipe.close()
 
     def ask(self, *words: object) -> list[str]:
         assert self.process.stdin and self.process.stdout
         with suppress(BrokenPipeError):
             print(*words, sep="\t", file=self.process.stdin, flush=True)
+        limit = self.patience()
+        if limit is not None and not select.select([self.process.stdout], [], [], limit)[0]:
+            self.stop()
+            raise WorkerError(self, f"did not answer `{words[0]}` in {limit:.0f} s")
         reply: str = self.process.stdout.readline()
         if not reply:
             status = self.process.wait()
-            raise BenchError(f"the {self.name} worker exited with status {status} on `{words[0]}`")
+            raise WorkerError(self, f"exited with status {status} on `{words[0]}`")
         # Threads that spin in wait for more work would take cores from the next contender.
         system.wait_until_idle(self.pid)
         return reply.rstrip("\n").split("\t")
@@ -88,5 +109,17 @@ class Worker:
 
     def time(self, seconds: float) -> Timing:
         before = system.page_faults(self.pid)
-        best, calls = self.ask("time", seconds)
+        best, calls = self.ask("time", seconds, self.batch_seconds)
         return Timing(float(best), (system.page_faults(self.pid) - before) / int(calls))
+
+
+class CpuWorker(Worker):
+    def __init__(self, name: str, rust_worker: Path, recycles: bool = False) -> None:
+        self.recycles = recycles
+        env = {key: value for key, value in os.environ.items() if key not in UNSET}
+        env["JAX_PLATFORMS"] = "cpu"
+        if recycles:
+            env["GLIBC_TUNABLES"] = RECYCLE
+        python_worker = [sys.executable, str(Path(__file__).with_name("peer.py"))]
+        program = [str(rust_worker)] if name in ("ndweave", "ndarray") else python_worker
+        super().__init__(name, [*program, name], env)

@@ -7,17 +7,15 @@ use std::{
 
 use crate::{Result, array_file::ArrayFile};
 
-/// Calls are timed in batches at least this long, as in `peer.py`.
-const BATCH: Duration = Duration::from_micros(500);
-
 /// Any closure that computes a row's results.
 pub trait Job {
     /// Calls it once, and writes the results to files whose names start with `prefix`.
     fn save(&self, prefix: &str) -> Result<Vec<ArrayFile>>;
 
     /// Calls it for about `budget`, and gives the least seconds a call took and the number of
-    /// calls. A call includes dropping its results.
-    fn time(&self, budget: Duration) -> Result<(f64, u64)>;
+    /// calls. A call includes dropping its results. Calls are timed in batches that last at least
+    /// `batch`, and that end when the device has done their work.
+    fn time(&self, budget: Duration, batch: Duration) -> Result<(f64, u64)>;
 }
 
 /// An array, or several.
@@ -40,7 +38,7 @@ impl<R: Results, F: Fn() -> Result<R>> Job for F {
         self()?.save(prefix.to_owned())
     }
 
-    fn time(&self, budget: Duration) -> Result<(f64, u64)> {
+    fn time(&self, budget: Duration, batch: Duration) -> Result<(f64, u64)> {
         let deadline = Instant::now() + budget;
         let (mut best, mut calls, mut total) = (f64::INFINITY, 1, 0);
         while best.is_infinite() || Instant::now() < deadline {
@@ -48,9 +46,10 @@ impl<R: Results, F: Fn() -> Result<R>> Job for F {
             for _ in 0..calls {
                 black_box(&black_box(self)()?);
             }
+            ndweave::wait_all()?;
             let elapsed = start.elapsed();
             total += calls;
-            if elapsed < BATCH {
+            if elapsed < batch {
                 calls *= 2;
             } else {
                 best = best.min(elapsed.as_secs_f64() / calls as f64);

@@ -4,7 +4,7 @@
 use ndarray::{Dimension, linalg::general_mat_mul, prelude::*};
 
 use crate::{
-    Result,
+    Result, Row,
     array_file::{ArrayFile, Scalar, read_all},
     job::{Job, Results},
 };
@@ -14,9 +14,9 @@ pub const ABOUT: &str = "ndarray=0.17.2";
 type Vector = Array1<f32>;
 type Matrix = Array2<f32>;
 
-pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
+pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
     let is_f64 = files.iter().any(|file| file.dtype == f64::NAME);
-    Some(match kernel {
+    Some(match row.kernel {
         "axpby" => job(files, |[x, y, c]: &[Vector; 3]| 2.5 * x + 1.5 * y - c),
         "gelu" => job(files, |[x]: &[Vector; 1]| {
             ((0.797_884_6 * (0.044715 * x * x * x + x)).mapv_into(f32::tanh) + 1.0) * x * 0.5

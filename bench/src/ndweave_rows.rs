@@ -1,11 +1,11 @@
-//! ndweave's side of each row, as a user would write it.
+//! ndweave's side of each row, as a user would write it. It runs in the current context.
 
 use ndweave::random::Rng;
 use ndweave::signal::{self, Conv2d, Mode};
-use ndweave::{self as nd, Complex, DType, NdArray, fft, linalg, runtime, s};
+use ndweave::{self as nd, Complex, Context, DType, NdArray, fft, linalg, runtime, s};
 
 use crate::{
-    Result,
+    Result, Row,
     array_file::{ArrayFile, Scalar, read_all},
     job::{Job, Results},
 };
@@ -15,8 +15,8 @@ pub fn about() -> String {
     format!("ndweave={}\tsimd={simd}\tthreads={threads}", env!("CARGO_PKG_VERSION"))
 }
 
-pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
-    Some(match kernel {
+pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
+    Some(match row.kernel {
         "axpby" => one(files, |[x, y, c]| Ok(2.5 * x + 1.5 * y - c)),
         "gelu" => one(files, |[x]| {
             Ok(0.5 * x * (1.0 + (0.7978845608028654 * (x + 0.044715 * x * x * x)).tanh()))
@@ -35,12 +35,11 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         }),
         "distances" => one(files, |[a, b]| (a.expand_dims(1)? - b).square().sum(-1)),
         "standardize" => one(files, |[x]| x.standardize(0, 0.0)),
+        "copy" => one(files, |[x]| Ok(x.copy())),
         "add" => one(files, |[a, b]| Ok(a + b)),
         "exp" => one(files, |[x]| Ok(x.exp())),
         "cumsum" => one(files, |[x]| x.cumsum(0)),
-        "normal" => {
-            one(files, |[seed]| Rng::new(seed.item()?).normal(0.0, 1.0, 16 << 20, DType::F32))
-        }
+        "normal" => normal(row.size, files),
         "sum" => one(files, |[x]| x.sum(..)),
         "sum-axis0" => one(files, |[a]| a.sum(0)),
         "sum-axis1" => one(files, |[a]| a.sum(1)),
@@ -61,6 +60,18 @@ pub fn load(kernel: &str, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "conv2d" => one(files, |[x, w]| Conv2d::new().padding(1).apply(x, w)),
         _ => return None,
     })
+}
+
+/// Draws `size` numbers, such as `4096` or `16M`.
+fn normal(size: &str, files: &[ArrayFile]) -> Result<Box<dyn Job>> {
+    let count: usize = match size.strip_suffix('M') {
+        Some(millions) => millions.parse::<usize>()? << 20,
+        None => size.parse()?,
+    };
+    // Read once, since a read waits for the device.
+    let [seed] = read_all(files, read)?;
+    let seed = seed.item()?;
+    one(&[], move |[]| Rng::new(seed).normal(0.0, 1.0, count, DType::F32))
 }
 
 /// A job that evaluates the one result of `kernel`.
@@ -90,6 +101,11 @@ fn many<const N: usize, const RESULTS: usize>(
 }
 
 fn read(file: &ArrayFile) -> Result<NdArray> {
+    let array = Context::cpu().scope(|| read_on_cpu(file))?;
+    Ok(array.to(Context::current())?)
+}
+
+fn read_on_cpu(file: &ArrayFile) -> Result<NdArray> {
     fn read_as<T: Scalar + nd::Element>(file: &ArrayFile) -> Result<NdArray> {
         let mut array = nd::empty(&file.shape[..], T::DTYPE)?;
         file.read_into(array.as_mut_slice::<T>()?)?;
@@ -106,11 +122,12 @@ fn read(file: &ArrayFile) -> Result<NdArray> {
 
 impl Results for NdArray {
     fn save(&self, path: String) -> Result<Vec<ArrayFile>> {
-        Ok(vec![match self.dtype() {
-            DType::F32 => ArrayFile::write(path, self.shape(), self.as_slice::<f32>()?)?,
-            DType::F64 => ArrayFile::write(path, self.shape(), self.as_slice::<f64>()?)?,
-            DType::C64 => ArrayFile::write(path, self.shape(), self.as_slice::<Complex<f32>>()?)?,
-            DType::I64 => ArrayFile::write(path, self.shape(), self.as_slice::<i64>()?)?,
+        let array = self.to(Context::cpu())?;
+        Ok(vec![match array.dtype() {
+            DType::F32 => ArrayFile::write(path, array.shape(), array.as_slice::<f32>()?)?,
+            DType::F64 => ArrayFile::write(path, array.shape(), array.as_slice::<f64>()?)?,
+            DType::C64 => ArrayFile::write(path, array.shape(), array.as_slice::<Complex<f32>>()?)?,
+            DType::I64 => ArrayFile::write(path, array.shape(), array.as_slice::<i64>()?)?,
             other => return Err(format!("cannot save a result of dtype {other}").into()),
         }])
     }
