@@ -16,7 +16,8 @@ from tempfile import TemporaryDirectory
 import cuda_host
 
 BUNDLE = Path(__file__).resolve().parent
-TESTS = BUNDLE / "bin" / "gpu"
+# Captured messages come out only at the end, which a stage that is stopped never reaches.
+TESTS = [str(BUNDLE / "bin" / "gpu"), "--nocapture"]
 # A filter that matches no test would pass too.
 SOME_PASSED = r"test result: ok\. [1-9]"
 # The benchmark stops this many seconds before its limit, to write up the rows that are done.
@@ -108,12 +109,12 @@ def ndweave(command: list[str | Path], turn: Turn, cwd: Path = BUNDLE) -> int | 
 
 
 def tests(turn: Turn) -> Outcome:
-    return judge(ndweave([TESTS, "--skip", "faults::"], turn), turn, SOME_PASSED)
+    return judge(ndweave([*TESTS, "--skip", "faults::"], turn), turn, SOME_PASSED)
 
 
 def faults(turn: Turn) -> Outcome:
     """One of these fills the card, which would starve any test beside it."""
-    return judge(ndweave([TESTS, "faults::", "--test-threads", "1"], turn), turn, SOME_PASSED)
+    return judge(ndweave([*TESTS, "faults::", "--test-threads", "1"], turn), turn, SOME_PASSED)
 
 
 def digits(turn: Turn) -> Outcome:
@@ -128,7 +129,8 @@ def digits(turn: Turn) -> Outcome:
 def sanitize(tool: str, turn: Turn, must_finish: bool) -> Outcome:
     if not (sanitizer := cuda_host.tool("compute-sanitizer")):
         return Outcome(Status.SKIPPED, "compute-sanitizer is not on PATH or in a CUDA toolkit")
-    status = ndweave([sanitizer, "--tool", tool, "--error-exitcode", "1", TESTS, "kernels::"], turn)
+    options = ["--tool", tool, "--error-exitcode", "1"]
+    status = ndweave([sanitizer, *options, *TESTS, "kernels::"], turn)
     if status is None and not must_finish and "Race reported" not in turn.log.read_text():
         return Outcome(Status.SKIPPED, f"it did not finish in {turn.seconds:.0f} s: run it alone")
     return judge(status, turn, SOME_PASSED)
