@@ -80,7 +80,10 @@ def main() -> None:
     assemble(build(profile), facts)
     size = sum(file.stat().st_size for file in BUNDLE.rglob("*") if file.is_file())
     if size >= LIMIT:
-        sys.exit(f"error: {BUNDLE} is {megabytes(size)}, and must be under {megabytes(LIMIT)}")
+        excess = f"{BUNDLE} is {megabytes(size)}, and must be under {megabytes(LIMIT)}"
+        if profile != "dev":
+            sys.exit(f"error: {excess}")
+        print(f"warning: {excess}: use a dev build only for trials", file=sys.stderr)
     with tarfile.open(ARCHIVE, "w:gz") as archive:
         archive.add(BUNDLE, BUNDLE.name)
     print(f"Bundled {facts['commit']}, in the {profile} profile:")
