@@ -1,0 +1,8 @@
+//! Files, pipes and devices of this machine.
+
+mod draft;
+mod read;
+mod write;
+
+pub(crate) use read::open;
+pub(crate) use write::create;
