@@ -130,6 +130,10 @@ def sanitize(tool: str, turn: Turn, must_finish: bool) -> Outcome:
     if not (sanitizer := cuda_host.tool("compute-sanitizer")):
         return Outcome(Status.SKIPPED, "compute-sanitizer is not on PATH or in a CUDA toolkit")
     options = ["--tool", tool, "--error-exitcode", "1"]
+    if tool == "memcheck":
+        # ndweave checks each status itself, and NVIDIA's libraries make calls that they expect to
+        # fail. Every buffer comes from the stream-ordered pool.
+        options += ["--report-api-errors", "no", "--track-stream-ordered-races", "all"]
     status = ndweave([sanitizer, *options, *TESTS, "kernels::"], turn)
     if status is None and not must_finish and "Race reported" not in turn.log.read_text():
         return Outcome(Status.SKIPPED, f"it did not finish in {turn.seconds:.0f} s: run it alone")

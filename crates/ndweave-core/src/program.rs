@@ -117,6 +117,14 @@ impl Program {
         self.push(Instr::Const(scalar), scalar.dtype())
     }
 
+    /// As [`Program::constant`], but never merged with another, so that the instructions are the same
+    /// whichever numbers happen to be equal.
+    pub fn parameter(&mut self, scalar: Scalar) -> Value {
+        self.result = self.instrs.len();
+        self.instrs.push((Instr::Const(scalar), scalar.dtype()));
+        self.result
+    }
+
     /// Converts `value`, unless it has that dtype already.
     pub fn cast(&mut self, value: Value, dtype: DType) -> Value {
         if self.dtype_of(value) == dtype {

@@ -91,7 +91,7 @@ impl Card {
 fn scaled(values: Values<'_>, scale: f64) -> Values<'_> {
     let (dtype, part) = (values.dtype(), real(values.dtype()));
     values.then(|program, value| {
-        let scale = program.constant(Scalar::new(Number::Float(scale), part));
+        let scale = program.parameter(Scalar::new(Number::Float(scale), part));
         let times = |program: &mut Program, value: Value| {
             program.apply(Op::Multiply, part, &[value, scale])
         };

@@ -3,7 +3,7 @@
 use ndweave_core::{AxisSet, DType, Dims, Instr, Layout, Reduction};
 
 use crate::driver::THREADS;
-use crate::kernel::{Kernel, Lanes, type_name};
+use crate::kernel::{Kernel, Split, type_name};
 use crate::{Buffer, Card, Result, Values};
 
 /// `Reduce::RUN`, `Reduce::WAYS` and `Reduce::TEAM`
@@ -76,7 +76,7 @@ impl Card {
         axes: AxisSet,
     ) -> Result<(Buffer, Layout)> {
         let (dtype, shape) = (values.dtype(), values.shape());
-        let lanes = Lanes::new(values, |axis| axes.contains(axis));
+        let lanes = Split::new(values, |axis| axes.contains(axis));
         assert!(reduction.operand(dtype) == dtype && lanes.len > 0);
         let kept = |(axis, &len): (usize, &usize)| if axes.contains(axis) { 1 } else { len };
         let layout = lanes.layout(&shape.iter().enumerate().map(kept).collect::<Dims>());
@@ -90,7 +90,7 @@ impl Card {
             _ => lanes.len as f64,
         };
         let slots = if lanes.len < WAYS { THREADS } else { THREADS / TEAM };
-        let Lanes { count, len, sideways, .. } = lanes;
+        let Split { count, len, sideways, .. } = lanes;
         let mut tree = Tree { lanes: count, len, span: RUN, slots, sideways, divisor };
         let fold = fold_name(reduction, dtype);
 

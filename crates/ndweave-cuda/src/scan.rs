@@ -6,7 +6,7 @@
 
 use ndweave_core::{Kind, Layout, Reduction};
 
-use crate::kernel::{Kernel, Lanes};
+use crate::kernel::{Kernel, Split};
 use crate::reduce::fold_name;
 use crate::{Buffer, Card, Result, Values};
 
@@ -23,7 +23,7 @@ impl Card {
         reduction: Reduction,
         axis: usize,
     ) -> Result<(Buffer, Layout)> {
-        let layout = Lanes::new(values, |other| other == axis).layout(values.shape());
+        let layout = Split::new(values, |other| other == axis).layout(values.shape());
         let out = self.allocate(values.dtype(), values.size())?;
         if values.size() > 0 {
             self.scan_into(values, reduction, axis, (&out, &layout))?;
@@ -39,7 +39,7 @@ impl Card {
         axis: usize,
         (out, layout): (&Buffer, &Layout),
     ) -> Result<()> {
-        let (dtype, lanes) = (values.dtype(), Lanes::new(values, |other| other == axis));
+        let (dtype, lanes) = (values.dtype(), Split::new(values, |other| other == axis));
         let is_chain = reduction == Reduction::Prod && Kind::of(dtype) >= Kind::Float;
         let segment = if is_chain { lanes.len } else { SEGMENT };
         let segments = lanes.len.div_ceil(segment);

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -127,6 +129,8 @@ Result nvrtcCreateProgram(Program** program, const char* source, const char*, in
 Result nvrtcCompileProgram(Program* program, int count, const char* const* options) {
     const auto is_unfused = [](const char* option) { return strcmp(option, "--fmad=false") == 0; };
     require(std::any_of(options, options + count, is_unfused), "operations are not contracted, as they aren't here");
+    static std::atomic<long> kernels;
+    if (++kernels > setting("MAX_KERNELS", LONG_MAX)) return program->log = "too many kernels", COMPILATION;
     if (getenv("STAND_IN_NVRTC") && !real_nvrtc_takes(*program, count, options)) return COMPILATION;
     return host_compiler_takes(*program) ? SUCCESS : COMPILATION;
 }

@@ -60,6 +60,7 @@ pub use vocabulary::{
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/gpu.md")]
 #[doc = include_str!("../../../docs/linalg.md")]
 #[doc = include_str!("../../../docs/products.md")]
 #[doc = include_str!("../../../docs/fft.md")]

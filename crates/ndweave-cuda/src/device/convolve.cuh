@@ -21,8 +21,8 @@ template <class T, int AXES> struct Convolved {
             return multiply_add(*samples, *taps, total);
         } else {
             const Axis& axis = axes[AXIS];
-            const Offset at = Offset(axis.start) + cursor.offset(2 + AXIS, 0), last = lesser(at, Offset(axis.taps - 1));
-            for (Offset tap = at - lesser(at, Offset(axis.samples - 1)); tap <= last; tap++) {
+            const Offset at = Offset(axis.start) + cursor.first.of[2 + AXIS], last = lesser(at, Offset(axis.taps - 1));
+            ROLLED for (Offset tap = at - lesser(at, Offset(axis.samples - 1)); tap <= last; tap++) {
                 total = sum<AXIS + 1>(total, cursor, samples + (at - tap) * Offset(axis.sample_stride),
                                       taps + tap * Offset(axis.tap_stride));
             }
@@ -31,7 +31,7 @@ template <class T, int AXES> struct Convolved {
     }
 
     DEVICE Pack<T, 1> get(const Cursor<1>& cursor) const {
-        return {{sum<0>(0, cursor, signal + cursor.offset(0, 0), kernel + cursor.offset(1, 0))}};
+        return {{sum<0>(0, cursor, signal + cursor.first.of[0], kernel + cursor.first.of[1])}};
     }
 };
 

@@ -5,15 +5,12 @@
 #include "ops.cuh"
 #include "store.cuh"
 
-template <class W> struct Pair {
-    W first, second;
-};
-
 // Philox4x32-10.
 struct Stream {
     u64 key, number;
 
-    DEVICE Pair<u64> block(u64 index) const {
+    // Block `index`, as words of either width.
+    template <class W> DEVICE Pack<W, 16 / sizeof(W)> block(u64 index) const {
         u32 x[4] = {u32(index), u32(index >> 32), u32(number), u32(number >> 32)};
         u32 low_key = u32(key), high_key = u32(key >> 32);
         UNROLLED for (int round = 0; round < 10; round++) {
@@ -25,23 +22,17 @@ struct Stream {
             low_key += 0x9E3779B9;
             high_key += 0xBB67AE85;
         }
-        return {x[0] | u64(x[1]) << 32, x[2] | u64(x[3]) << 32};
+        if constexpr (same<W, u32>) return {{x[0], x[1], x[2], x[3]}};
+        else return {{x[0] | u64(x[1]) << 32, x[2] | u64(x[3]) << 32}};
     }
+};
 
-    // Words `2 * index` and `2 * index + 1`.
-    template <class W> DEVICE Pair<W> pair(u64 index) const {
-        if constexpr (same<W, u64>) {
-            return block(index);
-        } else {
-            const u64 both = word<u64>(index);
-            return {u32(both), u32(both >> 32)};
-        }
-    }
-
-    template <class W> DEVICE W word(u64 index) const {
-        const Pair<W> words = pair<W>(index / 2);
-        return index % 2 ? words.second : words.first;
-    }
+// The random words of one element: `own[0]` on. A pair of elements starts at `pair[0]`.
+template <class W> struct Bits {
+    const W *own, *pair;
+    // For an element that rejects its words, and takes those in its place in the streams that follow.
+    Stream stream;
+    u64 position;
 };
 
 namespace exact {
@@ -55,9 +46,9 @@ template <class T> constexpr int TERMS = same<T, f32> ? 5 : 10;
 
 template <class T> DEVICE T fraction(Word<T> word) { return T(word >> SPARE<T>) * (EPSILON<T> / 2); }
 
-template <class T> DEVICE T fine_fraction(Pair<Word<T>> words) {
-    const u32 mask = (1 << SPARE<T>) - 1, spare = (words.first & mask) << SPARE<T> | (words.second & mask);
-    return fraction<T>(words.first) + T(2 * spare + 1) * (EPSILON<T> / 4 / (1 << 2 * SPARE<T>));
+template <class T> DEVICE T fine_fraction(const Word<T>* words) {
+    const u32 mask = (1 << SPARE<T>) - 1, spare = (words[0] & mask) << SPARE<T> | (words[1] & mask);
+    return fraction<T>(words[0]) + T(2 * spare + 1) * (EPSILON<T> / 4 / (1 << 2 * SPARE<T>));
 }
 
 template <int K> constexpr f64 FACTORIAL = FACTORIAL<K - 1> * K;
@@ -87,15 +78,19 @@ DEVICE f64 exp(f64 x) { return op::square(op::square(op::square(op::square(serie
 
 } // namespace exact
 
-// A distribution has a `Type`, and a `draw(stream, position, a, b)` that gives one of those.
+// A distribution's `draw(bits, a, b)` makes an `Element` from `WORDS` words as wide as a `Working`.
+template <class Element, int COUNT, class Working = decltype(widen(Element()))> struct Draws {
+    typedef Element Type;
+    typedef Word<Working> W;
+    static constexpr int WORDS = COUNT;
+};
 
-template <class Narrow> struct Uniform {
-    typedef Narrow Type;
+template <class Narrow> struct Uniform : Draws<Narrow, 1> {
     typedef decltype(widen(Narrow())) T;
 
-    static DEVICE Narrow draw(Stream stream, u64 position, T low, T high) {
+    static DEVICE Narrow draw(Bits<Word<T>> bits, T low, T high) {
         const T shrink = op::isinf(high - low) ? 0.5 : 1, grow = op::isinf(high - low) ? 2 : 1;
-        const T u = exact::fraction<T>(stream.word<Word<T>>(position));
+        const T u = exact::fraction<T>(bits.own[0]);
         T x = (low * shrink + u * (high * shrink - low * shrink)) * grow;
         if (!(x < high || low == high)) x = op::nextafter(high, T(-infinity()));
         if constexpr (is_half<Narrow>) {
@@ -107,8 +102,7 @@ template <class Narrow> struct Uniform {
     }
 };
 
-template <class Narrow> struct Normal {
-    typedef Narrow Type;
+template <class Narrow> struct Normal : Draws<Narrow, 1> {
     typedef decltype(widen(Narrow())) T;
 
     // Takes the first bit off a fraction.
@@ -118,37 +112,35 @@ template <class Narrow> struct Normal {
         return set;
     }
 
-    static DEVICE Narrow draw(Stream stream, u64 position, T mean, T std) {
-        const Pair<Word<T>> words = stream.pair<Word<T>>(position / 2);
-        const T radius = op::sqrt(-2 * exact::log(exact::fine_fraction<T>(words)));
-        T rest = exact::fraction<T>(words.second);
+    static DEVICE Narrow draw(Bits<Word<T>> bits, T mean, T std) {
+        const T radius = op::sqrt(-2 * exact::log(exact::fine_fraction<T>(bits.pair)));
+        T rest = exact::fraction<T>(bits.pair[1]);
         const bool opposite = first_bit(rest), mirrored = first_bit(rest);
         const T angle = (rest - (T(0.5) - exact::EPSILON<T>)) * T(exact::HALF_PI);
         const T sine = angle * exact::series<exact::TERMS<T>, 1, 2>(-(angle * angle));
         const T cosine = exact::series<exact::TERMS<T>, 0, 2>(-(angle * angle));
-        return cast<Narrow>(mean + std * ((opposite ? -radius : radius) * (mirrored == position % 2 ? cosine : sine)));
+        return cast<Narrow>(mean + std * ((opposite ? -radius : radius) * (mirrored == (bits.own != bits.pair) ? cosine : sine)));
     }
 };
 
-template <class Narrow> struct Exponential {
-    typedef Narrow Type;
+template <class Narrow> struct Exponential : Draws<Narrow, 2> {
     typedef decltype(widen(Narrow())) T;
 
-    static DEVICE Narrow draw(Stream stream, u64 position, T start, T scale) {
-        return cast<Narrow>(start + scale * -exact::log(exact::fine_fraction<T>(stream.pair<Word<T>>(position))));
+    static DEVICE Narrow draw(Bits<Word<T>> bits, T start, T scale) {
+        return cast<Narrow>(start + scale * -exact::log(exact::fine_fraction<T>(bits.own)));
     }
 };
 
-template <class T> struct Integers {
-    typedef T Type;
-
-    static DEVICE T draw(Stream stream, u64 position, u64 low, u64 high) {
+template <class T> struct Integers : Draws<T, 1, u64> {
+    static DEVICE T draw(Bits<u64> bits, u64 low, u64 high) {
         const u64 span = high - low;
-        ROLLED for (;; stream.number++) {
-            const u64 word = stream.word<u64>(position), rest = word * span;
-            if (span == 0) return cast<T>(low + word);
-            if (rest >= span || rest >= -span % span) return cast<T>(low + __umul64hi(word, span));
+        u64 word = bits.own[0];
+        ROLLED while (word * span < span && word * span < -span % span) {
+            bits.stream.number++;
+            const Pack<u64, 2> words = bits.stream.block<u64>(bits.position / 2);
+            word = bits.position % 2 ? words[1] : words[0];
         }
+        return cast<T>(low + (span == 0 ? word : __umul64hi(word, span)));
     }
 };
 
@@ -194,8 +186,8 @@ DEVICE bool by_rejection(f64 n, f64 p, f64 u, f64 v, u64& count) {
 // The successes in `n` trials of a chance `p` up to ½.
 OUTLINED inline u64 successes(Stream stream, u64 position, f64 n, f64 p) {
     ROLLED for (u64 count;; stream.number++) {
-        const Pair<u64> words = stream.block(position);
-        const f64 u = exact::fraction<f64>(words.first), v = exact::fraction<f64>(words.second);
+        const Pack<u64, 2> words = stream.block<u64>(position);
+        const f64 u = exact::fraction<f64>(words[0]), v = exact::fraction<f64>(words[1]);
         if (n == 1) return u < p;
         if (n * p < 10 ? by_inversion(n, p, u, count) : by_rejection(n, p, u - 0.5, 1 - v, count)) return count;
     }
@@ -203,28 +195,37 @@ OUTLINED inline u64 successes(Stream stream, u64 position, f64 n, f64 p) {
 
 } // namespace binomial
 
-template <class T> struct Binomial {
-    typedef T Type;
-
-    static DEVICE T draw(Stream stream, u64 position, u64 n, f64 p) {
-        const u64 rarer = binomial::successes(stream, position, f64(n), lesser(p, 1 - p));
+template <class T> struct Binomial : Draws<T, 2, u64> {
+    static DEVICE T draw(Bits<u64> bits, u64 n, f64 p) {
+        const u64 rarer = binomial::successes(bits.stream, bits.position, f64(n), lesser(p, 1 - p));
         return cast<T>(p > 0.5 ? n - rarer : rarer);
     }
 };
 
-// The compiler sees that a thread's positions share their blocks, and computes each once.
+// A thread's elements fill whole blocks of the stream.
 template <class A, class B, class Distribution> struct Drawn {
     typedef typename Distribution::Type Type;
+    typedef typename Distribution::W W;
+    static constexpr int WORDS = Distribution::WORDS, PER_BLOCK = 16 / sizeof(W);
 
     A a;
     B b;
     Stream stream;
 
     template <int V> DEVICE Pack<Type, V> get(const Cursor<V>& cursor) const {
+        static_assert(V * WORDS % PER_BLOCK == 0);
+        W words[V * WORDS];
+        UNROLLED for (int k = 0; k < V * WORDS; k += PER_BLOCK) {
+            const auto block = stream.block<W>((u64(cursor.index) * WORDS + k) / PER_BLOCK);
+            UNROLLED for (int j = 0; j < PER_BLOCK; j++) words[k + j] = block[j];
+        }
         const auto first = a.get(cursor);
         const auto second = b.get(cursor);
         Pack<Type, V> drawn;
-        UNROLLED for (int j = 0; j < V; j++) drawn[j] = Distribution::draw(stream, u64(cursor.index / V) * V + j, first[j], second[j]);
+        UNROLLED for (int j = 0; j < V; j++) {
+            const Bits<W> bits = {words + j * WORDS, words + j / 2 * 2 * WORDS, stream, u64(cursor.index) + j};
+            drawn[j] = Distribution::draw(bits, first[j], second[j]);
+        }
         return drawn;
     }
 };

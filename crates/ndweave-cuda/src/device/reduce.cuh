@@ -94,7 +94,12 @@ template <class Program, class Fold, int AHEAD> struct Reduce {
     DEVICE Partial fold_ways(Offsets origin, Index first, u32 rows, u32 spread) const {
         const auto load = [&](Index index) { return program.load(Cursor<V>(along, index, index + V, origin)); };
         Partial ways[V] = {};
-        ROLLED for (u32 done = 0; done < rows; done += AHEAD) {
+        // With a test for the first row inside the loop, its first load would hold up the others.
+        if (rows > 0) {
+            const auto items = compute<V>(program, load(first));
+            UNROLLED for (int j = 0; j < V; j++) ways[j] = Fold::single(items[j], first + j);
+        }
+        ROLLED for (u32 done = 1; done < rows; done += AHEAD) {
             decltype(load(0)) loaded[AHEAD] = {};
             UNROLLED for (u32 k = 0; k < AHEAD; k++) {
                 if (done + k < rows) loaded[k] = load(first + (done + k) * WAYS);
@@ -103,9 +108,7 @@ template <class Program, class Fold, int AHEAD> struct Reduce {
                 const u32 row = done + k;
                 if (row >= rows) break;
                 UNROLLED for (int j = 0; j < V; j++) {
-                    const auto item = program.at(loaded[k], j);
-                    const Index position = first + row * WAYS + j;
-                    ways[j] = row == 0 ? Fold::single(item, position) : Fold::push(ways[j], item, position, row);
+                    ways[j] = Fold::push(ways[j], program.at(loaded[k], j), first + row * WAYS + j, row);
                 }
             }
         }

@@ -13,9 +13,7 @@ template <class Shifts, int COLUMN> struct Places {
 
     template <int V> DEVICE Pack<i64, V> get(const Cursor<V>& cursor) const {
         Pack<i64, V> places = shifts.get(cursor);
-        UNROLLED for (int j = 0; j < V; j++) {
-            if (j < cursor.count) places[j] += offset + cursor.offset(COLUMN, j);
-        }
+        cursor.each(COLUMN, [&](int j, Offset at) { places[j] += offset + at; });
         return places;
     }
 };

@@ -54,9 +54,9 @@ struct Space {
     // One column of `locate`, in less code.
     DEVICE Offset offset(Index index, int column) const {
         Offset at = 0;
-        ROLLED for (int axis = 0; axis < int(rank); axis++) {
-            at += Offset(lens[axis].take_from(index)) * Offset(strides[axis][column]);
-        }
+        int axis = 0;
+        ROLLED do at += Offset(lens[axis].take_from(index)) * Offset(strides[axis][column]);
+        while (++axis < int(rank));
         return at;
     }
 };
@@ -79,44 +79,43 @@ template <int V> struct Cursor {
     Offsets origin, first;
     Index index;
     int count;
-    // Whether they all lie along the innermost axis.
-    bool straight;
+    // Whether there are `V` of them, all along the innermost axis.
+    bool whole;
 
     // The indices from `index` up to `end`, which is greater.
     DEVICE Cursor(const Space& space, Index index, Index end, Offsets origin = {})
         : space(space), origin(origin), first(space.locate(index, origin)), index(index),
           count(int(lesser<Index>(V, end - index))) {
-        straight = V == 1 || space.lens[0].take_from(index) + count <= Index(space.lens[0].value);
+        whole = V == 1 || (count == V && space.lens[0].take_from(index) + V <= Index(space.lens[0].value));
     }
 
-    DEVICE Offset offset(int column, int j) const {
-        if (straight) return first.of[column] + j * Offset(space.strides[0][column]);
-        return origin.of[column] + space.offset(index + j, column);
+    // Calls `visit(j, offset)` for each element.
+    template <class Visit> DEVICE void each(int column, Visit visit) const {
+        if (whole) {
+            UNROLLED for (int j = 0; j < V; j++) visit(j, first.of[column] + j * Offset(space.strides[0][column]));
+        } else {
+            UNROLLED for (int j = 0; j < V; j++) {
+                if (j < count) visit(j, origin.of[column] + space.offset(index + j, column));
+            }
+        }
     }
 
     template <class T> DEVICE bool is_pack(const T* data, int column) const {
-        return straight && count == V && (V == 1 || Offset(space.strides[0][column]) == 1) &&
-               Pack<T, V>::can_start_at(data + first.of[column]);
+        const bool gapless = whole && (V == 1 || Offset(space.strides[0][column]) == 1);
+        return gapless && Pack<T, V>::can_start_at(data + first.of[column]);
     }
 
     // Zeros stand for the elements past `count`.
     template <class T> DEVICE Pack<T, V> read(const T* data, int column) const {
         if (is_pack(data, column)) return *reinterpret_cast<const Pack<T, V>*>(data + first.of[column]);
         Pack<T, V> pack = {};
-        UNROLLED for (int j = 0; j < V; j++) {
-            if (j < count) pack[j] = data[offset(column, j)];
-        }
+        each(column, [&](int j, Offset at) { pack[j] = data[at]; });
         return pack;
     }
 
     template <class T> DEVICE void write(T* data, int column, const Pack<T, V>& pack) const {
-        if (is_pack(data, column)) {
-            *reinterpret_cast<Pack<T, V>*>(data + first.of[column]) = pack;
-            return;
-        }
-        UNROLLED for (int j = 0; j < V; j++) {
-            if (j < count) data[offset(column, j)] = pack[j];
-        }
+        if (is_pack(data, column)) *reinterpret_cast<Pack<T, V>*>(data + first.of[column]) = pack;
+        else each(column, [&](int j, Offset at) { data[at] = pack[j]; });
     }
 };
 

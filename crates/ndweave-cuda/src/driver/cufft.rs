@@ -70,7 +70,14 @@ impl Card {
         }
         let Plan { handle, work_bytes, .. } = *match plans.get(&key) {
             Some(plan) => plan,
-            None => plans.insert(key, self.with_room(|| Plan::new(self, key))?),
+            None => {
+                // cuFFT allocates its own tables, and doesn't always say so when that is why it fails.
+                let plan = Plan::new(self, key).or_else(|_| {
+                    *plans = Cache::default();
+                    self.release().and_then(|()| Plan::new(self, key))
+                });
+                plans.insert(key, plan?)
+            }
         };
 
         let work = self.allocate(DType::U8, work_bytes)?;

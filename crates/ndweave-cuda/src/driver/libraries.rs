@@ -21,6 +21,15 @@ fn missing(name: &str, file: &str, wheel: &str) -> Error {
     ))
 }
 
+#[cold]
+fn too_old(name: &str, file: &str) -> Error {
+    Error::Unsupported(format!(
+        "the {name} that was found is older than CUDA {OLDEST}: install a newer one. A {file}.so with \
+         no version in its name is preferred to any other, so if the system has an old one, put a \
+         link of that name to the new one in a directory on {SEARCH_PATH}"
+    ))
+}
+
 /// The major version of CUDA that the loaded driver supports.
 fn driver_version() -> i32 {
     // SAFETY: the callers have found the driver, and every version has this function.
@@ -59,9 +68,12 @@ pub(super) fn driver() -> Result<usize> {
 /// Loads NVRTC, which needs no driver, and gives its major version.
 pub(super) fn nvrtc() -> Result<i32> {
     // SAFETY: loading NVRTC runs only its own initialisers.
-    let found = unsafe { cudarc::nvrtc::sys::is_culib_present() }.then(nvrtc::version);
-    let found = found.filter(|&version| version >= OLDEST);
-    found.ok_or_else(|| missing("NVRTC", "libnvrtc", "nvidia-cuda-nvrtc"))
+    if !unsafe { cudarc::nvrtc::sys::is_culib_present() } {
+        return Err(missing("NVRTC", "libnvrtc", "nvidia-cuda-nvrtc"));
+    }
+    Some(nvrtc::version())
+        .filter(|&version| version >= OLDEST)
+        .ok_or_else(|| too_old("NVRTC", "libnvrtc"))
 }
 
 /// Checks that NVRTC can make code that the driver runs on a card of this `architecture`.
@@ -85,16 +97,16 @@ pub(super) fn compiler(architecture: i32) -> Result<()> {
 
 /// Loads cuBLAS.
 pub(super) fn cublas() -> Result<()> {
-    // SAFETY: loading cuBLAS runs only its own initialisers, and the symbol is not called here.
-    let usable = unsafe {
-        // Of the functions that we call, this came last: with CUDA 12.0.
-        cublas::sys::is_culib_present()
-            && cublas::sys::culib().get::<fn()>(b"cublasGemmStridedBatchedEx_64").is_ok()
-    };
-    usable.then_some(()).ok_or_else(|| missing("cuBLAS", "libcublas", "nvidia-cublas"))
+    // SAFETY: loading cuBLAS runs only its own initialisers.
+    if !unsafe { cublas::sys::is_culib_present() } {
+        return Err(missing("cuBLAS", "libcublas", "nvidia-cublas"));
+    }
+    // SAFETY: the symbol is not called. Of the functions that we use it came last, with CUDA 12.0.
+    let newest = unsafe { cublas::sys::culib().get::<fn()>(b"cublasGemmStridedBatchedEx_64") };
+    newest.map(drop).map_err(|_| too_old("cuBLAS", "libcublas"))
 }
 
-/// Loads cuFFT.
+/// Loads cuFFT, every version of which has all that we call.
 pub(super) fn cufft() -> Result<()> {
     // SAFETY: loading cuFFT runs only its own initialisers.
     if !unsafe { cufft::sys::is_culib_present() } {

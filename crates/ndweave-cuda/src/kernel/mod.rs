@@ -14,7 +14,7 @@ use std::fmt::Write;
 use ndweave_core::{Layout, Scalar, Strides};
 
 pub(crate) use self::print::type_name;
-pub(crate) use self::space::{Axis, Lanes, merge};
+pub(crate) use self::space::{Axis, Split, merge};
 pub use self::values::Values;
 use crate::driver::THREADS;
 use crate::{Buffer, Card, Result};

@@ -56,7 +56,7 @@ pub(super) fn reciprocal(value: usize) -> u64 {
 }
 
 /// The axes of some values, as those that lanes run along and those that go across them.
-pub(crate) struct Lanes {
+pub(crate) struct Split {
     /// All axes, outermost first, in the order that walks most of the inputs' memory.
     pub order: Dims,
     /// Whether that order goes from lane to lane sooner than along one.
@@ -69,8 +69,8 @@ pub(crate) struct Lanes {
     pub len: usize,
 }
 
-impl Lanes {
-    pub fn new(values: &Values<'_>, is_along: impl Fn(usize) -> bool) -> Lanes {
+impl Split {
+    pub fn new(values: &Values<'_>, is_along: impl Fn(usize) -> bool) -> Split {
         let shape = values.shape();
         let order = axis_order(shape.len(), values.layouts());
         let innermost = order.iter().rfind(|&&axis| shape[axis] > 1);
@@ -78,7 +78,7 @@ impl Lanes {
         let along: Dims = (0..shape.len()).filter(|&axis| is_along(axis)).collect();
         let [count, len] = [&across, &along].map(|axes| axes.iter().map(|&k| shape[k]).product());
         let sideways = innermost.is_some_and(|&axis| !is_along(axis));
-        Lanes { order, sideways, across, along, count, len }
+        Split { order, sideways, across, along, count, len }
     }
 
     /// The gapless layout of an array of `shape` in which lanes come in the order of their indices.

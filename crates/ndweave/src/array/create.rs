@@ -89,8 +89,9 @@ impl NdArray {
 
     /// Reads the row-major values that `owner` holds, such as a mapped file, where they are.
     ///
-    /// The first write copies them, and so does this call if the current context is a GPU. `owner` is dropped when no array needs it any more, which may
-    /// be while one is being computed: its `Drop` must not read arrays.
+    /// The first write copies them, and so does this call if the current context is a GPU.
+    /// `owner` is dropped when no array needs it any more, which may be while one is being
+    /// computed: its `Drop` must not read arrays.
     ///
     /// # Errors
     ///

@@ -52,8 +52,9 @@ use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 /// # Work is deferred, and checks are not
 ///
 /// Element-wise operations run when their values are needed, all in one pass. A wrong shape, axis,
-/// index or dtype is reported by the call that has it. Only running out of memory, or a GPU's fault, can come later,
-/// from whatever reads the values. Operators panic where their `try_` twins return an error.
+/// index or dtype is reported by the call that has it. Only running out of memory, or a GPU's fault,
+/// can come later, from whatever reads the values. Operators panic where their `try_` twins return
+/// an error.
 #[derive(Clone)]
 #[must_use]
 #[doc(alias("INDArray", "NDArray", "Tensor"))]

@@ -39,6 +39,7 @@ pub fn meshgrid(
     indexing: Indexing,
 ) -> Result<Vec<NdArray>> {
     fn body(vectors: &[NdArray], indexing: Indexing) -> Result<Vec<NdArray>> {
+        vectors.windows(2).try_for_each(|pair| pair[0].context_with(&pair[1]).map(drop))?;
         let rank = vectors.len();
         let axis_of =
             |k: usize| if indexing == Indexing::Xy && rank > 1 && k < 2 { 1 - k } else { k };

@@ -12,6 +12,7 @@ use self::labels::{Labels, Lengths};
 use self::term::Term;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, named};
+use crate::graph::common_context;
 use crate::vocabulary::Shape;
 
 /// A sum of products in Einstein's notation, as NumPy writes it.
@@ -68,8 +69,9 @@ pub(crate) fn contract(
     let dtype = arrays.iter().map(NdArray::dtype).fold(arrays[0].dtype(), promote);
     let lengths = Lengths::of(arrays, inputs);
     let shape = output.iter().map(|&label| lengths[label]).collect::<Shape>().checked()?;
+    let context = common_context(&arrays.iter().map(NdArray::arg).collect::<Vec<_>>())?;
     if arrays.iter().any(|array| array.size() == 0) {
-        return zeros(shape, (dtype, arrays[0].context()));
+        return zeros(shape, (dtype, context));
     }
 
     let term = |(array, labels): (&NdArray, &Vec<Label>)| {

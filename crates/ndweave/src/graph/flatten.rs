@@ -58,7 +58,11 @@ impl Flat {
             State::Pending(Expr::Apply(op, dtype, terms), _) => {
                 let shape = &entry.node.shape;
                 let operand = |term: &Term| match term {
-                    Term::Const(scalar) => Ok(self.job.program.constant(*scalar)),
+                    Term::Const(scalar) if entry.node.context.is_cpu() => {
+                        Ok(self.job.program.constant(*scalar))
+                    }
+                    // A GPU compiles each new list of instructions.
+                    Term::Const(scalar) => Ok(self.job.program.parameter(*scalar)),
                     Term::Node(source) if source.shape == *shape => {
                         self.visit(survey, survey.number_of(source), view.clone())
                     }

@@ -51,5 +51,6 @@ impl Stored {
 }
 
 fn count_transfer(bytes_transferred: usize) {
-    Tally { transfers: usize::from(bytes_transferred > 0), bytes_transferred, ..Tally::ZERO }.count();
+    Tally { transfers: usize::from(bytes_transferred > 0), bytes_transferred, ..Tally::ZERO }
+        .count();
 }

@@ -114,8 +114,8 @@ impl NdArray {
     }
 }
 
-/// Whether the shapes and all values are equal, whatever the dtypes and contexts. NaN equals nothing, nor does
-/// an array that there was no memory to compute.
+/// Whether the shapes and all values are equal, whatever the dtypes and contexts. NaN equals
+/// nothing, nor does an array that there was no memory to compute.
 impl PartialEq for NdArray {
     fn eq(&self, other: &NdArray) -> bool {
         let equal = || self.equal(other.to(self.context())?)?.all(..)?.item();

@@ -4,9 +4,9 @@ use std::ops::RangeInclusive;
 
 use ndweave_core::Kind;
 
-use crate::array::{Element, NdArray, scalar};
+use crate::array::{Element, NdArray};
 use crate::error::{Result, ensure};
-use crate::vocabulary::{Context, Integer};
+use crate::vocabulary::{Context, Integer, Shape};
 
 /// Integers: one, a list of them, or an array of an integer dtype and any shape.
 ///
@@ -20,35 +20,38 @@ pub trait Indices: sealed::Sealed {}
 
 mod sealed {
     pub trait Sealed {
+        /// An array must be on `context`. A list stays on the CPU, where it is checked with no wait.
         #[doc(hidden)]
         fn to_array(&self, context: crate::Context) -> crate::Result<crate::NdArray>;
     }
 }
 
 macro_rules! indices {
-    ($([$($generics:tt)*] $T:ty, |$this:ident| $array:expr;)*) => {$(
+    ($([$($generics:tt)*] $T:ty, |$this:ident, $context:pat_param| $array:expr;)*) => {$(
         impl<$($generics)*> Indices for $T {}
 
         impl<$($generics)*> sealed::Sealed for $T {
-            fn to_array(&self, context: Context) -> Result<NdArray> {
+            fn to_array(&self, $context: Context) -> Result<NdArray> {
                 let $this = self;
-                let array: NdArray = context.scope(|| $array);
-                context.shared_with(array.context())?;
-                Ok(array)
+                $array
             }
         }
     )*};
 }
 
 indices! {
-    [] NdArray, |array| array.clone();
-    [] &NdArray, |array| NdArray::clone(array);
-    [I: Integer + Element] I, |index| scalar(*index);
-    [I: Integer + Element, const N: usize] [I; N], |list| list.to_vec().into();
-    [I: Integer + Element, const N: usize] &[I; N], |list| list.to_vec().into();
-    [I: Integer + Element] &[I], |list| list.to_vec().into();
-    [I: Integer + Element] Vec<I>, |list| list.to_vec().into();
-    [I: Integer + Element] &Vec<I>, |list| list.to_vec().into();
+    [] NdArray, |array, context| context.shared_with(array.context()).map(|_| array.clone());
+    [] &NdArray, |array, context| (**array).to_array(context);
+    [I: Integer + Element] I, |index, _| listed(&[*index], []);
+    [I: Integer + Element, const N: usize] [I; N], |list, _| listed(list, N);
+    [I: Integer + Element, const N: usize] &[I; N], |list, _| listed(*list, N);
+    [I: Integer + Element] &[I], |list, _| listed(list, list.len());
+    [I: Integer + Element] Vec<I>, |list, _| listed(list, list.len());
+    [I: Integer + Element] &Vec<I>, |list, _| listed(list, list.len());
+}
+
+fn listed<I: Element>(list: &[I], shape: impl Into<Shape>) -> Result<NdArray> {
+    Context::cpu().scope(|| NdArray::from_slice(list, shape))
 }
 
 /// From the least of `integers` to the greatest, unless there are none.
@@ -66,5 +69,7 @@ pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<
         Kind::Signed => value.item::<i64>().map(i128::from),
         _ => value.item::<u64>().map(i128::from),
     };
-    Ok(Some(exact(integers.min(..)?)?..=exact(integers.max(..)?)?))
+    // Both are queued before a GPU is waited for.
+    let (least, greatest) = (integers.min(..)?, integers.max(..)?);
+    Ok(Some(exact(least)?..=exact(greatest)?))
 }

@@ -116,7 +116,7 @@ impl NdArray {
         let job = assignment(values.arg(), &selection.shape, (&*self).into())?;
         drop(values);
         graph::write_anywhere(&mut self.0, job, false, &|job, buffer, layout| {
-            selection.places(layout)?.scatter(&job, buffer, combine)
+            selection.places(layout, buffer.context())?.scatter(&job, buffer, combine)
         })
     }
 }

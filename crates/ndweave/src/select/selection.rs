@@ -6,7 +6,7 @@ use super::integer_range;
 use crate::array::{NdArray, Places};
 use crate::error::{Result, ensure};
 use crate::math::select;
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
 
 /// The elements of an array that some indices choose.
 pub(super) struct Selection {
@@ -64,11 +64,11 @@ impl Selection {
     }
 
     /// The places of the elements, of which there must be some, in an array stored as `layout`.
-    pub fn places(&self, layout: &Layout) -> Result<Places> {
+    pub fn places(&self, layout: &Layout, context: Context) -> Result<Places> {
         let shift = match layout.strides[self.axis] {
             1 => self.indices.clone(),
             stride => self.indices.try_mul(stride)?,
         };
-        Places::shifted(&layout.view(&self.at_zero), &shift)
+        Places::shifted(&layout.view(&self.at_zero), &shift.to(context)?)
     }
 }

@@ -57,6 +57,6 @@ impl NdArray {
             return zeros(&selection.shape, self);
         }
         let source = self.0.stored()?;
-        selection.places(&source.layout)?.gather(source.buffer(), &selection.shape)
+        selection.places(&source.layout, self.context())?.gather(source.buffer(), &selection.shape)
     }
 }

@@ -93,13 +93,15 @@ impl NdArray {
         ensure!(Kind::of(self.dtype()) != Kind::Complex, DType, "not defined for {}", self.dtype());
         let edges = match spacing {
             Spacing::Equal(count, range) => self.equal_edges(count, range)?,
-            Spacing::Edges(edges) => checked(edges)?,
+            Spacing::Edges(edges) => self.context_with(&edges).and_then(|_| checked(edges))?,
         };
         // Bin `k` is place `k + 1`, between the values that are too low and those too high.
         let (bins, last, values) = (edges.size() - 1, edges.row(-1)?, self.ravel());
         let mut counts = zeros(bins + 2, (DType::I64, self.context()))?;
-        for start in (0..values.size()).step_by(VALUES_AT_ONCE) {
-            let values = values.range(0, start, VALUES_AT_ONCE.min(values.size() - start));
+        // A GPU is waited for after each part, and has no cache that a small one would stay in.
+        let at_once = VALUES_AT_ONCE * if self.context().is_cpu() { 1 } else { 256 };
+        for start in (0..values.size()).step_by(at_once) {
+            let values = values.range(0, start, at_once.min(values.size() - start));
             let places =
                 select(values.equal(&last)?, bins, edges.searchsorted(&values, Side::Right)?)?;
             counts.put_add(places, 1, 0)?;

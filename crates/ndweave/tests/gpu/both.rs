@@ -52,7 +52,7 @@ pub fn check_each<T: Send>(
 }
 
 /// How far a GPU's float may be from the CPU's, in epsilons of its dtype.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Within {
     /// Not at all, but for the sign and the payload of a NaN.
     Bits,

@@ -74,6 +74,7 @@ fn mixing_names_both_contexts_and_changes_nothing() {
         let refusals = [
             a.set(.., &here),
             a.try_add_assign(&here),
+            nd::einsum("i,j", [&a.slice(..0)?, &here]).map(drop),
             a.zip_map(&here, |x: i32, y: i32| x + y).map(drop),
             Rng::new(0).normal(&here, 1.0, 2, (F32, gpu)).map(drop),
             Rng::new(0).choice(Choice::from(&a).weights(&here), 1).map(drop),
@@ -130,6 +131,8 @@ fn work_that_goes_by_way_of_the_cpu_is_counted() {
         let (root, halves) = (root?, halves?);
         assert_eq!((root.context(), root.get::<f64>([1, 1])?), (gpu, 2.0));
         assert_eq!((halves.context(), halves.get::<f64>([0, 0])?), (gpu, 1.0));
+        // A list of indices is checked before it travels, so nothing comes back.
+        assert_eq!(profile(|| a.take([1, -1], 0)).1.transfers(), 1);
         // A broadcast travels as the elements that it repeats.
         let wide = nd::ones(3, F32)?.broadcast_to([1000, 3])?;
         assert_eq!(profile(|| wide.to(gpu)).1.bytes_transferred(), 12);

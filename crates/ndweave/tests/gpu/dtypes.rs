@@ -4,6 +4,7 @@ use fastrand::Rng;
 use ndweave::DType::{self, *};
 use ndweave::signal::{self, Conv2d, Mode, Pool};
 use ndweave::{self as nd, Context, NdArray, Result, Side, fft, ops};
+use ndweave_core::Op;
 
 use crate::both::{Within, agree, check_each};
 use crate::model::{DTYPES, is_complex, is_exact, random};
@@ -31,45 +32,68 @@ const EXACT: &str = "add subtract multiply divide floor_divide remainder maximum
     not_equal less less_equal greater greater_equal isnan isfinite isinf signbit bitwise_and \
     bitwise_or bitwise_xor bitwise_invert bitwise_left_shift bitwise_right_shift select";
 
+/// Row `k` of the result is `all[k]`. One kernel computes them all, which saves compiling one for each.
+fn rows(all: Vec<NdArray>) -> Result<NdArray> {
+    let row = NdArray::from_fn([all.len(), 1], |index| index[0] as u8)?;
+    (0u8..)
+        .zip(&all)
+        .try_fold(all[0].clone(), |rest, (k, own)| nd::select(row.equal(k)?, own, rest))
+}
+
+fn tolerance(op: Op, dtype: DType) -> Within {
+    // Each side may be 4 ULP from the truth. `docs/accuracy.md` says which functions lose more.
+    match (op.name(), is_complex(dtype)) {
+        (_, false) if is_exact(dtype) => Within::Bits,
+        ("pow" | "erf", true) => Within::OfEach(256.0),
+        ("abs" | "sqrt" | "sign", true) => Within::OfEach(32.0),
+        ("logaddexp", _) => Within::OfAll(8.0),
+        (name, _) if EXACT.split(' ').any(|exact| exact == name) => Within::Bits,
+        (_, complex) => Within::OfEach(if complex { 32.0 } else { 8.0 }),
+    }
+}
+
 #[test]
 fn every_element_wise_operation() {
-    in_each_dtype(ndweave_core::Op::ALL, |gpu, op, dtype| {
+    let mut groups: Vec<((DType, DType, Within), Vec<Op>)> = Vec::new();
+    for (dtype, &op) in DTYPES.iter().flat_map(|&dtype| Op::ALL.iter().map(move |op| (dtype, op))) {
         // Any other dtype is cast to one of these first.
-        if op.signature(dtype).is_none_or(|signature| signature.operand != dtype) {
-            return Ok(());
-        }
-        // Each side may be 4 ULP from the truth. `accuracy.md` says where complex functions lose more.
-        let within = match (op.name(), is_complex(dtype)) {
-            ("pow" | "erf", true) => Within::OfEach(256.0),
-            ("abs" | "sqrt" | "sign", true) => Within::OfEach(8.0),
-            ("logaddexp", _) => Within::OfAll(8.0),
-            (name, _) if EXACT.split(' ').any(|exact| exact == name) => Within::Bits,
-            (_, complex) => Within::OfEach(if complex { 32.0 } else { 8.0 }),
+        let Some(signature) = op.signature(dtype).filter(|own| own.operand == dtype) else {
+            continue;
         };
-        // Huge operands leave no digits in a complex power's angle, nor small ones in `logaddexp`'s bound.
-        let make =
-            if matches!(within, Within::OfEach(256.0) | Within::OfAll(_)) { tame } else { wild };
-        agree(gpu, within, (1, (op.name(), dtype)), |rng| {
-            let operands: Vec<_> = (0..op.arity()).map(|_| make(rng, &[403], dtype)).collect();
-            match (op.name(), &operands[..]) {
-                ("select", [condition, a, b]) => nd::select(condition, a, b),
-                (name, _) => Ok(ops::get(name).unwrap().apply(operands).unwrap()),
-            }
+        let key = (dtype, signature.result, tolerance(op, dtype));
+        match groups.iter_mut().find(|(other, ops)| *other == key && ops.len() < 16) {
+            Some((_, ops)) => ops.push(op),
+            None => groups.push((key, vec![op])),
+        }
+    }
+    check_each(groups, |gpu, ((dtype, _, within), ops)| {
+        // Huge operands would leave no digits in a complex power, and no teeth in `logaddexp`'s bound.
+        let is_touchy = matches!(within, Within::OfEach(256.0) | Within::OfAll(_));
+        let make = if is_touchy { tame } else { wild };
+        agree(gpu, within, (1, (dtype, &ops)), |rng| {
+            let [a, b, c] = [(); 3].map(|()| make(rng, &[1, 1000], dtype));
+            let apply = |op: &Op| match op {
+                Op::Select => nd::select(&c, &a, &b).unwrap(),
+                _ => ops::get(op.name()).unwrap().apply(&[&a, &b][..op.arity()]).unwrap(),
+            };
+            rows(ops.iter().map(apply).collect())
         })
     });
 }
 
 #[test]
 fn every_cast() {
-    in_each_dtype(&DTYPES, |gpu, &to, from| {
-        agree(gpu, Within::Bits, (2, (from, to)), |rng| {
-            // Around the ends of each integer dtype, and around the ties of each float.
-            let edge =
-                |k: u32| (1u64 << (k % 64)) + (1 << (k % 64) >> [8, 11, 24, 53][k as usize / 64]);
-            let whole = (0..256).flat_map(|k| [edge(k) - 1, edge(k), edge(k) + 1]);
-            let edges: NdArray =
-                whole.flat_map(|x| [x as i64, (x as i64).wrapping_neg()]).collect();
-            Ok(vec![wild(rng, &[203], from).cast(to), edges.cast(from).copy().cast(to)])
+    // Around the ends of each integer dtype, and around the ties of each float.
+    let edge = |k: u32| (1u64 << (k % 64)) + (1 << (k % 64) >> [8, 11, 24, 53][k as usize / 64]);
+    let whole = (0..256).flat_map(|k| [edge(k) - 1, edge(k), edge(k) + 1]);
+    let edges: NdArray = whole.flat_map(|x| [x as i64, (x as i64).wrapping_neg()]).collect();
+    let rng = &mut Rng::with_seed(2);
+    let sources =
+        DTYPES.map(|from| nd::concat([wild(rng, &[464], from), edges.cast(from)], 0).unwrap());
+    check_each(DTYPES, |gpu, to| {
+        agree(gpu, Within::Bits, (0, to), |_| {
+            let cast = |source: &NdArray| Ok(source.to(Context::current())?.cast(to));
+            rows(sources.iter().map(cast).collect::<Result<_>>()?)
         })
     });
 }

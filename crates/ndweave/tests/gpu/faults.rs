@@ -93,7 +93,7 @@ fn versions_that_do_not_go_together() {
     let cases = [
         ("STAND_IN_DRIVER_VERSION", "11080", "supports CUDA 11, not 12"),
         ("STAND_IN_DRIVER_VERSION", "12040", "NVRTC is from CUDA 13, but the driver"),
-        ("STAND_IN_NVRTC_VERSION", "11", "of CUDA 12 or 13 was not found"),
+        ("STAND_IN_NVRTC_VERSION", "11", "is older than CUDA 12"),
         ("STAND_IN_ARCHITECTURE", "35", "the card is sm_35"),
         ("STAND_IN_CARDS", "0", "there is no GPU 0: CUDA shows 0"),
     ];
@@ -174,6 +174,20 @@ fn work_beyond_one_launch_is_refused() {
         let enormous = nd::ones(1, (F32, gpu))?.broadcast_to(1usize << 58)?;
         assert_eq!(enormous.sum(..).unwrap_err().kind(), ErrorKind::OutOfMemory);
         assert_eq!(enormous.slice(..9)?.sum(..)?.item::<f32>()?, 9.0);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_loop_compiles_once_and_a_failure_to_compile_is_an_error() {
+    let Some(_) = stand_in() else { return };
+    alone(&[("STAND_IN_MAX_KERNELS", "1")], || {
+        let x = nd::zeros([9, 40], (F32, Context::gpu(0)?))?;
+        for k in 1..6 {
+            let part = x.slice(nd::s![k.., k..;k])?;
+            assert_eq!((&part * k + k + 3).get::<usize>([1, 1])?, k + 3);
+        }
+        assert_says(x.exp().eval().unwrap_err(), ErrorKind::Device, &["NVRTC", "too many kernels"]);
         Ok(())
     });
 }

@@ -10,21 +10,18 @@ use crate::calls::{self, Call};
 use crate::case::{self, Argument, Case};
 use crate::judge::{compare, golden_files, run};
 
-/// Calls that make arrays on the current context, even if they are given one.
-const CONSTRUCTORS: [&str; 1] = ["full"];
+/// Entries in the table of calls that make an array on the current context, though they are given one.
+const CONSTRUCTORS: [&str; 3] = ["full", "Scaler::transform", "Scaler::inverse_transform"];
 
-/// Runs `test` on every `stride`th case of each file, with its call unless it is looked up by name.
-fn check_cases(
-    stride: usize,
-    test: impl Fn(Context, &Case, Option<Call<i64>>) -> Result<(), String> + Sync,
-) {
+/// Runs `test` on every case, with its call unless it is looked up by name.
+fn check_cases(test: impl Fn(Context, &Case, Option<Call<i64>>) -> Result<(), String> + Sync) {
     /// A case holds `Rc`s, so each thread parses its own.
     const PARTS: usize = 8;
     let (files, calls) = (golden_files(), calls::table().into_iter().collect::<HashMap<_, _>>());
     let parts = files.iter().flat_map(|file| (0..PARTS).map(move |part| (file, part)));
     check_each(parts, |gpu, ((file, text), part)| {
         let all = case::parse(text);
-        let cases = all.iter().step_by(stride).skip(part).step_by(PARTS);
+        let cases = all.iter().skip(part).step_by(PARTS);
         let fault = |case: &Case| {
             let fault = test(gpu, case, calls.get(case.operation).copied()).err()?;
             Some(format!("{file}:{}: {:.100}\n    {fault}", case.line, case.text))
@@ -38,11 +35,9 @@ fn arrays(case: &Case) -> usize {
     case.arguments.iter().filter(|argument| matches!(argument, Argument::Array(_))).count()
 }
 
-/// Most cases need a kernel of their own. `NDWEAVE_TEST_STRIDE=n` takes one case in `n`.
 #[test]
 fn every_case_has_numpys_answer() {
-    let stride = std::env::var("NDWEAVE_TEST_STRIDE").map_or(1, |text| text.parse().unwrap());
-    check_cases(stride, |gpu, case, call| {
+    check_cases(|gpu, case, call| {
         // All but a pending operand share a kernel, and that has a case to itself now and then.
         let layouts = &LAYOUTS[..LAYOUTS.len() - usize::from(case.line % 8 > 0)];
         layouts.iter().try_for_each(|&layout| {
@@ -62,7 +57,7 @@ fn check_context(results: &[NdArray], context: Context) -> Result<(), String> {
 
 #[test]
 fn operations_follow_their_operands_and_not_the_current_context() {
-    check_cases(1, |gpu, case, call| {
+    check_cases(|gpu, case, call| {
         if arrays(case) == 0 || CONSTRUCTORS.contains(&case.operation) {
             return Ok(());
         }
@@ -79,7 +74,7 @@ fn operations_follow_their_operands_and_not_the_current_context() {
 fn mixing_contexts_is_an_error() {
     // `==` compares across contexts, and the others take only the shape of a second array.
     const ALLOWED: [&str; 3] = ["array_equal", "broadcast_like", "broadcast_like_axes"];
-    check_cases(1, |gpu, case, call| {
+    check_cases(|gpu, case, call| {
         if arrays(case) < 2 || case.results.is_none() || ALLOWED.contains(&case.operation) {
             return Ok(());
         }

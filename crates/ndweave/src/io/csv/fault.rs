@@ -25,7 +25,7 @@ impl Fault {
     }
 
     #[cold]
-    pub fn making(values: usize) -> Fault {
+    pub fn out_of_memory(values: usize) -> Fault {
         let cause = format!("out of memory after {values} values");
         Fault { kind: ErrorKind::OutOfMemory, ..Fault::in_file(cause) }
     }

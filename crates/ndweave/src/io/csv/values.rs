@@ -15,7 +15,7 @@ pub(super) fn read<T: Native>(table: &Table, mark: Mark) -> Result<Vec<T>, Fault
     let most = ndweave_cpu::memory::room().saturating_sub(rows.rest().len()) / size_of::<T>();
     loop {
         if values.len() > most || values.try_reserve(table.columns.len()).is_err() {
-            return Err(Fault::making(values.len()));
+            return Err(Fault::out_of_memory(values.len()));
         }
         if mark == Mark::Point
             && let Some(len) = plain_line(rows.rest().as_bytes(), rows.delimiter, &mut line)
