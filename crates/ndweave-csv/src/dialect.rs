@@ -1,0 +1,131 @@
+//! Working out a file's delimiter and decimal mark.
+
+use crate::cell::{self, Class, Mark};
+use crate::error::{Stop, quote};
+use crate::rows::{Delimiter, Row, Rows};
+use crate::table::Table;
+
+/// Among equals the first wins. A file of one column ends up with the tab, which splits nothing.
+const CANDIDATES: [Delimiter; 5] =
+    [Delimiter::TAB, Delimiter::SEMICOLON, Delimiter::BAR, Delimiter::COMMA, Delimiter::SPACES];
+
+/// The delimiter that the file declares, or else the one that turns the most rows into numbers.
+pub(crate) fn delimiter(text: &str, is_last: bool, mark: Option<Mark>) -> Result<Delimiter, Stop> {
+    let declared = text.strip_prefix("sep=").and_then(|rest| rest.chars().next());
+    if let Some(delimiter) = declared.and_then(Delimiter::new) {
+        return Ok(delimiter);
+    }
+    let sample = |delimiter| Rows::new(text, is_last, delimiter).sample();
+    let mut best = (Delimiter::TAB, (0, 0));
+    for candidate in CANDIDATES {
+        let score = score(&sample(candidate)?, candidate);
+        if score > best.1 {
+            best = (candidate, score);
+        }
+    }
+    match best.0 {
+        best @ (Delimiter::COMMA | Delimiter::SPACES) => {
+            unless_in_numbers(best, &sample(best)?, mark)
+        }
+        best => Ok(best),
+    }
+}
+
+/// Commas and spaces also occur inside numbers, so a line such as `1,5` may be two cells or one.
+/// It is two, unless every line is like that and something else points to a single column.
+fn unless_in_numbers(
+    delimiter: Delimiter,
+    rows: &[Row],
+    mark: Option<Mark>,
+) -> Result<Delimiter, Stop> {
+    let (above, data) = rows.split_at(rows.iter().position(Row::is_clean).unwrap_or(rows.len()));
+    let names = above.last().map(|row| row.cells.len());
+    let is_one_number = |row: &Row| {
+        row.text.len() <= cell::MAX_NUMBER
+            && Class::of(&row.text.trim().replace(' ', "\u{a0}")) != Class::Spoilt
+    };
+    let Some(row) = data.iter().find(|row| row.filled() > 1) else { return Ok(delimiter) };
+    if names > Some(1) || !data.iter().all(is_one_number) {
+        return Ok(delimiter);
+    } else if delimiter == Delimiter::COMMA && mark == Some(Mark::Comma) {
+        return Ok(Delimiter::TAB);
+    }
+    let has_one_name = names == Some(1) && !data[0].after_gap;
+    let is_padded = |cell: &str| cell.len() > 1 && cell.starts_with('0') && cell::is_digits(cell);
+    let has_padding = data.iter().flat_map(|row| &row.cells[1..]).any(|cell| is_padded(cell));
+    let in_thousands = data.iter().all(|row| cell::plain(row.text.trim(), Mark::Point).is_some());
+    if !(has_one_name || has_padding || in_thousands) {
+        return Ok(delimiter);
+    }
+    let (line, several) = (quote(row.text), char::from(delimiter.0));
+    let fix = format!("set `Csv::delimiter` to {several:?} for several, or to ';' for one");
+    Err(Stop::at(row, 0, format!("{line} may be one number or several; {fix}")))
+}
+
+/// Counts the rows that are all numbers or, if there are none, those that have one.
+fn score(rows: &[Row], delimiter: Delimiter) -> (usize, usize) {
+    // `1,5` alone on a line is evidence for the comma, not for a delimiter that doesn't occur.
+    let rows = rows.iter().filter(|row| {
+        delimiter == Delimiter::COMMA
+            || row.cells.iter().all(|cell| cell != row.text.trim() || !cell.contains(','))
+    });
+    match rows.clone().filter(|row| row.is_clean()).count() {
+        0 => (0, rows.filter(|row| row.count(Class::Number) > 0).count()),
+        clean => (clean, 0),
+    }
+}
+
+/// What some rows say about the decimal mark.
+pub(crate) enum Evidence {
+    None,
+    /// The first cell that is a different number with each mark.
+    Doubt(Stop),
+    /// The mark of the first cell that is a number with one and not with the other.
+    Proof(Mark),
+}
+
+impl Evidence {
+    pub fn mark(&self) -> Option<Mark> {
+        if let Evidence::Proof(mark) = *self { Some(mark) } else { None }
+    }
+
+    /// Adds the evidence of rows further down.
+    pub fn add(&mut self, later: Evidence) {
+        if let (Evidence::None, _) | (Evidence::Doubt(_), Evidence::Proof(_)) = (&*self, &later) {
+            *self = later;
+        }
+    }
+
+    pub fn add_row(&mut self, table: &Table, row: &Row) {
+        for &column in &table.columns {
+            let Some(cell) = row.cells.get(column).filter(|cell| cell.contains(['.', ','])) else {
+                continue;
+            };
+            match (cell::plain(cell, Mark::Point), cell::plain(cell, Mark::Comma)) {
+                (Some(_), None) => return self.add(Evidence::Proof(Mark::Point)),
+                (None, Some(_)) => return self.add(Evidence::Proof(Mark::Comma)),
+                (Some(point), Some(comma))
+                    if matches!(self, Evidence::None)
+                        && point != comma
+                        && (table.point_is_suspect() || cell.contains(',')) =>
+                {
+                    let cause = format!(
+                        "{} may mean {point} or {comma}; set `Csv::decimal` to '.' or ','",
+                        quote(cell)
+                    );
+                    *self = Evidence::Doubt(Stop::at(row, column, cause));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The decimal mark, once every row has been heard.
+    pub fn verdict(self) -> Result<Mark, Stop> {
+        match self {
+            Evidence::None => Ok(Mark::Point),
+            Evidence::Doubt(stop) => Err(stop),
+            Evidence::Proof(mark) => Ok(mark),
+        }
+    }
+}
