@@ -16,6 +16,12 @@ PEERS: dict[str, dict[str, str]] = {
     "torch": {"torch": "2.16.0"},
     "ndarray": {},
 }
+FILE_PEERS: dict[str, dict[str, str]] = {
+    "numpy": PEERS["numpy"],
+    "safetensors": {"safetensors": "0.8.0"},
+    "pandas": {"pandas": "3.1.2", "pyarrow": "27.0.0"},
+    "polars": {"polars": "2.2.0"},
+}
 # These are not installed, since the right build of each depends on the machine's driver.
 GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
 
@@ -42,7 +48,8 @@ def python_peers(venv: Path, peers: list[str]) -> Path:
     if not (venv / "bin" / "pip").exists():
         output_of(sys.executable, "-m", "venv", venv)
     # NumPy makes the inputs and the reference results, even when it isn't timed.
-    pins = {name: version for peer in ["numpy", *peers] for name, version in PEERS[peer].items()}
+    needs = PEERS | FILE_PEERS
+    pins = {name: version for peer in ["numpy", *peers] for name, version in needs[peer].items()}
     wanted = [f"{name}=={version}" for name, version in pins.items()]
     if not all(is_installed(venv, name, version) for name, version in pins.items()):
         print(f"Installing {' '.join(wanted)} into {venv}", file=sys.stderr)

@@ -43,11 +43,15 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Run:
+class Setting:
     machine: dict[str, str | int | None]
     toolchain: dict[str, str]
     contenders: dict[str, dict[str, str]]
     rounds: int
+
+
+@dataclass(frozen=True)
+class Run(Setting):
     results: list[Result]
 
 
@@ -67,8 +71,11 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
             weigh = family.name == "fused" and not quick and system.HAS_PROC
             results.append(run_row(family, row, workers, rounds, rust_worker if weigh else None))
-    toolchain = {"rustc": output_of("rustc", "-V").split()[1], "python": platform.python_version()}
-    return Run(system.machine(), toolchain, contenders, rounds, results)
+    return Run(system.machine(), toolchain(), contenders, rounds, results)
+
+
+def toolchain() -> dict[str, str]:
+    return {"rustc": output_of("rustc", "-V").split()[1], "python": platform.python_version()}
 
 
 def run_row(

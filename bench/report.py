@@ -5,7 +5,7 @@ from itertools import groupby
 from json import dumps
 from statistics import geometric_mean
 
-from measure import Memory, Result, Run
+from measure import Memory, Result, Run, Setting
 from worker import Timing
 
 # A recycling peer that takes more page faults than this in a call is still mapping fresh memory.
@@ -80,7 +80,7 @@ def table(header: list[str], body: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
-def setting(run: Run) -> str:
+def setting(run: Setting, rival: str = "the time in bold") -> str:
     facts = [*run.contenders.values(), run.toolchain]
     versions = (f"{k} {v}" for f in facts for k, v in f.items() if k not in ("simd", "threads"))
     ours = run.contenders["ndweave"]
@@ -88,7 +88,7 @@ def setting(run: Run) -> str:
         "{cpu}, {cores} cores, {system}, huge pages: {huge_pages}.".format(**run.machine)
         + f" ndweave ran {ours['simd']} on {ours['threads']} threads.\n{', '.join(versions)}.\n"
         f"Times are the least of {run.rounds} interleaved rounds."
-        " A ratio is the time in bold over ndweave's."
+        f" A ratio is {rival} over ndweave's."
     )
 
 

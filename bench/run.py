@@ -12,7 +12,8 @@ from pathlib import Path
 import install
 
 SHRINKS = [4**power for power in range(7)]
-GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "worker": None, "peer_device": "cuda"}
+GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
+PEERS = {"cpu": list(install.PEERS), "files": list(install.FILE_PEERS), "gpu": install.GPU_PEERS}
 
 
 def parse_options() -> argparse.Namespace:
@@ -20,15 +21,16 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("rows", nargs="*", help="families, kernels or rows, such as fused, sum or matmul/f32-64")
-    add("--peers", help=f"{','.join(install.PEERS)}; on a GPU, {','.join(install.GPU_PEERS)}")
+    add("--peers", help="; ".join(f"{mode}: {','.join(peers)}" for mode, peers in PEERS.items()))
     add("--quick", action="store_true", help="fewer rounds, no recycling malloc, no peak memory")
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
     add("--json", type=Path, help="where the results are written")
+    add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
+    add("--files", action="store_true", help="time the loading of large files instead")
     add = parser.add_argument_group("on a GPU").add_argument
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
     add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
     add("--seconds", type=float, help="stop after this long, and report the rows that are done")
-    add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
     add("--peer-device", choices=["cuda", "cpu"], help="cpu tries the benchmark out without a card")
     parser.set_defaults(**GPU_DEFAULTS)
     options = parser.parse_args()
@@ -36,12 +38,16 @@ def parse_options() -> argparse.Namespace:
     for name, default in GPU_DEFAULTS.items():
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
-    known = install.GPU_PEERS if options.gpu else list(install.PEERS)
+    if options.gpu and options.files:
+        parser.error("--files does not run on a GPU")
+    options.mode = "gpu" if options.gpu else "files" if options.files else "cpu"
+    known = PEERS[options.mode]
     names = known if options.peers is None else options.peers.split(",")
     if unknown := [name for name in names if name not in known]:
         parser.error(f"argument --peers: {unknown[0]!r} is not one of {', '.join(known)}")
     options.peers = [name for name in known if name in names]
-    options.json = options.json or target / ("bench-gpu.json" if options.gpu else "bench.json")
+    suffix = "" if options.mode == "cpu" else f"-{options.mode}"
+    options.json = options.json or target / f"bench{suffix}.json"
     return options
 
 
@@ -51,10 +57,18 @@ def publish(markdown: str, json: str, path: Path) -> None:
     print(f"\nWrote {path}", file=sys.stderr)
 
 
-def compare_on_cpu(options: argparse.Namespace) -> None:
+def enter_venv(options: argparse.Namespace) -> None:
     python = install.python_peers(options.venv, options.peers)
     if Path(sys.prefix).resolve() != options.venv.resolve():
         os.execv(python, [str(python), *sys.argv])
+
+
+def rust_worker(options: argparse.Namespace, *cargo_options: str) -> Path:
+    return Path(options.worker or install.rust_worker(*cargo_options)).resolve()
+
+
+def compare_on_cpu(options: argparse.Namespace) -> None:
+    enter_venv(options)
     # These need NumPy, which only the venv is sure to have.
     import measure
     import report
@@ -62,8 +76,21 @@ def compare_on_cpu(options: argparse.Namespace) -> None:
 
     chosen = rows.select(options.rows, rows.FAMILIES)
     options.json.parent.mkdir(parents=True, exist_ok=True)
-    run = measure.run(chosen, options.peers, install.rust_worker(), options.quick)
+    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
+
+
+def compare_on_files(options: argparse.Namespace) -> None:
+    enter_venv(options)
+    import file_measure
+    import file_report
+    import file_rows
+    import rows
+
+    chosen = [row for _, row in rows.select(options.rows, file_rows.FAMILIES)]
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    run = file_measure.run(chosen, options.peers, rust_worker(options), options.quick)
+    publish(file_report.markdown(run), file_report.json(run), options.json)
 
 
 def compare_on_gpu(options: argparse.Namespace) -> None:
@@ -79,7 +106,7 @@ def compare_on_gpu(options: argparse.Namespace) -> None:
     names = options.rows and ["copy", *options.rows]
     chosen = rows.select(names, gpu_rows.families(options.shrink))
     options.json.parent.mkdir(parents=True, exist_ok=True)
-    worker = (options.worker or install.rust_worker("--features", "cuda")).resolve()
+    worker = rust_worker(options, "--features", "cuda")
     deadline = time.monotonic() + options.seconds
     setup = gpu_team.Setup(worker, options.peers, options.peer_device, options.shrink, deadline)
     run = gpu_measure.run(chosen, setup, options.quick)
@@ -90,7 +117,8 @@ def compare_on_gpu(options: argparse.Namespace) -> None:
 
 def main() -> None:
     options = parse_options()
-    (compare_on_gpu if options.gpu else compare_on_cpu)(options)
+    compare = {"cpu": compare_on_cpu, "files": compare_on_files, "gpu": compare_on_gpu}
+    compare[options.mode](options)
 
 
 if __name__ == "__main__":

@@ -58,6 +58,10 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "fft" => one(files, |[a]| fft::fft(a, -1)),
         "convolve" => one(files, |[a, k]| signal::convolve(a, k, Mode::Same)),
         "conv2d" => one(files, |[x, w]| Conv2d::new().padding(1).apply(x, w)),
+        "load" => {
+            let path = row.size.to_owned();
+            one(files, move |[]| nd::io::load(&path))
+        }
         _ => return None,
     })
 }

@@ -78,16 +78,13 @@ def main() -> None:
     ARCHIVE.unlink(missing_ok=True)
     facts = provenance(profile)
     assemble(build(profile), facts)
-    size = sum(file.stat().st_size for file in BUNDLE.rglob("*") if file.is_file())
-    if size >= LIMIT:
-        excess = f"{BUNDLE} is {megabytes(size)}, and must be under {megabytes(LIMIT)}"
-        if profile != "dev":
-            sys.exit(f"error: {excess}")
-        print(f"warning: {excess}: use a dev build only for trials", file=sys.stderr)
     with tarfile.open(ARCHIVE, "w:gz") as archive:
         archive.add(BUNDLE, BUNDLE.name)
+    if (packed := ARCHIVE.stat().st_size) >= LIMIT:
+        sys.exit(f"error: {ARCHIVE} is {megabytes(packed)}, and must be under {megabytes(LIMIT)}")
+    size = sum(file.stat().st_size for file in BUNDLE.rglob("*") if file.is_file())
     print(f"Bundled {facts['commit']}, in the {profile} profile:")
-    print(f"  {BUNDLE}  {megabytes(size)}\n  {ARCHIVE}  {megabytes(ARCHIVE.stat().st_size)}")
+    print(f"  {BUNDLE}  {megabytes(size)}\n  {ARCHIVE}  {megabytes(packed)}")
 
 
 if __name__ == "__main__":

@@ -75,6 +75,26 @@ fn score(rows: &[Row], delimiter: Delimiter) -> (usize, usize) {
     }
 }
 
+/// Whether `1.234` could well be over a thousand in a table that starts with `rows`.
+///
+/// It could between semicolons, which come from the places that write it so. It could also where
+/// a column has both `2.000` and `5`, as no way of printing fractions gives that.
+pub(crate) fn point_is_suspect(delimiter: Delimiter, rows: &[Row]) -> bool {
+    let is_whole = |cell: &str| !cell.is_empty() && cell::is_digits(cell.trim_start_matches('-'));
+    let is_round = |cell: &str| {
+        cell.ends_with('0') && cell.split_once('.').is_some_and(|(_, digits)| digits.len() == 3)
+    };
+    let is_mixed = |column: usize| {
+        let cells = || rows.iter().filter_map(|row| row.cells.get(column));
+        cells().any(|cell| is_round(cell)) && cells().any(|cell| is_whole(cell))
+    };
+    match delimiter {
+        Delimiter::SEMICOLON => true,
+        Delimiter::COMMA => false,
+        _ => (0..rows.iter().map(Row::filled).min().unwrap_or(0)).any(is_mixed),
+    }
+}
+
 /// What some rows say about the decimal mark.
 pub(crate) enum Evidence {
     None,
@@ -107,7 +127,7 @@ impl Evidence {
                 (Some(point), Some(comma))
                     if matches!(self, Evidence::None)
                         && point != comma
-                        && (table.point_is_suspect() || cell.contains(',')) =>
+                        && (table.point_is_suspect || cell.contains(',')) =>
                 {
                     let cause = format!(
                         "{} may mean {point} or {comma}; set `Csv::decimal` to '.' or ','",

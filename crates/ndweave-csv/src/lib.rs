@@ -11,6 +11,7 @@
 
 mod cell;
 mod check;
+mod decimal;
 mod dialect;
 mod error;
 mod names;
@@ -27,7 +28,7 @@ mod write;
 pub use check::{check, check_with};
 pub use error::{Error, Place};
 pub use options::{Options, Resources};
-pub use read::{Parsed, read};
+pub use read::{Parsed, is_binary, read};
 pub use text::Input;
 pub use write::Writer;
 

@@ -3,6 +3,7 @@
 use ndweave_core::{DType, Kind, Native, Number, dtype};
 
 use crate::cell::{self, MAX_NUMBER};
+use crate::decimal::Decimal;
 
 /// The value of a [plain](cell::plain) number, if `T` can hold it.
 pub(crate) fn convert<T: Native>(plain: &str) -> Option<T> {
@@ -12,47 +13,42 @@ pub(crate) fn convert<T: Native>(plain: &str) -> Option<T> {
         // `nan`, `inf` or `infinity`, as opposed to a number that overflows.
         plain.parse().ok().map(|x| T::from_number(Number::Float(x)))
     } else {
-        leading(plain.as_bytes()).map(|(value, _)| value)
+        leading_float(plain.as_bytes()).map(|(value, _)| value)
     }
 }
 
-/// The finite number at the start of `text` and its length, if `T` can hold it.
+/// The finite number at the start of `text` and its length, if it is of a common form and `T` can
+/// hold it. Without a decimal `mark`, it stops at either.
 #[inline(always)]
-pub(crate) fn leading<T: Native>(text: &[u8]) -> Option<(T, usize)> {
-    let (value, len) = if is_whole::<T>() {
-        let sign = usize::from(text.first() == Some(&b'-'));
-        // 19 digits always fit, and the caller sees that a 20th is left over.
-        let digits = text[sign..].iter().take(19).take_while(|b| b.is_ascii_digit());
-        let (size, len) =
-            digits.fold((0, 0), |(n, len), b| (n * 10 + u64::from(b - b'0'), len + 1));
-        let n = if sign == 1 { -i128::from(size) } else { i128::from(size) };
-        (from_integer(n).filter(|_| len > 0)?, sign + len)
-    } else if dtype::real(T::STORED_AS) == DType::F32 {
-        // Going through `f64` would round twice.
-        let (x, len) = fast_float2::parse_partial::<f32, _>(text).ok()?;
-        (from_float(x.into())?, len)
-    } else {
-        let (x, len) = fast_float2::parse_partial::<f64, _>(text).ok()?;
-        (from_float(x)?, len)
+pub(crate) fn leading<T: Native>(text: &[u8], mark: Option<u8>) -> Option<(T, usize)> {
+    let Some((decimal, len)) = Decimal::leading(text, mark) else {
+        return if mark == Some(b'.') && !is_whole::<T>() { leading_float(text) } else { None };
     };
-    (len <= MAX_NUMBER).then_some((value, len))
+    let value = if is_whole::<T>() {
+        let size = (decimal.scale == 0).then_some(i128::from(decimal.digits))?;
+        from_integer(if decimal.is_negative { -size } else { size })
+    } else if is_single::<T>() {
+        from_float(decimal.to_f32().into())
+    } else {
+        from_float(decimal.to_f64())
+    };
+    Some((value?, len))
 }
 
-/// As [`leading`], where a point is not the decimal mark, and a comma is if `has_comma`.
+#[inline(never)]
+fn leading_float<T: Native>(text: &[u8]) -> Option<(T, usize)> {
+    let (x, len) = if is_single::<T>() {
+        // Going through `f64` would round twice.
+        fast_float2::parse_partial::<f32, _>(text).map(|(x, len)| (x.into(), len)).ok()?
+    } else {
+        fast_float2::parse_partial::<f64, _>(text).ok()?
+    };
+    (len <= MAX_NUMBER).then_some((from_float(x)?, len))
+}
+
 #[inline]
-pub(crate) fn leading_without_point<T: Native>(text: &[u8], has_comma: bool) -> Option<(T, usize)> {
-    if is_whole::<T>() {
-        return leading(text);
-    }
-    let mut respelt = [0; 32];
-    let len = text.len().min(respelt.len());
-    respelt[..len].copy_from_slice(&text[..len]);
-    let comma = if has_comma { b'.' } else { b',' };
-    leading(&respelt.map(|b| match b {
-        b',' => comma,
-        b'.' => b',',
-        _ => b,
-    }))
+fn is_single<T: Native>() -> bool {
+    dtype::real(T::STORED_AS) == DType::F32
 }
 
 #[inline]

@@ -79,10 +79,9 @@ fn find_table(
     delimiter: Option<Delimiter>,
     mark: Option<Mark>,
 ) -> Result<Table, Stop> {
-    if text.peek_bytes(1024)?.iter().any(|&b| char::from(b).is_control() && !is_text(b)) {
+    if is_binary(text.peek_bytes(1024)?) {
         return Err(Stop::in_file(
-            "the file is binary, and only delimited text in UTF-8, or in UTF-16 with a byte-order \
-             mark, can be read",
+            "the file is binary, and not text in UTF-8, or in UTF-16 with a byte-order mark",
         ));
     }
     let mut len = 1;
@@ -99,8 +98,10 @@ fn find_table(
     Err(Stop::in_file(format!("no table starts within the limit of {} MiB", MAX_HEAD >> 20)))
 }
 
-fn is_text(byte: u8) -> bool {
-    !byte.is_ascii() || char::from(byte).is_whitespace()
+/// Whether the first bytes of a file show that it is not text.
+pub fn is_binary(head: &[u8]) -> bool {
+    let text = encoding_rs::UTF_8.decode(head).0;
+    text.chars().any(|c| c.is_ascii_control() && !c.is_whitespace())
 }
 
 /// Reads the values. What the first rows left open is looked for only once a row depends on it,

@@ -1,7 +1,7 @@
 //! Finding the table in a file: its header, its first row and its columns.
 
 use crate::cell::{self, Class, Mark};
-use crate::dialect::Evidence;
+use crate::dialect::{self, Evidence};
 use crate::error::Stop;
 use crate::rows::{Delimiter, Row, Rows};
 use crate::text::Block;
@@ -15,6 +15,8 @@ pub(crate) struct Table {
     first_column_is_text: bool,
     /// The decimal mark, once it is known.
     pub mark: Option<Mark>,
+    /// Whether `1.234` is ambiguous until then.
+    pub point_is_suspect: bool,
     /// The number of cells that every row must have.
     pub width: usize,
     /// What that may grow to: empty cells at the end of the top row count once a value turns up
@@ -81,6 +83,7 @@ impl Table {
             delimiter,
             first_column_is_text: named.is_some() && Class::of(&first.cells[0]) == Class::Word,
             mark,
+            point_is_suspect: dialect::point_is_suspect(delimiter, body),
             width: 0,
             max_width: top.cells.len(),
             columns: names.map_or(Ok(Vec::new()), |names| names::columns(top, names))?,
@@ -127,12 +130,6 @@ impl Table {
         Ok(())
     }
 
-    /// Semicolons come from the places where `1.234` is over a thousand.
-    #[inline]
-    pub fn point_is_suspect(&self) -> bool {
-        self.delimiter == Delimiter::SEMICOLON
-    }
-
     /// The rows in a block of the table.
     pub fn rows<'a>(&self, block: &'a Block) -> Rows<'a> {
         let rows = Rows::new(&block.text, block.is_last, self.delimiter);
@@ -168,7 +165,7 @@ fn split<'s, 'a>(
     let fits = |row: &Row| (data.filled()..=data.cells.len()).contains(&row.filled());
     let best = (0..end).rev().filter(|&i| is_names(&sample[i])).max_by_key(|&i| {
         let row = &sample[i];
-        (fits(row), row.count(Class::Word), i > 0 && row.after_gap)
+        (fits(row), row.count(Class::Word), i > 0 && (row.after_gap || sample[i - 1].filled() == 0))
     });
     if let Some(i) = best {
         // Names that don't match the data are an error to report, but any sentence has spaces.

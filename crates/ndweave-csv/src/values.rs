@@ -27,6 +27,9 @@ pub(crate) fn read<T: Native>(
         (filled(T::default(), table.width)?, filled(false, table.width)?);
     table.columns.iter().for_each(|&column| is_chosen[column] = true);
     let fast_path = fast_path && table.label.is_none();
+    // Enough for numbers of three digits. Growing leaves holes that the allocator gives back to the
+    // system, only to fault them in again for the next block.
+    numbers.try_reserve(rows.rest.len().min(1 << 20) / 3)?;
     loop {
         numbers.try_reserve(table.columns.len())?;
         if fast_path && let Some(len) = sound_row(table, rows, &is_chosen, &mut line) {
@@ -64,7 +67,7 @@ fn filled<T: Clone>(value: T, len: usize) -> Result<Vec<T>, Stop> {
 /// A cell's value, unless it has none in `T` or it waits for the decimal mark.
 #[inline(never)]
 fn value<T: Native>(table: &Table, cell: &str) -> Option<T> {
-    let is_doubtful = || cell.contains(',') || table.point_is_suspect() && cell.contains('.');
+    let is_doubtful = || cell.contains(',') || table.point_is_suspect && cell.contains('.');
     if table.mark.is_none() && is_doubtful() {
         return None;
     }
@@ -89,8 +92,11 @@ fn sound_row<T: Native>(
     } else if first == b's' && rows.rest.trim_start().starts_with("sep=") {
         return None;
     }
-    let has_point = table.mark.map_or(!table.point_is_suspect(), |mark| mark == Mark::Point);
-    let has_comma = table.mark == Some(Mark::Comma) && delimiter != Delimiter::COMMA;
+    let mark = match table.mark {
+        Some(Mark::Comma) => (delimiter != Delimiter::COMMA).then_some(b','),
+        None if table.point_is_suspect => None,
+        _ => Some(b'.'),
+    };
     let (mut at, mut is_empty) = (0, true);
     for (column, (out, &is_chosen)) in line.iter_mut().zip(is_chosen).enumerate() {
         if column > 0 {
@@ -98,12 +104,8 @@ fn sound_row<T: Native>(
             at += 1;
         }
         at += delimiter.padding(&text[at..]);
-        let number = match (is_chosen, has_point) {
-            (true, true) => number::leading(&text[at..]),
-            (true, false) => number::leading_without_point(&text[at..], has_comma),
-            (false, _) => None,
-        };
-        if let Some((number, len)) = number
+        if is_chosen
+            && let Some((number, len)) = number::leading(&text[at..], mark)
             && text.get(at + len).is_some_and(|&b| delimiter.ends_cell(b))
         {
             (*out, at, is_empty) = (number, at + len, false);

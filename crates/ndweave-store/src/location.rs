@@ -4,6 +4,11 @@ use std::fmt::{self, Write};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::invalid;
+
+const MAX_BUCKET_LEN: usize = 255;
+const MAX_KEY_LEN: usize = 1024;
+
 /// Where a file is: a path, `file:///path`, `s3://bucket/key` or `hdfs://namenode/path`.
 ///
 /// It never holds a password, so it is safe to show.
@@ -70,7 +75,7 @@ fn is_scheme(text: &str) -> bool {
     text.len() > 1 && text.starts_with(|c: char| c.is_ascii_alphabetic()) && is_word(text, "+-.")
 }
 
-fn is_word(text: &str, punctuation: &str) -> bool {
+pub(crate) fn is_word(text: &str, punctuation: &str) -> bool {
     !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
 }
 
@@ -91,7 +96,13 @@ fn s3(bucket: &str, path: &str) -> io::Result<Place> {
         ));
     }
     check_names(path, "s3://bucket/key")?;
-    Ok(Place::S3 { bucket: bucket.into(), key: path[1..].into() })
+    let key = &path[1..];
+    if bucket.len() > MAX_BUCKET_LEN || key.len() > MAX_KEY_LEN {
+        return Err(invalid(format!(
+            "S3 allows {MAX_BUCKET_LEN} bytes in a bucket's name and {MAX_KEY_LEN} in a key"
+        )));
+    }
+    Ok(Place::S3 { bucket: bucket.into(), key: key.into() })
 }
 
 fn hdfs(name_node: &str, path: &str) -> io::Result<Place> {
@@ -123,11 +134,6 @@ fn check_names(path: &str, form: &str) -> io::Result<()> {
         )));
     }
     Ok(())
-}
-
-#[cold]
-fn invalid(message: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidInput, message.into())
 }
 
 impl fmt::Display for Location {

@@ -91,7 +91,7 @@ impl Survey {
             let same =
                 leaves.clone().enumerate().filter(|(_, (other, _))| Arc::ptr_eq(other, storage));
             let first = same.clone().next().is_some_and(|(first, _)| first == number);
-            (first && Arc::strong_count(storage) == same.map(|(_, (_, held))| held).sum())
+            (first && Arc::strong_count(storage) == same.map(|(_, (_, held))| held).sum::<usize>())
                 .then_some(storage)
         })
     }

@@ -1,28 +1,50 @@
-//! From a location to the bytes that are there.
+//! From a location to the bytes that are there, and back.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::fmt::{self, Display};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+
+use ndweave_cpu::memory;
+use ndweave_formats::HEAD_LEN;
+use ndweave_store::{Location, Source};
 
 use crate::error::{Error, ErrorKind, Result, failure};
 
-/// How much of a file is enough to recognise its format.
-const HEAD_LEN: u64 = 1024;
-
-/// An open file, of which only the first bytes have been read.
-pub(super) struct Source<'a> {
-    location: &'a Path,
-    file: File,
+/// An open file, of which only the first bytes have been read. It prints as its location.
+pub(super) struct Opened<'a> {
+    name: String,
+    pub source: Box<dyn Source + 'a>,
     head: Vec<u8>,
 }
 
-impl<'a> Source<'a> {
-    pub fn open(location: &'a Path) -> Result<Source<'a>> {
-        let failed = |error| read_error(location, error);
-        let file = File::open(local_path(location)?).map_err(failed)?;
-        let mut head = Vec::new();
-        (&file).take(HEAD_LEN).read_to_end(&mut head).map_err(failed)?;
-        Ok(Source { location, file, head })
+pub(super) fn locate(path: &Path) -> Result<Location> {
+    // The text is left out, as a URL may hold a password.
+    Location::parse(path).map_err(|error| failed("use", &"the location", error))
+}
+
+impl<'a> Opened<'a> {
+    pub fn at(path: &Path) -> Result<Opened<'a>> {
+        let location = locate(path)?;
+        let source = ndweave_store::open(&location, memory::room() as u64);
+        Opened::new(location.to_string(), source.map_err(|error| failed("read", &location, error))?)
+    }
+
+    pub fn from_stream(stream: &mut dyn Read) -> Result<Opened<'a>> {
+        let (name, room, mut bytes) = ("the stream", memory::room(), Vec::new());
+        stream
+            .take(room as u64)
+            .read_to_end(&mut bytes)
+            .map_err(|error| failed("read", &name, error))?;
+        if bytes.len() == room {
+            return Err(too_large(name));
+        }
+        Opened::new(name.into(), Box::new(bytes))
+    }
+
+    pub fn new(name: String, source: Box<dyn Source + 'a>) -> Result<Opened<'a>> {
+        let mut head = vec![0; source.len().min(HEAD_LEN as u64) as usize];
+        source.read_at(0, &mut head).map_err(|error| failed("read", &name, error))?;
+        Ok(Opened { name, source, head })
     }
 
     /// The start of the file, so that a wrong format is refused without reading the rest.
@@ -30,44 +52,113 @@ impl<'a> Source<'a> {
         &self.head
     }
 
+    /// The file as a stream, which makes few round trips.
+    pub fn stream(&self) -> impl Read + Seek {
+        let buffer = if self.source.is_remote() { self.source.len().min(32 << 20) } else { 0 };
+        BufReader::with_capacity(buffer as usize, Stream { source: &*self.source, position: 0 })
+    }
+
     /// The whole file.
-    pub fn into_bytes(self) -> Result<Vec<u8>> {
-        let Source { location, file, head: mut bytes } = self;
-        let room = ndweave_cpu::memory::room() as u64;
-        let too_large = || {
-            let location = location.display();
-            failure!(OutOfMemory, "{location} is larger than the {room} bytes of memory left")
-        };
-        // A pipe has no length, so the read is bounded too.
-        let len = file.metadata().map_or(0, |metadata| metadata.len());
-        if len > room || bytes.try_reserve_exact(len as usize).is_err() {
-            return Err(too_large());
+    pub fn all(&self) -> Result<Vec<u8>> {
+        let (len, mut bytes) =
+            (usize::try_from(self.source.len()).unwrap_or(usize::MAX), Vec::new());
+        if len > memory::room() || bytes.try_reserve_exact(len).is_err() {
+            return Err(too_large(&self.name));
         }
-        file.take(room).read_to_end(&mut bytes).map_err(|error| read_error(location, error))?;
-        if bytes.len() as u64 >= room {
-            return Err(too_large());
-        }
+        bytes.resize(len, 0);
+        self.source.read_at(0, &mut bytes).map_err(|error| failed("read", self, error))?;
         Ok(bytes)
     }
 }
 
-fn local_path(location: &Path) -> Result<&Path> {
-    let is_scheme = |s: &str| s.len() > 1 && s.bytes().all(|b| b.is_ascii_alphanumeric());
-    match location.to_str().and_then(|url| url.split_once("://")) {
-        Some((scheme, path)) if scheme.eq_ignore_ascii_case("file") => Ok(Path::new(path)),
-        // Only the scheme is shown, as the rest of a URL may hold a password.
-        Some((scheme, _)) if is_scheme(scheme) => {
-            Err(failure!(Unsupported, "{scheme}:// locations are not supported, only local files"))
-        }
-        _ => Ok(location),
+impl Display for Opened<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
     }
 }
 
+struct Stream<'a> {
+    source: &'a dyn Source,
+    position: u64,
+}
+
+impl Read for Stream<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.source.len().saturating_sub(self.position).min(out.len() as u64) as usize;
+        if len > 0 {
+            self.source.read_at(self.position, &mut out[..len])?;
+        }
+        self.position += len as u64;
+        Ok(len)
+    }
+}
+
+impl Seek for Stream<'_> {
+    fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        self.position = match target {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::End(offset) => self.source.len().saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+        };
+        Ok(self.position)
+    }
+}
+
+/// Replaces the file at `path` by about `size_hint` bytes that `write` gives, unless that fails.
+pub(super) fn save_with(
+    path: &Path,
+    size_hint: u64,
+    write: impl FnOnce(&mut dyn Write, &dyn Display) -> Result<()>,
+) -> Result<()> {
+    let location = locate(path)?;
+    let unsaved = |error| failed("write", &location, error);
+    let mut sink = ndweave_store::create(&location, size_hint).map_err(unsaved)?;
+    buffered(&mut sink, &location, |out| write(out, &location))?;
+    sink.commit().map_err(unsaved)
+}
+
+/// Has `write` write to `out`, which is called `name`, through a buffer.
+pub(super) fn buffered(
+    out: &mut dyn Write,
+    name: &dyn Display,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let mut out = BufWriter::with_capacity(256 << 10, out);
+    let written =
+        write(&mut out).and_then(|()| out.flush().map_err(|error| failed("write", name, error)));
+    // What a failure left in the buffer is not written.
+    drop(out.into_parts());
+    written
+}
+
 #[cold]
-fn read_error(location: &Path, error: io::Error) -> Error {
-    let kind = match error.kind() {
-        io::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
-        _ => ErrorKind::Io,
-    };
-    Error::new(kind, format!("cannot read {}: {error}", location.display())).caused_by(error)
+fn too_large(name: &str) -> Error {
+    failure!(OutOfMemory, "{name} is larger than the {} bytes of memory left", memory::room())
+}
+
+/// The error for a failure to `verb` the file called `name`, unless it carries one of our own.
+#[cold]
+pub(super) fn failed(verb: &str, name: &dyn Display, error: io::Error) -> Error {
+    error.downcast().unwrap_or_else(|error| {
+        let kind = match error.kind() {
+            io::ErrorKind::OutOfMemory => ErrorKind::OutOfMemory,
+            io::ErrorKind::Unsupported => ErrorKind::Unsupported,
+            _ => ErrorKind::Io,
+        };
+        Error::new(kind, format!("cannot {verb} {name}: {error}")).caused_by(error)
+    })
+}
+
+/// As [`failed`], for a fault in the file's format too.
+#[cold]
+pub(super) fn refused(verb: &str, name: &dyn Display, error: ndweave_formats::Error) -> Error {
+    use ndweave_formats::Error::*;
+    match error {
+        Io(error) => failed(verb, name, error),
+        Malformed(cause) => failure!(Format, "cannot {verb} {name}: {cause}"),
+        Unsupported(cause) => failure!(Unsupported, "cannot {verb} {name}: {cause}"),
+        OutOfMemory(bytes) => {
+            failure!(OutOfMemory, "cannot {verb} {name}: there is no room for {bytes} bytes")
+        }
+    }
 }

@@ -265,9 +265,6 @@ fn locations() -> Result<()> {
     for table in [io::load(&*name), io::load(format!("file://{name}")), io::load(path)] {
         assert_eq!(table?.to_vec::<f64>()?, VALUES.as_flattened());
     }
-    for url in ["s3://bucket/table.csv", "hdfs:///table.csv"] {
-        assert_eq!(io::load(url).unwrap_err().kind(), ErrorKind::Unsupported);
-    }
     Ok(())
 }
 

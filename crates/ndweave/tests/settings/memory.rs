@@ -131,12 +131,10 @@ fn a_table_that_passes_the_limit_is_refused() -> Result<()> {
     let (_turn, folder) = (turn(), tempfile::tempdir()?);
     let path = folder.path().join("table.csv");
     std::fs::write(&path, "1,2\n".repeat(10_000))?;
-    // Too little for the text, then too little for the numbers.
-    for bytes in [30_000, 100_000] {
-        allow(bytes);
-        assert_eq!(nd::io::load(&path).unwrap_err().kind(), ErrorKind::OutOfMemory);
-    }
-    allow(300_000);
+    allow(150_000);
+    assert_eq!(nd::io::load(&path).unwrap_err().kind(), ErrorKind::OutOfMemory);
+    // Enough for the numbers, but not for the text too.
+    allow(170_000);
     assert_eq!(nd::io::load(&path)?.size(), 20_000);
     Ok(())
 }

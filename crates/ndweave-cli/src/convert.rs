@@ -1,0 +1,183 @@
+//! `ndweave convert`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueHint};
+use ndweave::DType::{self, *};
+use ndweave::NdArray;
+use ndweave::io::{Bundle, Format};
+
+use crate::error::{Error, Result, explain, fail, warn};
+use crate::input::{Input, Item};
+use crate::output::{self, is_standard};
+use crate::progress::Progress;
+use crate::statistics::{is_complex, is_integer};
+use crate::text::counted;
+
+const DTYPES: [(&str, DType); 15] = [
+    ("bool", Bool),
+    ("i8", I8),
+    ("i16", I16),
+    ("i32", I32),
+    ("i64", I64),
+    ("u8", U8),
+    ("u16", U16),
+    ("u32", U32),
+    ("u64", U64),
+    ("f16", F16),
+    ("bf16", BF16),
+    ("f32", F32),
+    ("f64", F64),
+    ("c64", C64),
+    ("c128", C128),
+];
+
+/// Write a file's arrays in another format, or to another place
+#[derive(Args)]
+pub struct Convert {
+    /// The file to read
+    #[arg(value_name = "IN", value_hint = ValueHint::FilePath)]
+    input: PathBuf,
+    /// The file to write, which may be IN
+    #[arg(value_name = "OUT", value_hint = ValueHint::FilePath)]
+    output: PathBuf,
+    /// The names or positions of the arrays to write [default: every array]
+    #[arg(value_name = "NAME", allow_negative_numbers = true)]
+    names: Vec<String>,
+    /// The format to write [default: by OUT's extension]
+    #[arg(long, ignore_case = true, value_parser = one_of(writable_formats()))]
+    format: Option<Format>,
+    /// Cast every array to this dtype
+    #[arg(long, ignore_case = true, value_parser = one_of(DTYPES.into()))]
+    dtype: Option<DType>,
+}
+
+fn writable_formats() -> Vec<(&'static str, Format)> {
+    let formats = Format::ALL.iter().filter(|&&format| format != Format::Dl4j);
+    formats.map(|&format| (format.name(), format)).collect()
+}
+
+/// A parser of the names in `choices`, which help and completions can list.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: Vec<(&'static str, T)>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(move |text| {
+        let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
+        choice.map(|&(_, value)| value).ok_or("it is not one of the choices")
+    })
+}
+
+impl Convert {
+    pub fn run(self) -> Result<()> {
+        let format = self.format()?;
+        let input = Input::open(&self.input)?;
+        let items = input.choose(&self.names)?;
+        if items.len() > 1 && !holds_several(format) {
+            let (title, contents) = (&input.title, input.contents());
+            fail!("{format} holds one array, so name one after OUT: {title} has {contents}");
+        }
+        // All is read before anything is written, so OUT may be IN.
+        let (bundle, cast_warnings) = self.gather(&input, &items)?;
+        drop(input);
+        if is_standard(&self.output) {
+            output::stream(|out| ndweave::io::write_all(out, &bundle, format))?;
+        } else {
+            let _progress = Progress::spinner("Writing");
+            ndweave::io::save_all_as(&self.output, &bundle, format)?;
+        }
+        losses(&bundle, format).iter().chain(&cast_warnings).for_each(warn);
+        Ok(())
+    }
+
+    fn format(&self) -> Result<Format> {
+        let usage = |message: &str| Error::Usage(message.to_owned());
+        if !is_standard(&self.output) {
+            let implied = || Format::for_location(&self.output);
+            let format = self.format.map_or_else(implied, Ok);
+            return format.map_err(|error| usage(&format!("{} (--format)", explain(&error))));
+        }
+        let format = self.format.ok_or_else(|| usage("standard output needs a --format"))?;
+        if !is_text(format) && io::stdout().is_terminal() {
+            return Err(usage(&format!("{format} is binary: send it to a file or a pipe")));
+        }
+        Ok(format)
+    }
+
+    /// The arrays to write, and warnings about their casts.
+    fn gather(&self, input: &Input, items: &[&Item]) -> Result<(Bundle, Vec<String>)> {
+        let progress = Progress::bar("Reading", items.iter().map(|item| item.bytes()));
+        let (mut arrays, mut warnings) = (Vec::new(), Vec::new());
+        for item in items {
+            progress.working_on(&item.label());
+            let mut array = input.read(item)?;
+            if let Some(dtype) = self.dtype.filter(|&dtype| dtype != item.dtype) {
+                let cast = array.cast(dtype);
+                // Doing it now lets go of the original.
+                cast.eval()?;
+                let spoilt = spoilt(&array, &cast)?;
+                if spoilt > 0 {
+                    let (label, size) = (item.label(), counted(array.size(), "value"));
+                    warnings.push(format!("{label}: {dtype} cannot hold {spoilt} of {size}"));
+                }
+                array = cast;
+            }
+            arrays.push(array);
+            progress.advance(item.bytes());
+        }
+        let bundle = if input.is_named() {
+            Bundle::named(items.iter().map(|item| item.label()).zip(arrays))
+        } else {
+            Bundle::unnamed(arrays)
+        };
+        Ok((bundle.with_metadata(input.metadata()), warnings))
+    }
+}
+
+fn holds_names(format: Format) -> bool {
+    matches!(format, Format::Npz | Format::NpzDeflated | Format::Safetensors | Format::Mxnet)
+}
+
+fn holds_several(format: Format) -> bool {
+    holds_names(format) || format == Format::Nd4j
+}
+
+fn is_text(format: Format) -> bool {
+    matches!(format, Format::Csv | Format::Tsv | Format::Nd4jText)
+}
+
+/// What would be missing from `bundle` if it were written in `format` and read back.
+fn losses(bundle: &Bundle, format: Format) -> Vec<String> {
+    let mut lost = Vec::new();
+    match bundle.names().filter(|_| !holds_names(format)) {
+        None | Some([]) => {}
+        Some([name]) => lost.push(format!("the name \"{name}\"")),
+        Some(names) => lost.push(format!("the {} names", names.len())),
+    }
+    if !bundle.metadata().is_empty() && format != Format::Safetensors {
+        lost.push(format!("the metadata ({})", counted(bundle.metadata().len(), "key")));
+    }
+    for array in bundle.arrays() {
+        if is_text(format) && array.dtype() != F64 {
+            lost.push(format!("the dtype {}", array.dtype()));
+        }
+        if matches!(format, Format::Csv | Format::Tsv) && array.ndim() != 2 {
+            lost.push(format!("the shape {}", array.shape()));
+        }
+    }
+    lost.iter().map(|what| format!("{format} does not keep {what}")).collect()
+}
+
+/// How many elements a cast did more to than round: they were out of range, NaN or not real.
+fn spoilt(before: &NdArray, after: &NdArray) -> ndweave::Result<usize> {
+    let mut spoilt = match after.dtype() {
+        Bool => return Ok(0),
+        dtype if is_integer(dtype) => after.not_equal(before.real().trunc())?,
+        _ => before.isfinite().try_bitand(after.isfinite().try_not()?)?,
+    };
+    if is_complex(before.dtype()) && !is_complex(after.dtype()) {
+        spoilt = spoilt.try_bitor(before.imag().not_equal(0)?)?;
+    }
+    spoilt.sum(..)?.item()
+}

@@ -1,0 +1,76 @@
+//! The ways in which a command ends early, and the status of each.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::text::escape;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The arguments could not be parsed.
+    Arguments(clap::Error),
+    /// The arguments make no sense, whatever the files hold.
+    Usage(String),
+    /// The work could not be done.
+    Failed(String),
+    /// The status is 1, and the user has been told why.
+    Reported,
+    /// Nobody reads standard output any more, as after `| head`.
+    Closed,
+}
+
+impl Error {
+    /// Tells the user, and gives the exit status.
+    pub fn report(self) -> ExitCode {
+        match &self {
+            Error::Arguments(error) => {
+                error.render().to_string().lines().for_each(tell);
+            }
+            Error::Usage(message) | Error::Failed(message) => tell(&format!("error: {message}")),
+            Error::Reported | Error::Closed => {}
+        }
+        ExitCode::from(match self {
+            Error::Closed => 0,
+            Error::Failed(_) | Error::Reported => 1,
+            Error::Arguments(_) | Error::Usage(_) => 2,
+        })
+    }
+}
+
+impl From<ndweave::Error> for Error {
+    fn from(error: ndweave::Error) -> Error {
+        Error::Failed(explain(&error))
+    }
+}
+
+/// The library's message, without the name of the Rust function that it starts with.
+pub fn explain(error: &ndweave::Error) -> String {
+    let message = error.to_string();
+    let in_path = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | ':');
+    match message.split_once(": ") {
+        Some((function, rest)) if function.chars().all(in_path) => rest.to_owned(),
+        _ => message,
+    }
+}
+
+/// Returns [`Error::Failed`] with a formatted message.
+macro_rules! fail {
+    ($($message:tt)*) => {
+        return Err($crate::error::Error::Failed(format!($($message)*)))
+    };
+}
+
+pub(crate) use fail;
+
+pub fn warn(message: impl Display) {
+    tell(&format!("warning: {message}"));
+}
+
+/// Writes one line to standard error. Any message may quote a file, so all are escaped here.
+fn tell(line: &str) {
+    // If this fails there is nowhere left to say so.
+    let _ = writeln!(io::stderr(), "{}", escape(line));
+}

@@ -1,0 +1,145 @@
+//! A file of arrays, or standard input, and how the user picks among its arrays.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
+
+use ndweave::io::{Bundle, Format, Reader};
+use ndweave::{DType, NdArray, Shape};
+
+use crate::error::{Error, Result, explain, fail};
+use crate::output::is_standard;
+use crate::progress::Progress;
+use crate::text::counted;
+
+/// The most names that an error lists.
+const NAMES_LISTED: usize = 8;
+
+pub struct Input {
+    /// What messages call the file.
+    pub title: String,
+    pub items: Vec<Item>,
+    source: Source,
+}
+
+enum Source {
+    File(Reader),
+    /// A stream cannot be read in parts, so it is held whole.
+    Stream(Bundle),
+}
+
+/// One array of a file, not yet read.
+pub struct Item {
+    pub position: usize,
+    pub name: Option<String>,
+    pub shape: Shape,
+    pub dtype: DType,
+}
+
+impl Item {
+    /// The name, or else the position.
+    pub fn label(&self) -> String {
+        self.name.clone().unwrap_or_else(|| self.position.to_string())
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (self.shape.product() as u64).saturating_mul(self.dtype.size() as u64)
+    }
+}
+
+impl Input {
+    pub fn open(location: &Path) -> Result<Input> {
+        if is_standard(location) {
+            return Input::standard();
+        }
+        let title = location.display().to_string();
+        let _progress = Progress::spinner("Opening");
+        let reader = Reader::open(location)?;
+        let items = reader.entries().iter().enumerate().map(|(position, entry)| Item {
+            position,
+            name: entry.name.clone(),
+            shape: entry.shape.clone(),
+            dtype: entry.dtype,
+        });
+        Ok(Input { title, items: items.collect(), source: Source::File(reader) })
+    }
+
+    fn standard() -> Result<Input> {
+        let title = "standard input".to_owned();
+        let bundle = ndweave::io::read_all(io::stdin().lock())
+            .map_err(|error| Error::Failed(format!("{title}: {}", explain(&error))))?;
+        let items = bundle.arrays().iter().enumerate().map(|(position, array)| Item {
+            position,
+            name: bundle.names().map(|names| names[position].clone()),
+            shape: array.shape().clone(),
+            dtype: array.dtype(),
+        });
+        Ok(Input { title, items: items.collect(), source: Source::Stream(bundle) })
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        match &self.source {
+            Source::File(reader) => Some(reader.format()),
+            Source::Stream(_) => None,
+        }
+    }
+
+    pub fn metadata(&self) -> &BTreeMap<String, String> {
+        match &self.source {
+            Source::File(reader) => reader.metadata(),
+            Source::Stream(bundle) => bundle.metadata(),
+        }
+    }
+
+    pub fn is_named(&self) -> bool {
+        self.items.iter().any(|item| item.name.is_some())
+    }
+
+    /// The last array called `key`, or else the one at that position, from the end if negative.
+    pub fn find(&self, key: &str) -> Result<&Item> {
+        let at_position = || {
+            let position: isize = key.parse().ok()?;
+            let origin = if position < 0 { self.items.len() } else { 0 };
+            self.items.get(origin.checked_add_signed(position)?)
+        };
+        let named = self.items.iter().rfind(|item| item.name.as_deref() == Some(key));
+        match named.or_else(at_position) {
+            Some(item) => Ok(item),
+            None => fail!("{} has no array \"{key}\": it has {}", self.title, self.contents()),
+        }
+    }
+
+    /// The arrays for `keys`, or all if there are no keys.
+    pub fn choose(&self, keys: &[String]) -> Result<Vec<&Item>> {
+        match keys {
+            [] => Ok(self.items.iter().collect()),
+            _ => keys.iter().map(|key| self.find(key)).collect(),
+        }
+    }
+
+    /// What there is to choose from, such as `2 arrays (w, b)`.
+    pub fn contents(&self) -> String {
+        let count = counted(self.items.len(), "array");
+        if self.items.is_empty() {
+            return count;
+        }
+        let labels: Vec<_> = self.items.iter().take(NAMES_LISTED).map(Item::label).collect();
+        let more = if labels.len() < self.items.len() { ", ..." } else { "" };
+        format!("{count} ({}{more})", labels.join(", "))
+    }
+
+    pub fn read(&self, item: &Item) -> Result<NdArray> {
+        Ok(match &self.source {
+            Source::File(reader) => reader.read_at(item.position)?,
+            Source::Stream(bundle) => bundle.arrays()[item.position].clone(),
+        })
+    }
+
+    pub fn read_rows(&self, item: &Item, rows: Range<usize>) -> Result<NdArray> {
+        Ok(match &self.source {
+            Source::File(reader) => reader.read_rows(item.position, rows)?,
+            Source::Stream(bundle) => bundle.arrays()[item.position].slice(rows)?,
+        })
+    }
+}

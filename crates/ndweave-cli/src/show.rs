@@ -1,0 +1,62 @@
+//! `ndweave show`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use crate::error::{Result, fail};
+use crate::input::{Input, Item};
+use crate::output::print;
+use crate::progress::Progress;
+use crate::slice::Slice;
+use crate::text::escape;
+
+/// An array with more elements than this is printed without its middle, which need not be read.
+const PRINTED_WHOLE: usize = 1000;
+
+/// Print an array, or a slice of it
+#[derive(Args)]
+pub struct Show {
+    /// The file to read
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: PathBuf,
+    /// The array's name or position [default: every array]
+    #[arg(allow_negative_numbers = true)]
+    name: Option<String>,
+    /// The part to print, as in NumPy: '-1, 2:10:2'
+    #[arg(short, long, allow_hyphen_values = true)]
+    slice: Option<Slice>,
+    /// Print exactly this many decimals
+    #[arg(long, value_name = "DECIMALS")]
+    precision: Option<u8>,
+}
+
+impl Show {
+    pub fn run(self) -> Result<()> {
+        let input = Input::open(&self.file)?;
+        let items = input.choose(self.name.as_slice())?;
+        if let [item] = items[..] {
+            return print(format_args!("{}\n", self.values(&input, item)?));
+        }
+        for item in items {
+            let gap = if item.position == 0 { "" } else { "\n" };
+            print(format_args!("{gap}{}:\n", escape(&item.label())))?;
+            print(format_args!("{}\n", self.values(&input, item)?))?;
+        }
+        Ok(())
+    }
+
+    fn values(&self, input: &Input, item: &Item) -> Result<String> {
+        let _progress = Progress::spinner("Reading");
+        let array = self.slice.clone().unwrap_or_default().read_ends(input, item, PRINTED_WHOLE)?;
+        let text = match self.precision.map(usize::from) {
+            Some(decimals) => format!("{array:.decimals$}"),
+            None => array.to_string(),
+        };
+        // This is how `Display` reports a failure.
+        if let Some(error) = text.strip_prefix('<').and_then(|text| text.strip_suffix('>')) {
+            fail!("{error}: choose a part with --slice");
+        }
+        Ok(text)
+    }
+}

@@ -1,0 +1,106 @@
+use std::fs;
+
+use ndweave::io::{Bundle, Format, Reader};
+use ndweave::{Complex, DType, array};
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn every_format_is_written_and_read_back() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", array![[1.5, -2.0], [0.1, 4e30]]);
+    for &format in Format::ALL.iter().filter(|&&format| format != Format::Dl4j) {
+        sandbox.run(&format!("convert a.npy out --format {format}")).succeeds();
+        sandbox.run("diff a.npy out").succeeds();
+        if format != Format::Tsv {
+            assert_eq!(Reader::open(sandbox.path("out")).unwrap().format(), format);
+        }
+    }
+}
+
+#[test]
+fn names_order_and_metadata_are_kept_or_missed_aloud() {
+    let sandbox = Sandbox::new();
+    sandbox.run("convert model.safetensors turned.safetensors b 0").succeeds();
+    let turned = sandbox.load_all("turned.safetensors");
+    assert_eq!(turned.names().unwrap(), ["b", "w"]);
+    assert_eq!(turned.metadata()["epoch"], "3");
+
+    let run = sandbox.run("convert model.safetensors model.params");
+    assert_eq!(run.stderr, "warning: mxnet does not keep the metadata (1 key)\n");
+    assert_eq!(sandbox.load_all("model.params").names().unwrap(), ["w", "b"]);
+
+    let run = sandbox.run("convert model.params b.npy b");
+    assert_eq!(
+        (run.status, &*run.stderr),
+        (Some(0), "warning: npy does not keep the name \"b\"\n")
+    );
+    assert_eq!(sandbox.load_all("b.npy").arrays(), [array![7, -8]]);
+
+    let run = sandbox.run("convert model.params model.bin");
+    assert_eq!(run.stderr, "warning: nd4j does not keep the 2 names\n");
+    let run = sandbox.run("convert b.npy b.csv");
+    assert!(run.stderr.contains("keep the dtype I32") && run.stderr.contains("keep the shape (2)"));
+}
+
+#[test]
+fn unnamed_arrays_get_numpys_names() {
+    let sandbox = Sandbox::new();
+    sandbox.save_all("list.params", Bundle::unnamed([array![1], array![2.0].cast(DType::BF16)]));
+    sandbox.run("convert list.params list.npz").succeeds();
+    assert_eq!(sandbox.load_all("list.npz").names().unwrap(), ["arr_0", "arr_1"]);
+    sandbox.run("diff list.params list.npz").succeeds();
+}
+
+#[test]
+fn a_file_is_converted_in_place() {
+    let sandbox = Sandbox::new();
+    let before = sandbox.load_all("model.safetensors");
+    sandbox.run("convert model.safetensors model.safetensors --dtype BF16").succeeds();
+    let after = sandbox.load_all("model.safetensors");
+    assert_eq!(after.arrays(), before.arrays());
+    assert!(after.arrays().iter().all(|array| array.dtype() == DType::BF16));
+}
+
+#[test]
+fn a_cast_warns_if_it_does_more_than_round() {
+    let sandbox = Sandbox::new();
+    let cases = [
+        (array![0.1, 1e6, f64::INFINITY, f64::NAN], "f16", "F16 cannot hold 1 of 4 values"),
+        (array![0.5, -1.0, 256.0, f64::NAN], "u8", "U8 cannot hold 3 of 4 values"),
+        (array![u64::MAX, u64::MAX / 2], "i64", "I64 cannot hold 1 of 2 values"),
+        (array![Complex::new(1.0, 1.0)], "f64", "F64 cannot hold 1 of 1 value"),
+    ];
+    for (array, dtype, warning) in cases {
+        sandbox.save("a.npy", array);
+        let run = sandbox.run(&format!("convert a.npy b.npy --dtype {dtype}"));
+        assert_eq!((run.status, run.stderr), (Some(0), format!("warning: 0: {warning}\n")));
+    }
+    sandbox.save("mask.npy", array![true, false]);
+    sandbox.run("convert mask.npy bytes.npy --dtype u8").succeeds();
+}
+
+#[test]
+fn a_refused_conversion_leaves_the_old_file() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("old.npy"), "old").unwrap();
+    sandbox.run("convert model.safetensors old.npy").fails(1, "npy holds one array");
+    sandbox.run("convert model.safetensors old.npy bias").fails(1, "no array \"bias\"");
+    sandbox.run("convert missing.npy old.npy").fails(1, "missing.npy");
+    sandbox.run("convert model.safetensors old.npy --format dl4j").fails(2, "possible values");
+    assert_eq!(fs::read(sandbox.path("old.npy")).unwrap(), b"old");
+
+    sandbox.run("convert model.safetensors model.xyz").fails(2, "--format");
+    sandbox.run("convert model.safetensors -").fails(2, "--format");
+}
+
+#[test]
+fn a_dash_is_standard_input_or_output() {
+    let sandbox = Sandbox::new();
+    let piped =
+        sandbox.command("convert model.safetensors - --format npz").output().unwrap().stdout;
+    sandbox.feed("diff - model.safetensors", &piped).succeeds();
+    assert_eq!(sandbox.feed("show - w -s 1,1:", &piped).succeeds(), "[5. 6.]\n");
+    assert_eq!(sandbox.feed("convert - - --format tsv", b"1.5,2.5\n").succeeds(), "1.5\t2.5\n");
+    sandbox.feed("info -", &piped[..piped.len() / 2]).fails(1, "standard input");
+}

@@ -1,0 +1,11 @@
+//! Runs the built command, as a user would.
+
+mod convert;
+mod diff;
+mod info;
+#[cfg(unix)]
+mod manual;
+mod plot;
+mod sandbox;
+mod shell;
+mod show;

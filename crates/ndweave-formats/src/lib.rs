@@ -1,0 +1,85 @@
+//! The file formats of NumPy, MXNet, ND4J and safetensors.
+//!
+//! This crate is internal and has no stable interface. [`open`] reads a file's headers alone, and
+//! checks every count against the bytes that are left. Each [`Entry`] then reads its own elements into
+//! memory that the caller allocates. No input makes it panic.
+
+mod archive;
+mod cursor;
+mod entry;
+mod error;
+mod item;
+pub mod limits;
+mod literal;
+pub mod mxnet;
+pub mod nd4j;
+pub mod nd4j_text;
+pub mod npy;
+pub mod npz;
+mod run;
+pub mod safetensors;
+mod sparse;
+
+use std::collections::BTreeMap;
+
+use ndweave_store::Source;
+
+use self::cursor::{Cursor, Member};
+pub use self::entry::Entry;
+pub use self::error::{Error, Result};
+pub use self::item::{Elements, Item};
+
+/// How many of a file's first bytes tell its format.
+pub const HEAD_LEN: usize = 1024;
+
+/// A format that was recognised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "each is described by the public `Format` of its name")]
+pub enum Kind {
+    Npy,
+    Npz,
+    NpzDeflated,
+    Safetensors,
+    Mxnet,
+    MxnetRecord,
+    Nd4j,
+    Nd4jText,
+    Dl4j,
+}
+
+/// What a file holds.
+pub struct Catalog {
+    /// Its format.
+    pub kind: Kind,
+    /// Its arrays, in order. All have names, or none has.
+    pub entries: Vec<Entry>,
+    /// Its notes, which only safetensors has.
+    pub metadata: BTreeMap<String, String>,
+}
+
+impl Catalog {
+    fn of(kind: Kind, entries: Vec<Entry>) -> Catalog {
+        Catalog { kind, entries, metadata: BTreeMap::new() }
+    }
+}
+
+/// Lists the arrays of `source`, whose first [`HEAD_LEN`] bytes are `head`. It gives `None` for a file
+/// in none of these formats. Only text is read whole, into at most `room` bytes.
+pub fn open(source: &dyn Source, head: &[u8], room: usize) -> Result<Option<Catalog>> {
+    let cursor = || Cursor::with_head(source, Member::whole(source), head);
+    Ok(Some(match head {
+        _ if npy::starts(head) => Catalog::of(Kind::Npy, npy::read_all(&mut cursor())?),
+        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::read(source)?,
+        // Before MXNet's list, whose magic number could be the length of a header.
+        _ if safetensors::starts(head) => safetensors::read(&mut cursor())?,
+        _ if mxnet::starts_list(head) => Catalog::of(Kind::Mxnet, mxnet::read_list(&mut cursor())?),
+        _ if nd4j::starts(head) => Catalog::of(Kind::Nd4j, nd4j::read_all(&mut cursor())?),
+        _ if nd4j_text::starts(head) => {
+            Catalog::of(Kind::Nd4jText, vec![nd4j_text::read(&mut cursor(), room)?])
+        }
+        _ => match mxnet::read_bare(head, &mut cursor())? {
+            Some(entry) => Catalog::of(Kind::MxnetRecord, vec![entry]),
+            None => return Ok(None),
+        },
+    }))
+}

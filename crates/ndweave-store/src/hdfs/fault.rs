@@ -1,0 +1,41 @@
+//! The client's errors, without their Java stack traces.
+
+use std::io::{self, ErrorKind};
+
+use hdfs_native::HdfsError;
+
+use crate::remote::first_line;
+
+pub(super) fn to_io(error: HdfsError) -> io::Error {
+    let denied = ErrorKind::PermissionDenied;
+    let (kind, message) = match error {
+        HdfsError::FileNotFound(_) => (ErrorKind::NotFound, "there is no such file".into()),
+        HdfsError::PermissionDenied(message) => (denied, message),
+        HdfsError::IOError(error) => {
+            // To a parser, that kind would mean a file that was cut short.
+            let kind = Some(error.kind()).filter(|&kind| kind != ErrorKind::UnexpectedEof);
+            let kind = kind.unwrap_or(ErrorKind::ConnectionAborted);
+            (kind, format!("the connection to HDFS failed: {error}"))
+        }
+        HdfsError::RPCError(class, message) | HdfsError::FatalRPCError(class, message) => {
+            let class = class.rsplit('.').next().unwrap_or_default();
+            match class {
+                // Its message spells out the token.
+                "SecretManager$InvalidToken" => (denied, "the token is wrong or expired".into()),
+                "AccessControlException" | "AuthorizationException" => (denied, message),
+                "ParentNotDirectoryException" => (ErrorKind::NotADirectory, message),
+                _ if class.contains("QuotaExceeded") => (ErrorKind::QuotaExceeded, message),
+                _ => (ErrorKind::Other, format!("{class}: {message}")),
+            }
+        }
+        HdfsError::SASLError(_) | HdfsError::GSSAPIError(..) | HdfsError::NoSASLMechanism => {
+            (denied, error.to_string())
+        }
+        HdfsError::InvalidArgument(_) | HdfsError::InvalidPath(_) | HdfsError::UrlParseError(_) => {
+            (ErrorKind::InvalidInput, error.to_string())
+        }
+        HdfsError::UnsupportedFeature(message) => (ErrorKind::Unsupported, message),
+        _ => (ErrorKind::Other, error.to_string()),
+    };
+    io::Error::new(kind, first_line(&message))
+}

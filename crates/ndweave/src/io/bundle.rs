@@ -1,0 +1,145 @@
+//! The arrays of a file.
+
+use std::collections::BTreeMap;
+
+use crate::NdArray;
+use crate::assemble::collect;
+use crate::error::{Result, failure, named};
+
+/// Arrays in order, of which all have names or none has, and notes about them.
+///
+/// ```
+/// use ndweave::{array, io::Bundle};
+///
+/// let bundle = Bundle::named([("w", array![1, 2]), ("b", array![3])]);
+/// assert_eq!(*bundle.get("b")?, bundle.arrays()[1]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Bundle {
+    arrays: Vec<NdArray>,
+    /// One for each array, or none.
+    names: Vec<String>,
+    metadata: BTreeMap<String, String>,
+}
+
+impl Bundle {
+    /// Arrays with names, which need not be distinct.
+    ///
+    /// ```
+    /// let bundle = ndweave::io::Bundle::named([("w", ndweave::array![1])]);
+    /// assert_eq!(bundle.names().unwrap(), ["w"]);
+    /// ```
+    pub fn named(
+        pairs: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<NdArray>)>,
+    ) -> Bundle {
+        let owned = pairs
+            .into_iter()
+            .map(|(name, array)| (name.as_ref().to_owned(), array.as_ref().clone()));
+        let (names, arrays) = owned.unzip();
+        Bundle { arrays, names, metadata: BTreeMap::new() }
+    }
+
+    /// Arrays without names.
+    ///
+    /// ```
+    /// assert!(ndweave::io::Bundle::unnamed([ndweave::array![1]]).names().is_none());
+    /// ```
+    pub fn unnamed(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Bundle {
+        Bundle { arrays: collect(arrays), ..Bundle::default() }
+    }
+
+    /// Adds notes, in place of any with the same keys. Only safetensors keeps them.
+    ///
+    /// ```
+    /// let bundle = ndweave::io::Bundle::default().with_metadata([("format", "pt")]);
+    /// assert_eq!(bundle.metadata()["format"], "pt");
+    /// ```
+    pub fn with_metadata(
+        mut self,
+        notes: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Bundle {
+        self.metadata.extend(
+            notes.into_iter().map(|(key, value)| (key.as_ref().into(), value.as_ref().into())),
+        );
+        self
+    }
+
+    /// The number of arrays.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::io::Bundle::unnamed([ndweave::array![1, 2]]).len(), 1);
+    /// ```
+    pub fn len(&self) -> usize {
+        self.arrays.len()
+    }
+
+    /// Whether there are no arrays.
+    ///
+    /// ```
+    /// assert!(ndweave::io::Bundle::default().is_empty());
+    /// ```
+    pub fn is_empty(&self) -> bool {
+        self.arrays.is_empty()
+    }
+
+    /// The arrays, in order.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::io::Bundle::unnamed([ndweave::array![1, 2]]).arrays()[0].size(), 2);
+    /// ```
+    pub fn arrays(&self) -> &[NdArray] {
+        &self.arrays
+    }
+
+    /// The name of each array, unless there are arrays without.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::io::Bundle::named([("", ndweave::array![1])]).names().unwrap(), [""]);
+    /// ```
+    pub fn names(&self) -> Option<&[String]> {
+        (self.names.len() == self.arrays.len()).then_some(&self.names)
+    }
+
+    /// The notes.
+    ///
+    /// ```
+    /// assert!(ndweave::io::Bundle::default().metadata().is_empty());
+    /// ```
+    pub fn metadata(&self) -> &BTreeMap<String, String> {
+        &self.metadata
+    }
+
+    /// The last array of this name. As in NumPy, `"w.npy"` finds `w` too.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is none.
+    ///
+    /// ```
+    /// let bundle = ndweave::io::Bundle::named([("w", ndweave::array![1])]);
+    /// assert_eq!(bundle.get("b").unwrap_err().to_string(), r#"get: no array is called "b", only "w""#);
+    /// ```
+    pub fn get(&self, name: &str) -> Result<&NdArray> {
+        named("get", || Ok(&self.arrays[find(self.names.iter().map(String::as_str), name)?]))
+    }
+}
+
+/// The position of the last of `names` that is `wanted`, or else that lacks only its `.npy`.
+pub(super) fn find<'a>(
+    names: impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator + Clone,
+    wanted: &str,
+) -> Result<usize> {
+    const LISTED: usize = 8;
+    let position = |wanted: &str| names.clone().rposition(|name| name == wanted);
+    position(wanted).or_else(|| position(wanted.strip_suffix(".npy")?)).ok_or_else(|| {
+        let listed: Vec<_> = names.clone().take(LISTED).map(|name| format!("{name:?}")).collect();
+        let others = match names.len() {
+            0 => "as none has a name".into(),
+            ..=LISTED => format!("only {}", listed.join(", ")),
+            count => format!("only {} and {} more", listed.join(", "), count - LISTED),
+        };
+        failure!(Index, "no array is called {wanted:?}, {others}")
+    })
+}

@@ -1,0 +1,267 @@
+//! Delimited text: its options, and the way from a file to `ndweave-csv` and back.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::path::Path;
+
+use ndweave_core::with_native;
+use ndweave_cpu::{memory, threads};
+use ndweave_csv::{Options, Resources, Writer};
+
+use super::source::{Opened, failed, save_with};
+use crate::error::{Error, Result, failure, named};
+use crate::{Context, DType, NdArray};
+
+/// Reads and writes delimited text, with one row of an array on each line.
+///
+/// Whatever is not set is worked out from the file. Where a file could mean two things, loading
+/// fails and names the option that settles it.
+///
+/// | | understood |
+/// |---|---|
+/// | text | UTF-8, or UTF-16 with a byte-order mark; LF, CRLF or CR line ends |
+/// | delimiters | comma, tab, semicolon, `\|` or runs of spaces; cells may be in double quotes |
+/// | numbers | `1.5`, `1,5`, `1.5e3`, `1,234.5`, `1.234,5`, `inf`, `Infinity`, `true`, `false` |
+/// | NaN | an empty cell, `NaN`, `NA`, `N/A`, `#N/A`, `null`, `None`, `?` and the like |
+/// | skipped | titles, a header, and units in brackets below it; lines that start with `#`, `%` or `//`; rows whose cells are all empty; separators after the last column |
+///
+/// # Examples
+///
+/// ```
+/// use ndweave::{DType::F32, io::Csv};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("towns.csv");
+/// std::fs::write(&path, "town,x,y\nAyr,1.5,2\nEly,3,4\n")?;
+/// let xy = Csv::new().header(true).columns(["x", "y"]).dtype(F32).load(&path)?;
+/// assert_eq!(xy.as_slice::<f32>()?, [1.5, 2.0, 3.0, 4.0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Csv(Options);
+
+impl Csv {
+    /// A reader that takes every column as `F64`, and works out the rest from the file.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("table.txt");
+    /// std::fs::write(&path, "1  2\n3  4\n")?;
+    /// assert_eq!(Csv::new().load(&path)?.as_slice::<f64>()?, [1.0, 2.0, 3.0, 4.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn new() -> Csv {
+        Csv::default()
+    }
+
+    /// Says whether a row of column names comes before the numbers.
+    ///
+    /// By default a row is the header if it has words and no numbers. With `true` the names may be
+    /// numbers, or stand in a comment just above the table, where NumPy's `savetxt` puts them. With
+    /// `false` there are no titles either: every row is data.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("sales.csv");
+    /// std::fs::write(&path, "shop,2023,2024\n1,50,60\n")?;
+    /// assert!(Csv::new().load(&path).is_err()); // a header, or data with a bad cell?
+    /// assert_eq!(Csv::new().header(true).load(&path)?.to_vec::<i32>()?, [1, 50, 60]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn header(self, present: bool) -> Csv {
+        Csv(Options { header: Some(present), ..self.0 })
+    }
+
+    /// Reads only the columns with these names, in this order. The others may hold any text.
+    ///
+    /// This implies a header. Letter case counts only where it tells two of its names apart. In
+    /// saving, these are the names of all the columns.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("towns.csv");
+    /// std::fs::write(&path, "Town,X,Y\nAyr,1,2\n")?;
+    /// assert_eq!(Csv::new().columns(["y", "x"]).load(&path)?.to_vec::<i32>()?, [2, 1]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn columns(self, names: impl IntoIterator<Item: AsRef<str>>) -> Csv {
+        let names = names.into_iter().map(|name| name.as_ref().to_owned()).collect();
+        Csv(Options { columns: Some(names), ..self.0 })
+    }
+
+    /// Sets the dtype of the result, `F64` by default.
+    ///
+    /// `F32` and `F64` values are the nearest to the text. Integers are exact, and may be written
+    /// as `12.0` or `1e3`. `Bool` takes 0 and 1, and complex dtypes take real numbers. A cell that
+    /// the dtype cannot hold makes [`load`](Csv::load) fail.
+    ///
+    /// ```
+    /// # use ndweave::{DType::{I32, I64}, io::Csv};
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("ids.csv");
+    /// std::fs::write(&path, "9007199254740993\n")?;
+    /// assert_eq!(Csv::new().dtype(I64).load(&path)?.item::<i64>()?, (1 << 53) + 1);
+    /// assert!(Csv::new().dtype(I32).load(&path).is_err());
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn dtype(self, dtype: DType) -> Csv {
+        Csv(Options { dtype: Some(dtype), ..self.0 })
+    }
+
+    /// Sets the character between cells: a tab, ASCII punctuation that is not part of a number or
+    /// a quote, or `' '` for runs of spaces and tabs.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("pairs.txt");
+    /// std::fs::write(&path, "1:2\n3:4\n")?;
+    /// assert_eq!(Csv::new().delimiter(':').load(&path)?.to_vec::<i32>()?, [1, 2, 3, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn delimiter(self, delimiter: char) -> Csv {
+        Csv(Options { delimiter: Some(delimiter), ..self.0 })
+    }
+
+    /// Sets the decimal mark, `'.'` or `','`. The other one may then separate thousands.
+    ///
+    /// By default the first number that can be read only one way, such as `0,5`, decides for the
+    /// file. If there is none, `1,234` is an error, and so is `1.234` between semicolons.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("prices.csv");
+    /// std::fs::write(&path, "1,234;5\n")?;
+    /// assert!(Csv::new().load(&path).is_err());
+    /// assert_eq!(Csv::new().decimal(',').load(&path)?.to_vec::<f64>()?, [1.234, 5.0]);
+    /// assert_eq!(Csv::new().decimal('.').load(&path)?.to_vec::<f64>()?, [1234.0, 5.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn decimal(self, mark: char) -> Csv {
+        Csv(Options { decimal: Some(mark), ..self.0 })
+    }
+
+    /// Reads the table at a location, onto the current context. The result has rank 2.
+    ///
+    /// # Errors
+    ///
+    /// - [`Format`](crate::ErrorKind::Format) if the file is not text, has no numbers, lacks a chosen
+    ///   column, has a row of the wrong length or a cell that the dtype cannot hold, or is
+    ///   ambiguous. The message gives the line and column, counted from 1.
+    /// - [`Value`](crate::ErrorKind::Value) if an option is invalid.
+    /// - [`Io`](crate::ErrorKind::Io) if the file cannot be read.
+    /// - [`OutOfMemory`](crate::ErrorKind::OutOfMemory) if the array doesn't fit in memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("points.csv");
+    /// std::fs::write(&path, "x,y\n1,2\n3,four\n")?;
+    /// let message = Csv::new().load(&path).unwrap_err().to_string();
+    /// assert!(message.contains(r#"line 3, column 2: "four" is not a number"#));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn load(&self, location: impl AsRef<Path>) -> Result<NdArray> {
+        named("load", || Ok(self.read(&Opened::at(location.as_ref())?, false)?.0))
+    }
+
+    /// As [`load`](Csv::load), for a table whose last column holds labels, such as class names.
+    /// Returns the other columns, and each row's label as it is written.
+    ///
+    /// # Errors
+    ///
+    /// Fails as `load` does, or if there is only one column.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("pets.csv");
+    /// std::fs::write(&path, "kg,kind\n4.5,cat\n30,dog\n")?;
+    /// let (weights, kinds) = ndweave::io::Csv::new().load_labelled(&path)?;
+    /// assert_eq!(weights, ndweave::array![[4.5], [30.0]]);
+    /// assert_eq!(kinds, ["cat", "dog"]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn load_labelled(&self, location: impl AsRef<Path>) -> Result<(NdArray, Vec<String>)> {
+        named("load_labelled", || self.read(&Opened::at(location.as_ref())?, true))
+    }
+
+    /// Writes a real array of up to two axes, a vector as a column, replacing any file there.
+    ///
+    /// Each float gets the fewest digits that read back exactly. [`columns`](Csv::columns) gives it a
+    /// header, in which a name that a spreadsheet would run as a formula gets an apostrophe in front.
+    /// The delimiter is by default a comma, or a semicolon with decimal commas.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, if the array is complex or of a higher rank, if the names are not
+    /// distinct and one for each column, or if the store fails.
+    ///
+    /// ```
+    /// # use ndweave::io::Csv;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("points.csv");
+    /// Csv::new().columns(["x", "=y"]).save(&path, ndweave::array![[0.1f32, 2.0]])?;
+    /// assert_eq!(std::fs::read_to_string(&path)?, "x,\"'=y\"\n0.1,2.0\n");
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("savetxt", "writeNumpy"))]
+    pub fn save(&self, location: impl AsRef<Path>, array: impl AsRef<NdArray>) -> Result<()> {
+        /// About what a float's digits take.
+        const CELL_BYTES: u64 = 20;
+        let array = array.as_ref();
+        let size_hint = (array.size() as u64).saturating_mul(CELL_BYTES);
+        named("save", || {
+            save_with(location.as_ref(), size_hint, |out, name| self.write(array, out, name))
+        })
+    }
+
+    /// Writes `array` to `out`, which errors call `name`.
+    pub(super) fn write(
+        &self,
+        array: &NdArray,
+        out: &mut dyn Write,
+        name: &dyn Display,
+    ) -> Result<()> {
+        let writer = Writer::new(&self.0, array.shape(), array.dtype());
+        let writer = writer.map_err(|error| refused("write", name, error))?;
+        let stored = array.to(Context::cpu())?.row_major()?;
+        let written = with_native!(array.dtype(), T => {
+            let values = &stored.buffer().host().as_slice::<T>()[stored.layout.offset..];
+            writer.write(out, &|position| ndweave_core::Native::to_number(values[position]))
+        });
+        written.map_err(|error| failed("write", name, error))
+    }
+
+    /// The numbers in a file, and its labels if it is `labelled`.
+    pub(super) fn read(&self, file: &Opened<'_>, labelled: bool) -> Result<(NdArray, Vec<String>)> {
+        let resources =
+            Resources { room: memory::room(), threads: threads::count(), ..Resources::default() };
+        let options = Options { labelled, ..self.0.clone() };
+        let parsed = ndweave_csv::read(&mut file.stream(), &options, &resources);
+        let mut parsed = parsed.map_err(|error| refused("read", file, error))?;
+        let (shape, labels) = (parsed.shape, std::mem::take(&mut parsed.labels));
+        let table =
+            with_native!(parsed.dtype, T => NdArray::from_vec(parsed.into_values::<T>(), shape));
+        Ok((table?, labels))
+    }
+}
+
+#[cold]
+fn refused(verb: &str, name: &dyn Display, error: ndweave_csv::Error) -> Error {
+    use ndweave_csv::Error::*;
+    match error {
+        Io(error) => failed(verb, name, error),
+        Options(cause) => failure!(Value, "{cause}"),
+        Format(Some(_), _) => failure!(Format, "{name}, {error}"),
+        Format(None, cause) => failure!(Format, "cannot {verb} {name}: {cause}"),
+        Unsupported(cause) => failure!(Unsupported, "cannot {verb} {name}: {cause}"),
+        OutOfMemory => failure!(OutOfMemory, "cannot {verb} {name}: {error}"),
+    }
+}
