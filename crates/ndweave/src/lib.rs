@@ -43,13 +43,13 @@ pub use ndweave_core::DType;
 pub use ndweave_core::number::{Complex, bf16, f16};
 
 pub use array::{
-    Element, Elements, ElementsMut, NdArray, Operand, Slices, Spec, arange, empty, eval, eye, full,
-    linspace, ones, scalar, wait_all, zeros,
+    Element, Elements, ElementsMut, NdArray, Operand, Slices, Spec, StridedSlice, arange, empty,
+    eval, eye, full, linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use einsum::einsum;
 pub use error::{Error, ErrorKind, Result};
-pub use math::{complex, pow, select};
+pub use math::{complex, pow, result_type, select};
 pub use order::{Side, TopK, Unique};
 pub use select::Indices;
 pub use stats::{Bins, Histogram};

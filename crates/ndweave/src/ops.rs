@@ -16,9 +16,11 @@
 use std::fmt;
 
 use ndweave_core::Op;
+use smallvec::SmallVec;
 
-use crate::array::NdArray;
+use crate::array::{NdArray, Operand};
 use crate::error::{Result, failure, named};
+use crate::graph::{Arg, common_context};
 use crate::vocabulary::Axes;
 use crate::{linalg, math};
 
@@ -38,6 +40,8 @@ pub struct Operation {
 #[derive(Clone, Copy)]
 enum Body {
     Primitive(Op),
+    /// A primitive of two operands that are first made `Bool`.
+    Logical(Op),
     /// A function of each element.
     Each(fn(&NdArray) -> Result<NdArray>),
     /// A function of each lane of one array, or of two.
@@ -52,6 +56,9 @@ const COMPOSED: &[(&str, Body)] = &[
     ("angle", Each(|a| Ok(a.angle()))),
     ("hardtanh", Each(|a| Ok(a.hard_tanh()))),
     ("identity", Each(|a| Ok(a.clone()))),
+    ("logical_and", Logical(Op::BitAnd)),
+    ("logical_or", Logical(Op::BitOr)),
+    ("logical_xor", Logical(Op::BitXor)),
     ("logical_not", Each(|a| Ok(a.logical_not()))),
     ("reciprocal", Each(|a| Ok(a.reciprocal()))),
     ("relu", Each(|a| Ok(a.relu()))),
@@ -132,6 +139,9 @@ impl Operation {
 
     /// Applies the operation to whole arrays. `pow` of a single array squares it.
     ///
+    /// Numbers are weak, as they are beside an operator. A list of arrays and numbers is one of
+    /// `&dyn Operand`.
+    ///
     /// # Errors
     ///
     /// Fails if the number of operands is wrong, or as the operation's own method does.
@@ -141,11 +151,13 @@ impl Operation {
     ///
     /// assert_eq!(ops::get("pow")?.apply([array![2, 3]])?, array![4, 9]);
     /// assert_eq!(ops::get("pow")?.apply([array![2, 3], array![3]])?, array![8, 27]);
+    /// let mixed: [&dyn ndweave::Operand; 2] = [&1, &array![2, 3]];
+    /// assert_eq!(ops::get("subtract")?.apply(mixed)?, array![-1, -2]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("exec", "execAndReturn"))]
-    pub fn apply(&self, operands: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<NdArray> {
-        self.apply_along(operands, ..)
+    pub fn apply(&self, operands: impl IntoIterator<Item: Operand>) -> Result<NdArray> {
+        self.gather(operands, None)
     }
 
     /// Applies the operation to each lane along `axes`. They make no difference to an element-wise one.
@@ -162,31 +174,48 @@ impl Operation {
     /// ```
     pub fn apply_along(
         &self,
-        operands: impl IntoIterator<Item: AsRef<NdArray>>,
+        operands: impl IntoIterator<Item: Operand>,
         axes: impl Into<Axes>,
     ) -> Result<NdArray> {
-        named(self.name, || self.run(&crate::assemble::collect(operands), &axes.into()))
+        self.gather(operands, Some(&axes.into()))
     }
 
-    fn run(&self, operands: &[NdArray], axes: &Axes) -> Result<NdArray> {
-        let elementwise = match (self.body, operands) {
-            (Lanes(body), [a]) => return body(a, axes),
-            (Pairs(body), [a, b]) => return body(a, b, axes),
-            (Each(body), [a]) => body(a)?,
-            (Primitive(Op::Pow), [a]) => a.pow(2)?,
-            (Primitive(op), _) if operands.len() == op.arity() => {
-                math::primitive(op, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?
+    #[inline]
+    fn gather<T: Operand>(
+        &self,
+        operands: impl IntoIterator<Item = T>,
+        axes: Option<&Axes>,
+    ) -> Result<NdArray> {
+        let operands: SmallVec<[_; 3]> = operands.into_iter().collect();
+        let args: SmallVec<[_; 3]> = operands.iter().map(|operand| operand.arg()).collect();
+        named(self.name, || self.run(&args, axes))
+    }
+
+    fn run(&self, operands: &[Arg<'_>], axes: Option<&Axes>) -> Result<NdArray> {
+        let array = |arg: Arg<'_>| match arg {
+            Arg::Node(node) => Ok(NdArray(node.clone())),
+            Arg::Number(_, dtype) => {
+                NdArray::from_arg(arg, (dtype, common_context(operands)?).into())
             }
+        };
+        let lanes = || axes.cloned().unwrap_or((..).into());
+        let elementwise = match (self.body, operands) {
+            (Primitive(op), _) if operands.len() == op.arity() => math::primitive(op, operands)?,
+            (Primitive(Op::Pow), &[a]) => array(a)?.pow(2)?,
+            (Logical(op), &[a, b]) => math::logical(op, &[a, b])?,
+            (Each(body), &[a]) => body(&array(a)?)?,
+            (Lanes(body), &[a]) => return body(&array(a)?, &lanes()),
+            (Pairs(body), &[a, b]) => return body(&array(a)?, &array(b)?, &lanes()),
             (body, _) => {
                 let arity = match body {
                     Primitive(op) => op.arity(),
                     Each(_) | Lanes(_) => 1,
-                    Pairs(_) => 2,
+                    Logical(_) | Pairs(_) => 2,
                 };
                 return Err(failure!(Value, "it takes {arity} operands, not {}", operands.len()));
             }
         };
-        axes.resolve(elementwise.ndim())?;
+        axes.map(|axes| axes.resolve(elementwise.ndim())).transpose()?;
         Ok(elementwise)
     }
 }

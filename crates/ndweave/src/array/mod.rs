@@ -25,6 +25,7 @@ use ndweave_core::{DType, Layout, View};
 pub use operand::{Element, Operand};
 pub(crate) use places::Places;
 pub use ranges::{arange, eye, linspace};
+pub use read::StridedSlice;
 pub(crate) use write::assignment;
 
 use crate::error::{Result, failure, named};

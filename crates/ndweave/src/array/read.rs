@@ -9,6 +9,26 @@ use crate::error::{Result, ensure, named};
 use crate::graph;
 use crate::vocabulary::Index;
 
+/// An array's elements as they lie in memory: element `index` is
+/// `values[offset + Σ index[k] * strides[k]]`. Made by [`NdArray::as_strided_slice`].
+///
+/// ```
+/// let a = ndweave::array![1, 2, 3].flip(0)?;
+/// let borrowed = a.as_strided_slice::<i32>()?;
+/// assert_eq!(borrowed.values[borrowed.offset], 3);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct StridedSlice<'a, T> {
+    /// The memory from the lowest element to the highest.
+    pub values: &'a [T],
+    /// Where the first element is.
+    pub offset: usize,
+    /// How many elements each axis moves by, which may be 0 or negative.
+    pub strides: &'a [isize],
+}
+
 impl NdArray {
     /// The only element, converted as [`cast`](NdArray::cast) does.
     ///
@@ -133,6 +153,29 @@ impl NdArray {
         named("as_slice", || {
             self.check_holds::<T>()?;
             Ok(self.0.pin(true)?.as_slice())
+        })
+    }
+
+    /// Borrows the elements in whatever layout they have, to hand them to another library.
+    ///
+    /// # Errors
+    ///
+    /// As for [`as_slice`](NdArray::as_slice).
+    ///
+    /// ```
+    /// let a = ndweave::array![[1, 2, 3], [4, 5, 6]].t();
+    /// assert_eq!(a.as_strided_slice::<i32>()?.strides, [1, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn as_strided_slice<T: Element>(&self) -> Result<StridedSlice<'_, T>> {
+        named("as_strided_slice", || {
+            self.check_holds::<T>()?;
+            let stored = self.0.pin(false)?;
+            let (layout, extent) = (&stored.layout, stored.layout.extent());
+            let (start, end) = (extent.start as usize, extent.end as usize);
+            let values = &stored.buffer().host().as_slice()[start..end];
+            let offset = if values.is_empty() { 0 } else { layout.offset - start };
+            Ok(StridedSlice { values, offset, strides: &layout.strides })
         })
     }
 

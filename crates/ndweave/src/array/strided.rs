@@ -1,6 +1,6 @@
 //! Regions given by strides: windows, and whatever the user spells out.
 
-use ndweave_core::{Layout, View, ViewAxis};
+use ndweave_core::{Dims, Layout, View, ViewAxis};
 
 use super::write::assignable;
 use super::{NdArray, Operand, Spec};
@@ -82,6 +82,9 @@ impl NdArray {
     ) -> Result<NdArray> {
         named("as_strided", || {
             let region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
+            if let Some(view) = along_axes(&region, self.shape()) {
+                return Ok(self.view(view));
+            }
             let stored = self.row_major()?;
             Ok(NdArray(Node::sharing(stored.with_layout(within(&stored.layout, &region)))))
         })
@@ -109,6 +112,10 @@ impl NdArray {
     ) -> Result<()> {
         named("set_strided", || {
             let mut region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
+            if let Some(view) = along_axes(&region, self.shape()).filter(|_| !region.may_overlap())
+            {
+                return self.set_region(&view, values);
+            }
             let lasting = drop_repeats(&mut region, values.arg(), Spec::from(&*self))?;
             drop(values);
             self.write_region(&region.shape[..].into(), lasting, true, &|layout| {
@@ -160,6 +167,32 @@ fn drop_repeats(region: &mut Layout, values: Arg<'_>, spec: Spec) -> Result<NdAr
         }
     }
     Ok(values)
+}
+
+/// `region` of an array of `shape` as a view, if each of its axes moves along one of the array's.
+/// Such a region can be had however the array is stored, and while it is pending.
+fn along_axes(region: &Layout, shape: &Shape) -> Option<View> {
+    if region.size() == 0 {
+        let axes = region.shape.iter().map(|&len| ViewAxis::repeat(len)).collect();
+        return Some(View { axes, ..View::identity(shape) });
+    }
+    let units = Layout::row_major(shape).strides;
+    let origin: Dims =
+        (units.iter().zip(shape)).map(|(&unit, len)| region.offset / unit as usize % len).collect();
+    let (mut low, mut high) = (origin.clone(), origin.clone());
+    let along = |(&len, &stride): (&usize, &isize)| {
+        if stride == 0 {
+            return Some(ViewAxis::repeat(len));
+        }
+        let axis = (0..shape.rank()).find(|&k| shape[k] > 1 && stride % units[k] == 0)?;
+        let step = stride / units[axis];
+        let end = if step < 0 { &mut low[axis] } else { &mut high[axis] };
+        *end =
+            end.checked_add_signed(step * (len as isize - 1)).filter(|&end| end < shape[axis])?;
+        Some(ViewAxis::along(axis, len, step))
+    };
+    let axes = region.shape.iter().zip(&region.strides).map(along).collect::<Option<_>>()?;
+    Some(View { origin, axes })
 }
 
 fn widen(strides: &[impl Integer]) -> Vec<i128> {

@@ -63,21 +63,23 @@ impl NdArray {
     /// ```
     #[doc(alias("assign", "fill", "putScalar", "putRow", "putColumn", "putSlice"))]
     pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
-        named("set", || {
-            let region = index.into().resolve(self.shape())?;
-            if let (Arg::Number(number, _), []) = (value.arg(), &region.axes[..])
-                && self.context().is_cpu()
-            {
-                let scalar = graph::fit(number, self.dtype())?;
-                let (buffer, layout) = graph::writable(&mut self.0, false)?;
-                buffer.host_mut().put(layout.position(&region.origin), &scalar);
-                return Ok(());
-            }
-            let job = assignment(value.arg(), &Shape(region.shape()), Spec::from(&*self))?;
-            // The value may be all that shares this array's memory.
-            drop(value);
-            self.run_into(&region, job)
-        })
+        named("set", || self.set_region(&index.into().resolve(self.shape())?, value))
+    }
+
+    #[inline]
+    pub(super) fn set_region(&mut self, region: &View, value: impl Operand) -> Result<()> {
+        if let (Arg::Number(number, _), []) = (value.arg(), &region.axes[..])
+            && self.context().is_cpu()
+        {
+            let scalar = graph::fit(number, self.dtype())?;
+            let (buffer, layout) = graph::writable(&mut self.0, false)?;
+            buffer.host_mut().put(layout.position(&region.origin), &scalar);
+            return Ok(());
+        }
+        let job = assignment(value.arg(), &Shape(region.shape()), Spec::from(&*self))?;
+        // The value may be all that shares this array's memory.
+        drop(value);
+        self.run_into(region, job)
     }
 
     /// Replaces a region by what `change` makes of it, in place where possible.

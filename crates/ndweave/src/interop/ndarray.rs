@@ -6,6 +6,7 @@ use ::ndarray::{
 use ndweave_core::Layout;
 use ndweave_cpu::Buffer;
 
+use crate::array::StridedSlice;
 use crate::array::{Element, NdArray};
 use crate::error::{Error, Result, named};
 use crate::graph::Stored;
@@ -98,15 +99,11 @@ impl NdArray {
     /// ```
     pub fn as_ndarray<T: Element>(&self) -> Result<ArrayViewD<'_, T>> {
         named("as_ndarray", || {
-            self.check_holds::<T>()?;
-            let stored = self.0.pin(false)?;
-            let (layout, extent) = (&stored.layout, stored.layout.extent());
+            let StridedSlice { values, strides, .. } = self.as_strided_slice()?;
             // `ndarray` keeps signed strides in unsigned words, and wants none for an empty array.
-            let stride = |&stride: &isize| if extent.is_empty() { 0 } else { stride as usize };
-            let strides: Vec<usize> = layout.strides.iter().map(stride).collect();
-            let values =
-                &stored.buffer().host().as_slice()[extent.start as usize..extent.end as usize];
-            ArrayView::from_shape(IxDyn(&layout.shape).strides(IxDyn(&strides)), values)
+            let stride = |&stride: &isize| if values.is_empty() { 0 } else { stride as usize };
+            let strides: Vec<usize> = strides.iter().map(stride).collect();
+            ArrayView::from_shape(IxDyn(self.shape()).strides(IxDyn(&strides)), values)
                 .map_err(Error::other)
         })
     }

@@ -65,7 +65,7 @@ binary! {
     logical_xor = BitXor, [0, 1], 2 => [true, false];
 }
 
-fn logical(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
+pub(crate) fn logical(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     let name = match op {
         Op::BitAnd => "logical_and",
         Op::BitOr => "logical_or",
@@ -204,24 +204,24 @@ pub fn complex(re: impl Operand, im: impl Operand) -> Result<NdArray> {
 /// ```
 #[doc(alias = "power")]
 pub fn pow(base: impl Operand, exponent: impl Operand) -> Result<NdArray> {
-    fn body(args: [Arg<'_>; 2]) -> Result<NdArray> {
-        // A few products are far quicker than the general power, and within 2 ULP of it.
-        let dtype = common_dtype(&args);
-        if let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] =
-            args
-            && Kind::of(dtype) == Kind::Float
-        {
-            let base = || NdArray(base.clone()).cast(dtype);
-            match f64::from_number(exponent) {
-                2.0 => return Ok(base().square()),
-                3.0 => return base().square().try_mul(base()),
-                4.0 => return Ok(base().square().square()),
-                _ => {}
-            }
+    primitive(Op::Pow, &[base.arg(), exponent.arg()])
+}
+
+pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
+    // A few products are far quicker than the general power, and within 2 ULP of it.
+    let dtype = common_dtype(args);
+    if let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
+        && Kind::of(dtype) == Kind::Float
+    {
+        let base = || NdArray(base.clone()).cast(dtype);
+        match f64::from_number(exponent) {
+            2.0 => return Ok(base().square()),
+            3.0 => return base().square().try_mul(base()),
+            4.0 => return Ok(base().square().square()),
+            _ => {}
         }
-        apply(Op::Pow, &args)
     }
-    named("pow", || body([base.arg(), exponent.arg()]))
+    apply(Op::Pow, args)
 }
 
 /// `then` where `condition` is true or non-zero, and `otherwise` elsewhere.

@@ -42,6 +42,9 @@ pub(super) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
         [Arg::Node(a), Arg::Number(number @ Number::Int(n), _)] if fit(number, common).is_err() => {
             full([], known(n > 0), (DType::Bool, a.context))?.broadcast_to(&a.shape)
         }
+        [Arg::Number(number @ Number::Int(n), _), Arg::Node(b)] if fit(number, common).is_err() => {
+            full([], known(n < 0), (DType::Bool, b.context))?.broadcast_to(&b.shape)
+        }
         // `U64` and a signed dtype meet in `F64`, which would round them.
         [Arg::Node(a), Arg::Node(b)]
             if common == DType::F64 && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer()) =>

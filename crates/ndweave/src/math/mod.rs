@@ -10,13 +10,26 @@ mod operators;
 mod reduce;
 mod unary;
 
+pub(crate) use binary::logical;
 pub use binary::{complex, pow, select};
-use ndweave_core::Op;
+use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
 
 use crate::array::NdArray;
 use crate::error::{Result, named};
 use crate::graph::{self, Arg};
+
+/// The dtype in which arrays of these two dtypes meet, by NumPy's rules.
+///
+/// ```
+/// use ndweave::DType::*;
+///
+/// assert_eq!(ndweave::result_type(U8, I8), I16);
+/// ```
+#[doc(alias = "promote_types")]
+pub fn result_type(a: DType, b: DType) -> DType {
+    ndweave_core::dtype::promote(a, b)
+}
 
 /// Applies a row of the op table, where need be in several steps.
 #[inline]
@@ -29,6 +42,7 @@ pub(crate) fn primitive(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
         (Atan2 | Hypot | LogAddExp | CopySign | NextAfter | Complex, Ok(pair)) => {
             binary::between_floats(op, pair)
         }
+        (Pow, Ok(pair)) => named("pow", || binary::power(pair)),
         _ => apply(op, args),
     }
 }

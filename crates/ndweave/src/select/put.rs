@@ -30,13 +30,30 @@ impl NdArray {
         values: impl Operand,
         axis: impl Integer,
     ) -> Result<()> {
-        named("put", || {
-            let selection = Selection::slices(
-                self.shape(),
-                &indices.to_array(self.context())?,
-                self.axis(axis)?,
-            )?;
-            self.scatter(&selection, values, Combine::Replace)
+        named("put", || self.put_points([indices], values, axis))
+    }
+
+    /// As [`put`](NdArray::put), for the slices that [`take_points`](NdArray::take_points) would read.
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, as `take_points` or `put` does.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2], [3, 4]];
+    /// a.put_points([[0, 1], [1, 0]], 0, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 0], [0, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "scatter_nd")]
+    pub fn put_points(
+        &mut self,
+        indices: impl IntoIterator<Item: Indices>,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put_points", || {
+            self.scatter(&Selection::slices(self, indices, axis)?, values, Combine::Replace)
         })
     }
 
@@ -68,12 +85,7 @@ impl NdArray {
                 DType,
                 "the sums are {sum}, which an array of {dtype} cannot hold: cast it first"
             );
-            let selection = Selection::slices(
-                self.shape(),
-                &indices.to_array(self.context())?,
-                self.axis(axis)?,
-            )?;
-            self.scatter(&selection, values, Combine::Add)
+            self.scatter(&Selection::slices(self, [indices], axis)?, values, Combine::Add)
         })
     }
 

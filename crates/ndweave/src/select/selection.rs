@@ -1,12 +1,12 @@
-//! Checked indices into one axis, and the places that they choose.
+//! Checked indices into some axes, and the places that they choose.
 
 use ndweave_core::{DType, Layout, View, ViewAxis};
 
-use super::integer_range;
+use super::{Indices, integer_range};
 use crate::array::{NdArray, Places};
 use crate::error::{Result, ensure};
 use crate::math::select;
-use crate::vocabulary::{Context, Shape};
+use crate::vocabulary::{Context, Integer, Shape};
 
 /// The elements of an array that some indices choose.
 pub(super) struct Selection {
@@ -14,23 +14,38 @@ pub(super) struct Selection {
     /// The elements that would be chosen if every index were 0.
     at_zero: View,
     axis: usize,
-    /// `I64`, counted from the start, and broadcasting to `shape`.
-    indices: NdArray,
+    /// For each axis from `axis` on: `I64`, counted from the start, and broadcasting to `shape`.
+    indices: Vec<NdArray>,
 }
 
 impl Selection {
-    /// Whole slices: the axes of `indices` take the place of `axis`.
-    pub fn slices(array: &Shape, indices: &NdArray, axis: usize) -> Result<Selection> {
+    /// Whole slices: the axes of `indices`, broadcast, take the place of as many from `axis` on.
+    pub fn slices<T: Indices>(
+        array: &NdArray,
+        indices: impl IntoIterator<Item = T>,
+        axis: impl Integer,
+    ) -> Result<Selection> {
+        let indices = indices.into_iter().map(|list| list.to_array(array.context()));
+        Selection::points(array.shape(), indices.collect::<Result<_>>()?, array.axis(axis)?)
+    }
+
+    fn points(array: &Shape, mut indices: Vec<NdArray>, axis: usize) -> Result<Selection> {
+        let count = indices.len();
+        ensure!(
+            (1..=array.rank() - axis).contains(&count),
+            Index,
+            "shape {array} cannot take {count} lists of indices from axis {axis} on"
+        );
+        let points =
+            indices.iter().try_fold(Shape::default(), |all, list| all.broadcast(list.shape()))?;
         let mut at_zero = View::identity(array);
-        at_zero.axes.remove(axis);
-        at_zero.axes.insert_many(axis, indices.shape().iter().map(|&len| ViewAxis::repeat(len)));
-        let after = std::iter::repeat_n(None, array.rank() - axis - 1);
-        Selection::new(
-            array,
-            at_zero,
-            axis,
-            &indices.arrange((0..indices.ndim()).map(Some).chain(after)),
-        )
+        at_zero.axes.drain(axis..axis + count);
+        at_zero.axes.insert_many(axis, points.iter().map(|&len| ViewAxis::repeat(len)));
+        for list in &mut indices {
+            let after = std::iter::repeat_n(None, array.rank() - axis - count);
+            *list = list.arrange((0..list.ndim()).map(Some).chain(after));
+        }
+        Selection::new(array, at_zero, axis, &indices)
     }
 
     /// Single elements: each lane along `axis` has indices of its own.
@@ -44,31 +59,40 @@ impl Selection {
             "indices of shape {} must have the rank of shape {array}, and broadcast with it but for axis {axis}",
             indices.shape()
         );
-        Selection::new(array, View::broadcast(&lanes, &shape?), axis, indices)
+        Selection::new(array, View::broadcast(&lanes, &shape?), axis, std::slice::from_ref(indices))
     }
 
-    fn new(array: &Shape, at_zero: View, axis: usize, indices: &NdArray) -> Result<Selection> {
-        let (shape, len) = (Shape(at_zero.shape()).checked()?, array[axis] as i128);
-        let (least, greatest) = integer_range(indices)?.map_or((0, -1), |range| range.into_inner());
-        let index = if greatest >= len { greatest } else { least };
-        ensure!(
-            -len <= least && greatest < len,
-            Index,
-            "index {index} is out of range for axis {axis} of shape {array}"
-        );
-        let mut indices = indices.cast(DType::I64);
-        if least < 0 {
-            indices = select(indices.less(0)?, indices.try_add(array[axis])?, indices)?;
-        }
-        Ok(Selection { shape, at_zero, axis, indices })
+    fn new(array: &Shape, at_zero: View, axis: usize, indices: &[NdArray]) -> Result<Selection> {
+        let shape = Shape(at_zero.shape()).checked()?;
+        let indices = indices.iter().zip(axis..).map(|(list, axis)| checked(list, array, axis));
+        Ok(Selection { shape, at_zero, axis, indices: indices.collect::<Result<_>>()? })
     }
 
     /// The places of the elements, of which there must be some, in an array stored as `layout`.
     pub fn places(&self, layout: &Layout, context: Context) -> Result<Places> {
-        let shift = match layout.strides[self.axis] {
-            1 => self.indices.clone(),
-            stride => self.indices.try_mul(stride)?,
+        let shift_along = |(list, axis): (&NdArray, usize)| match layout.strides[axis] {
+            1 => list.to(context),
+            stride => list.try_mul(stride)?.to(context),
         };
-        Places::shifted(&layout.view(&self.at_zero), &shift.to(context)?)
+        let shifts = self.indices.iter().zip(self.axis..).map(shift_along);
+        let shift = shifts.reduce(|a, b| a?.try_add(b?)).expect("there is a list of indices")?;
+        Places::shifted(&layout.view(&self.at_zero), &shift)
     }
+}
+
+/// `indices` as `I64` counted from the start, if all are within `axis` of `array`.
+fn checked(indices: &NdArray, array: &Shape, axis: usize) -> Result<NdArray> {
+    let len = array[axis] as i128;
+    let (least, greatest) = integer_range(indices)?.map_or((0, -1), |range| range.into_inner());
+    let index = if greatest >= len { greatest } else { least };
+    ensure!(
+        -len <= least && greatest < len,
+        Index,
+        "index {index} is out of range for axis {axis} of shape {array}"
+    );
+    let indices = indices.cast(DType::I64);
+    if least >= 0 {
+        return Ok(indices);
+    }
+    select(indices.less(0)?, indices.try_add(array[axis])?, indices)
 }

@@ -20,13 +20,28 @@ impl NdArray {
     /// ```
     #[doc(alias("getRows", "getColumns", "index_select"))]
     pub fn take(&self, indices: impl Indices, axis: impl Integer) -> Result<NdArray> {
-        named("take", || {
-            self.gather(&Selection::slices(
-                self.shape(),
-                &indices.to_array(self.context())?,
-                self.axis(axis)?,
-            )?)
-        })
+        named("take", || self.take_points([indices], axis))
+    }
+
+    /// As [`take`](NdArray::take), with a list of indices for each of several axes from `axis` on:
+    /// NumPy's `a[:, rows, columns]`. The lists broadcast, and their axes take the place of those.
+    ///
+    /// # Errors
+    ///
+    /// Fails as `take` does, if the lists don't broadcast, or if there are none or too many.
+    ///
+    /// ```
+    /// let a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(a.take_points([[0, 1], [-1, 0]], 0)?, ndweave::array![3, 4]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "gather_nd")]
+    pub fn take_points(
+        &self,
+        indices: impl IntoIterator<Item: Indices>,
+        axis: impl Integer,
+    ) -> Result<NdArray> {
+        named("take_points", || self.gather(&Selection::slices(self, indices, axis)?))
     }
 
     /// From each lane along `axis`, the elements at that lane of `indices`.

@@ -58,6 +58,19 @@ impl Context {
         named("Context::gpu", || crate::backend::open(number))
     }
 
+    /// The number that [`gpu`](Context::gpu) was given, unless this is the CPU.
+    ///
+    /// ```
+    /// assert_eq!(ndweave::Context::cpu().gpu_number(), None);
+    /// ```
+    pub fn gpu_number(self) -> Option<usize> {
+        match self.0 {
+            Device::Cpu => None,
+            #[cfg(feature = "cuda")]
+            Device::Gpu(card) => Some(card.number()),
+        }
+    }
+
     /// The context in which this thread's constructors and loaders put arrays.
     ///
     /// ```
@@ -115,10 +128,9 @@ impl Context {
 
 impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Device::Cpu => f.pad("cpu"),
-            #[cfg(feature = "cuda")]
-            Device::Gpu(card) => f.pad(&format!("gpu({})", card.number())),
+        match self.gpu_number() {
+            None => f.pad("cpu"),
+            Some(number) => f.pad(&format!("gpu({number})")),
         }
     }
 }
