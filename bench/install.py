@@ -22,6 +22,7 @@ FILE_PEERS: dict[str, dict[str, str]] = {
     "pandas": {"pandas": "3.1.2", "pyarrow": "27.0.0"},
     "polars": {"polars": "2.2.0"},
 }
+PYTHON_PEERS = {"numpy": PEERS["numpy"], "dask": {"dask": "2026.11.0", "distributed": "2026.11.0"}}
 # These are not installed, since the right build of each depends on the machine's driver.
 GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
 
@@ -48,13 +49,23 @@ def python_peers(venv: Path, peers: list[str]) -> Path:
     if not (venv / "bin" / "pip").exists():
         output_of(sys.executable, "-m", "venv", venv)
     # NumPy makes the inputs and the reference results, even when it isn't timed.
-    needs = PEERS | FILE_PEERS
+    needs = PEERS | FILE_PEERS | PYTHON_PEERS
     pins = {name: version for peer in ["numpy", *peers] for name, version in needs[peer].items()}
     wanted = [f"{name}=={version}" for name, version in pins.items()]
     if not all(is_installed(venv, name, version) for name, version in pins.items()):
         print(f"Installing {' '.join(wanted)} into {venv}", file=sys.stderr)
         output_of(python, "-m", "pip", "install", *wanted)
     return python
+
+
+def own_package() -> None:
+    """Builds the Python package with default release flags, and installs it in this Python."""
+    print("Building and installing the Python package", file=sys.stderr)
+    output_of(sys.executable, "-m", "pip", "install", "--no-deps", ROOT, env=default_flags())
+
+
+def default_flags() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not name.endswith("RUSTFLAGS")}
 
 
 def is_installed(venv: Path, name: str, version: str) -> bool:
@@ -64,7 +75,7 @@ def is_installed(venv: Path, name: str, version: str) -> bool:
 
 def rust_worker(*cargo_options: str) -> Path:
     """Builds the Rust worker with default release flags, and returns its path."""
-    env = {name: value for name, value in os.environ.items() if not name.endswith("RUSTFLAGS")}
+    env = default_flags()
     command = "cargo build --release -p ndweave-bench --message-format json-render-diagnostics"
     messages = map(json.loads, output_of(*command.split(), *cargo_options, env=env).splitlines())
     return next(Path(path) for message in messages if (path := message.get("executable")))

@@ -13,7 +13,12 @@ import install
 
 SHRINKS = [4**power for power in range(7)]
 GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
-PEERS = {"cpu": list(install.PEERS), "files": list(install.FILE_PEERS), "gpu": install.GPU_PEERS}
+PEERS = {
+    "cpu": list(install.PEERS),
+    "files": list(install.FILE_PEERS),
+    "python": list(install.PYTHON_PEERS),
+    "gpu": install.GPU_PEERS,
+}
 
 
 def parse_options() -> argparse.Namespace:
@@ -26,9 +31,11 @@ def parse_options() -> argparse.Namespace:
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
     add("--json", type=Path, help="where the results are written")
     add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
+    add = parser.add_mutually_exclusive_group().add_argument
     add("--files", action="store_true", help="time the loading of large files instead")
-    add = parser.add_argument_group("on a GPU").add_argument
+    add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
+    add = parser.add_argument_group("on a GPU").add_argument
     add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
     add("--seconds", type=float, help="stop after this long, and report the rows that are done")
     add("--peer-device", choices=["cuda", "cpu"], help="cpu tries the benchmark out without a card")
@@ -38,9 +45,7 @@ def parse_options() -> argparse.Namespace:
     for name, default in GPU_DEFAULTS.items():
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
-    if options.gpu and options.files:
-        parser.error("--files does not run on a GPU")
-    options.mode = "gpu" if options.gpu else "files" if options.files else "cpu"
+    options.mode = next((m for m in ("files", "python", "gpu") if getattr(options, m)), "cpu")
     known = PEERS[options.mode]
     names = known if options.peers is None else options.peers.split(",")
     if unknown := [name for name in names if name not in known]:
@@ -93,6 +98,20 @@ def compare_on_files(options: argparse.Namespace) -> None:
     publish(file_report.markdown(run), file_report.json(run), options.json)
 
 
+def compare_from_python(options: argparse.Namespace) -> None:
+    enter_venv(options)
+    install.own_package()
+    import python_measure
+    import rows
+
+    names = [name for name in options.rows if name != "dask"]
+    chosen = rows.select(names, rows.FAMILIES) if names or not options.rows else []
+    with_dask = "dask" in options.peers and ("dask" in options.rows or not options.rows)
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    run = python_measure.run(chosen, with_dask, rust_worker(options), options.quick)
+    publish(python_measure.markdown(run), python_measure.json(run), options.json)
+
+
 def compare_on_gpu(options: argparse.Namespace) -> None:
     if not all(map(find_spec, ["numpy", "scipy"])):
         raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
@@ -117,7 +136,12 @@ def compare_on_gpu(options: argparse.Namespace) -> None:
 
 def main() -> None:
     options = parse_options()
-    compare = {"cpu": compare_on_cpu, "files": compare_on_files, "gpu": compare_on_gpu}
+    compare = {
+        "cpu": compare_on_cpu,
+        "files": compare_on_files,
+        "python": compare_from_python,
+        "gpu": compare_on_gpu,
+    }
     compare[options.mode](options)
 
 

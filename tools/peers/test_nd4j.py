@@ -91,7 +91,12 @@ def test_we_write_its_bytes(nd4j: Nd4j, tmp_path: Path, name: str) -> None:
 def test_we_read_its_views(nd4j: Nd4j, tmp_path: Path, how: str) -> None:
     cube = counting(2, 3, 4, dtype="float64")
     assert_same(ours.read(nd4j.write(tmp_path, cube, how)), VIEWS[how](cube))
-    assert_same(ours.read(nd4j.write_text(tmp_path, cube, how)), VIEWS[how](cube))
+    text = nd4j.write_text(tmp_path, cube, how)
+    if how == "transposed":
+        # ND4J prints some rows of this view as `[]`.
+        assert "it has 12 values" in ours.refusal_to_read(text)
+    else:
+        assert_same(ours.read(text), VIEWS[how](cube))
 
 
 def test_we_read_arrays_that_follow_one_another(nd4j: Nd4j, tmp_path: Path) -> None:

@@ -115,7 +115,7 @@ def test_an_npz_with_no_members(tmp_path: Path) -> None:
 
 @pytest.mark.parametrize(
     ("dtype", "cause"),
-    [("O", "object"), ("U3", "U3"), ("M8[s]", "M8"), ("f4,i4", "f0"), ("longdouble", "f16")],
+    [("O", "object"), ("U3", "U3"), ("M8[s]", "M8"), ("f4,i4", "records"), ("longdouble", "f16")],
 )
 def test_we_refuse_other_dtypes_by_name(tmp_path: Path, dtype: str, cause: str) -> None:
     assert cause in ours.refusal_to_read(save(tmp_path, np.zeros(2, dtype)))

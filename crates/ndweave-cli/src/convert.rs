@@ -9,6 +9,7 @@ use ndweave::DType::{self, *};
 use ndweave::NdArray;
 use ndweave::io::{Bundle, Format};
 
+use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail, warn};
 use crate::input::{Input, Item};
 use crate::output::{self, is_standard};
@@ -52,6 +53,8 @@ pub struct Convert {
     /// Cast every array to this dtype
     #[arg(long, ignore_case = true, value_parser = one_of(DTYPES.into()))]
     dtype: Option<DType>,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 fn writable_formats() -> Vec<(&'static str, Format)> {
@@ -72,7 +75,13 @@ fn one_of<T: Copy + Send + Sync + 'static>(
 impl Convert {
     pub fn run(self) -> Result<()> {
         let format = self.format()?;
-        let input = Input::open(&self.input)?;
+        let mut input = Input::open(&self.input, &self.dialect)?;
+        // `F64` would round the longest integers. If the text has other numbers, they are cast.
+        if let (Some(Format::Csv), Some(dtype @ (I64 | U64)), false) =
+            (input.format(), self.dtype, is_standard(&self.input))
+        {
+            input = Input::table(&self.input, &self.dialect.csv().dtype(dtype)).unwrap_or(input);
+        }
         let items = input.choose(&self.names)?;
         if items.len() > 1 && !holds_several(format) {
             let (title, contents) = (&input.title, input.contents());
@@ -173,6 +182,15 @@ fn losses(bundle: &Bundle, format: Format) -> Vec<String> {
 fn spoilt(before: &NdArray, after: &NdArray) -> ndweave::Result<usize> {
     let mut spoilt = match after.dtype() {
         Bool => return Ok(0),
+        // The greatest of these integers compares equal to the float above it.
+        dtype @ (I64 | U64) if !is_integer(before.dtype()) => {
+            let beyond = before.real().cast(F64).greater_equal(2f64.powi(if dtype == I64 {
+                63
+            } else {
+                64
+            }))?;
+            after.not_equal(before.real().trunc())?.try_bitor(beyond)?
+        }
         dtype if is_integer(dtype) => after.not_equal(before.real().trunc())?,
         _ => before.isfinite().try_bitand(after.isfinite().try_not()?)?,
     };

@@ -8,6 +8,7 @@ use ndweave::DType::{BF16, C64, C128, F16, F32, F64};
 use ndweave::NdArray;
 
 use crate::compare::{Mismatches, Tolerance};
+use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input::{Input, Item};
 use crate::output::{is_standard, print};
@@ -33,6 +34,8 @@ pub struct Diff {
     /// Let arrays of different dtypes match
     #[arg(long)]
     ignore_dtype: bool,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {
@@ -45,7 +48,10 @@ impl Diff {
         if is_standard(&self.a) && is_standard(&self.b) {
             return Err(Error::Usage("only one of the files can be standard input".to_owned()));
         }
-        let lines = self.differences(&Input::open(&self.a)?, &Input::open(&self.b)?)?;
+        let lines = self.differences(
+            &Input::open(&self.a, &self.dialect)?,
+            &Input::open(&self.b, &self.dialect)?,
+        )?;
         if lines.is_empty() {
             return Ok(());
         }

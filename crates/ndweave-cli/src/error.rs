@@ -46,9 +46,9 @@ impl From<ndweave::Error> for Error {
     }
 }
 
-/// The library's message, without the name of the Rust function that it starts with.
+/// The library's message, without the Rust function that it starts with, and with flags for options.
 pub fn explain(error: &ndweave::Error) -> String {
-    let message = error.to_string();
+    let message = error.to_string().replace("`Csv::", "`--");
     let in_path = |c: char| c.is_ascii_alphabetic() || matches!(c, '_' | ':');
     match message.split_once(": ") {
         Some((function, rest)) if function.chars().all(in_path) => rest.to_owned(),

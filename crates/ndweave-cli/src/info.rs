@@ -9,6 +9,7 @@ use indicatif::HumanBytes;
 use ndweave::Shape;
 use serde::Serialize;
 
+use crate::dialect::Dialect;
 use crate::error::{Error, Result};
 use crate::input::{Input, Item};
 use crate::output::print;
@@ -31,6 +32,8 @@ pub struct Info {
     /// List names, shapes and dtypes without reading the values
     #[arg(long)]
     no_stats: bool,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 #[derive(Serialize)]
@@ -77,7 +80,7 @@ impl Info {
     }
 
     fn describe(&self, file: &Path) -> Result<FileReport> {
-        let input = Input::open(file)?;
+        let input = Input::open(file, &self.dialect)?;
         let mut arrays: Vec<_> = input.items.iter().map(ArrayReport::new).collect();
         if !self.no_stats {
             let progress = Progress::bar("Reading", input.items.iter().map(Item::bytes));

@@ -5,9 +5,10 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
-use ndweave::io::{Bundle, Format, Reader};
+use ndweave::io::{Bundle, Csv, Format, Reader};
 use ndweave::{DType, NdArray, Shape};
 
+use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail};
 use crate::output::is_standard;
 use crate::progress::Progress;
@@ -27,6 +28,8 @@ enum Source {
     File(Reader),
     /// A stream cannot be read in parts, so it is held whole.
     Stream(Bundle),
+    /// Delimited text that was read as the flags said.
+    Table(NdArray),
 }
 
 /// One array of a file, not yet read.
@@ -49,13 +52,23 @@ impl Item {
 }
 
 impl Input {
-    pub fn open(location: &Path) -> Result<Input> {
-        if is_standard(location) {
-            return Input::standard();
+    pub fn open(location: &Path, dialect: &Dialect) -> Result<Input> {
+        match is_standard(location) {
+            true if dialect.is_given() => {
+                return Input::table(Path::new("/dev/stdin"), &dialect.csv());
+            }
+            true => return Input::standard(),
+            false => {}
         }
         let title = location.display().to_string();
         let _progress = Progress::spinner("Opening");
-        let reader = Reader::open(location)?;
+        let reader = Reader::open(location);
+        // The flags are not for a binary file, such as the other side of a `diff`.
+        if dialect.is_given() && !reader.as_ref().is_ok_and(|reader| reader.format() != Format::Csv)
+        {
+            return Input::table(location, &dialect.csv());
+        }
+        let reader = reader?;
         let items = reader.entries().iter().enumerate().map(|(position, entry)| Item {
             position,
             name: entry.name.clone(),
@@ -63,6 +76,17 @@ impl Input {
             dtype: entry.dtype,
         });
         Ok(Input { title, items: items.collect(), source: Source::File(reader) })
+    }
+
+    pub fn table(location: &Path, csv: &Csv) -> Result<Input> {
+        let table = csv.load(location)?;
+        let item =
+            Item { position: 0, name: None, shape: table.shape().clone(), dtype: table.dtype() };
+        Ok(Input {
+            title: location.display().to_string(),
+            items: vec![item],
+            source: Source::Table(table),
+        })
     }
 
     fn standard() -> Result<Input> {
@@ -82,12 +106,15 @@ impl Input {
         match &self.source {
             Source::File(reader) => Some(reader.format()),
             Source::Stream(_) => None,
+            Source::Table(_) => Some(Format::Csv),
         }
     }
 
     pub fn metadata(&self) -> &BTreeMap<String, String> {
+        static NONE: BTreeMap<String, String> = BTreeMap::new();
         match &self.source {
             Source::File(reader) => reader.metadata(),
+            Source::Table(_) => &NONE,
             Source::Stream(bundle) => bundle.metadata(),
         }
     }
@@ -133,13 +160,14 @@ impl Input {
         Ok(match &self.source {
             Source::File(reader) => reader.read_at(item.position)?,
             Source::Stream(bundle) => bundle.arrays()[item.position].clone(),
+            Source::Table(table) => table.clone(),
         })
     }
 
     pub fn read_rows(&self, item: &Item, rows: Range<usize>) -> Result<NdArray> {
         Ok(match &self.source {
             Source::File(reader) => reader.read_rows(item.position, rows)?,
-            Source::Stream(bundle) => bundle.arrays()[item.position].slice(rows)?,
+            _ => self.read(item)?.slice(rows)?,
         })
     }
 }

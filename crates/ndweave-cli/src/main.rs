@@ -4,6 +4,7 @@
 
 mod compare;
 mod convert;
+mod dialect;
 mod diff;
 mod error;
 mod info;

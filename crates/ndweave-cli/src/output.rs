@@ -58,6 +58,10 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         // A device or a pipe is written to, never replaced.
         return fs::write(path, content);
     }
+    if old.is_some() {
+        // A rename needs no right to the file, and would replace one that is read-only.
+        fs::File::options().write(true).open(path)?;
+    }
     // This follows links, so that they stay links.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     // Opening the file ourselves gives it the usual permissions rather than private ones.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
+use crate::dialect::Dialect;
 use crate::error::{Result, fail};
 use crate::input::{Input, Item};
 use crate::output::print;
@@ -29,11 +30,13 @@ pub struct Show {
     /// Print exactly this many decimals
     #[arg(long, value_name = "DECIMALS")]
     precision: Option<u8>,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 impl Show {
     pub fn run(self) -> Result<()> {
-        let input = Input::open(&self.file)?;
+        let input = Input::open(&self.file, &self.dialect)?;
         let items = input.choose(self.name.as_slice())?;
         if let [item] = items[..] {
             return print(format_args!("{}\n", self.values(&input, item)?));

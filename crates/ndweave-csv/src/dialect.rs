@@ -23,11 +23,39 @@ pub(crate) fn delimiter(text: &str, is_last: bool, mark: Option<Mark>) -> Result
             best = (candidate, score);
         }
     }
+    if best.0 == Delimiter::SPACES {
+        check_tabs(&sample(Delimiter::TAB)?)?;
+    }
     match best.0 {
         best @ (Delimiter::COMMA | Delimiter::SPACES) => {
             unless_in_numbers(best, &sample(best)?, mark)
         }
         best => Ok(best),
+    }
+}
+
+/// `text` with the spaces that may group its thousands made into ones that can.
+fn grouped(text: &str) -> String {
+    text.trim().replace(' ', "\u{a0}")
+}
+
+/// Refuses rows such as `1 234.5⇥6`, where the tabs alone would give an even table.
+fn check_tabs(rows: &[Row]) -> Result<(), Stop> {
+    let has_numbers = |row: &Row| {
+        let is_value =
+            |cell: &str| !matches!(Class::of(&grouped(cell)), Class::Word | Class::Spoilt);
+        row.cells.iter().all(|cell| is_value(cell))
+    };
+    let data = &rows[rows.iter().position(has_numbers).unwrap_or(rows.len())..];
+    let is_even = data
+        .iter()
+        .all(|row| row.filled() > 1 && row.cells.len() == data[0].cells.len() && has_numbers(row));
+    match data.iter().find(|row| is_even && row.cells.iter().any(|cell| cell.contains(' '))) {
+        Some(row) => {
+            let cause = "spaces may separate its cells or its thousands; set `Csv::delimiter` to ' ' for cells";
+            Err(Stop::at(row, 0, cause))
+        }
+        None => Ok(()),
     }
 }
 
@@ -41,8 +69,7 @@ fn unless_in_numbers(
     let (above, data) = rows.split_at(rows.iter().position(Row::is_clean).unwrap_or(rows.len()));
     let names = above.last().map(|row| row.cells.len());
     let is_one_number = |row: &Row| {
-        row.text.len() <= cell::MAX_NUMBER
-            && Class::of(&row.text.trim().replace(' ', "\u{a0}")) != Class::Spoilt
+        row.text.len() <= cell::MAX_NUMBER && Class::of(&grouped(row.text)) != Class::Spoilt
     };
     let Some(row) = data.iter().find(|row| row.filled() > 1) else { return Ok(delimiter) };
     if names > Some(1) || !data.iter().all(is_one_number) {
@@ -51,9 +78,17 @@ fn unless_in_numbers(
         return Ok(Delimiter::TAB);
     }
     let has_one_name = names == Some(1) && !data[0].after_gap;
-    let is_padded = |cell: &str| cell.len() > 1 && cell.starts_with('0') && cell::is_digits(cell);
+    // Nobody writes `05` or `25E-03` for a number of its own.
+    let is_padded = |cell: &str| match cell.split_once(['e', 'E']) {
+        Some((digits, _)) => digits.len() > 1 && cell::is_digits(digits),
+        None => cell.len() > 1 && cell.starts_with('0') && cell::is_digits(cell),
+    };
     let has_padding = data.iter().flat_map(|row| &row.cells[1..]).any(|cell| is_padded(cell));
-    let in_thousands = data.iter().all(|row| cell::plain(row.text.trim(), Mark::Point).is_some());
+    // `1 234.5` is far more often two numbers than one, but `1 234,5` is not.
+    let in_thousands = data.iter().all(|row| match delimiter {
+        Delimiter::COMMA => cell::plain(row.text.trim(), Mark::Point).is_some(),
+        _ => row.text.contains(',') && cell::plain(&grouped(row.text), Mark::Comma).is_some(),
+    });
     if !(has_one_name || has_padding || in_thousands) {
         return Ok(delimiter);
     }

@@ -160,11 +160,15 @@ impl<'a> Rows<'a> {
         let text = ["#", "%", "//"].iter().find_map(|marker| line.strip_prefix(marker))?;
         let first_len = line.bytes().position(|b| self.delimiter.matches(b)).unwrap_or(line.len());
         let first = line[..first_len].trim_end();
-        // A spreadsheet shows `####` for a number that is too wide for its column.
+        // A spreadsheet shows `####` for a number that is too wide for its column, and its `#N/A` is
+        // another word in each language.
+        let (rest, is_spaced) = (&line[first_len..], self.delimiter == Delimiter::SPACES);
+        let shouts = |c: char| c == '#' || c.is_uppercase() && !is_spaced;
         let overflowed = first.len() > 2
-            && first.bytes().all(|b| b == b'#')
-            && line[first_len..].contains(|c: char| c.is_ascii_digit())
-            && !line.contains(char::is_alphabetic);
+            && first.starts_with('#')
+            && first.chars().all(shouts)
+            && rest.contains(|c: char| c.is_ascii_digit() || c == '#' && !is_spaced)
+            && !rest.contains(char::is_alphabetic);
         let is_label = self.labelled && first_len < line.len() && !text.starts_with(' ');
         // The marker may also be the delimiter, after an empty cell.
         let is_cell = first.is_empty() || overflowed || is_label;

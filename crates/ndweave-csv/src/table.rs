@@ -61,9 +61,7 @@ impl Table {
         }
         let (first, below) = body.split_first().ok_or_else(no_numbers)?;
         let header_is_settled = header.is_some() || has_header.is_some();
-        if !header_is_settled
-            && (counts_columns(first, below.first()) || alone_is_quoted(first, below))
-        {
+        if !header_is_settled && (heads_a_frame(first, below) || alone_is_quoted(first, below)) {
             let cause = "this row may be data or column names; set `Csv::header` to say which";
             return Err(Stop::at(first, 0, cause));
         }
@@ -205,14 +203,28 @@ fn is_units(row: &Row) -> bool {
     row.count(Class::Word) > 0 && row.cells.iter().all(|cell| cell.is_empty() || bracketed(cell))
 }
 
-/// Whether a row is what pandas writes for unnamed columns: `,0,1`, or `0,1,2` above decimals.
-fn counts_columns(row: &Row, below: Option<&Row>) -> bool {
-    let Some(below) = below else { return false };
-    let (numbers, stands_out) = match &row.cells[..] {
-        [index, rest @ ..] if index.is_empty() => (rest, !rest.is_empty() && below.cells[0] == "0"),
-        all => (all, all.len() > 2 && below.cells.iter().all(|cell| cell.contains(['.', ',']))),
+/// Whether a row is what pandas and R write for columns that are named by numbers: `0,1,2` above
+/// decimals, or `,2023,2024` above an index and decimals.
+fn heads_a_frame(row: &Row, below: &[Row]) -> bool {
+    let is_whole = |cell: &str| !cell.is_empty() && cell::is_digits(cell.trim_start_matches('-'));
+    let has_index = row.cells[0].is_empty() && below.iter().all(|row| is_whole(&row.cells[0]));
+    let first = usize::from(has_index);
+    let names = &row.cells[first..];
+    if below.is_empty() || names.is_empty() || !names.iter().all(|name| is_whole(name)) {
+        return false;
+    }
+    // They write `2.0` in a column of floats, so one with `2` beside `0.5` came from elsewhere.
+    let has = |column: usize, test: &dyn Fn(&str) -> bool| {
+        below.iter().any(|row| row.cells.get(column).is_some_and(|cell| test(cell)))
     };
-    stands_out && numbers.iter().enumerate().all(|(i, cell)| *cell == i.to_string())
+    let mut floats =
+        (first..row.cells.len()).filter(|&k| has(k, &|cell| cell.contains(['.', ',']))).peekable();
+    let has_floats = floats.peek().is_some() && floats.all(|column| !has(column, &is_whole));
+    let counts = names.iter().enumerate().all(|(i, name)| *name == i.to_string());
+    match has_index {
+        true => has_floats || counts && below[0].cells[0] == "0",
+        false => has_floats && counts && names.len() > 1,
+    }
 }
 
 /// Whether a row is like R's `"2023","2024"`: whole numbers in quotes, above rows that have none.

@@ -71,7 +71,7 @@ pub fn open(source: &dyn Source, head: &[u8], room: usize) -> Result<Option<Cata
         _ if npy::starts(head) => Catalog::of(Kind::Npy, npy::read_all(&mut cursor())?),
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => archive::read(source)?,
         // Before MXNet's list, whose magic number could be the length of a header.
-        _ if safetensors::starts(head) => safetensors::read(&mut cursor())?,
+        [_, _, _, _, 0, ..] if safetensors::starts(head) => safetensors::read(&mut cursor())?,
         _ if mxnet::starts_list(head) => Catalog::of(Kind::Mxnet, mxnet::read_list(&mut cursor())?),
         _ if nd4j::starts(head) => Catalog::of(Kind::Nd4j, nd4j::read_all(&mut cursor())?),
         _ if nd4j_text::starts(head) => {
@@ -79,6 +79,8 @@ pub fn open(source: &dyn Source, head: &[u8], room: usize) -> Result<Option<Cata
         }
         _ => match mxnet::read_bare(head, &mut cursor())? {
             Some(entry) => Catalog::of(Kind::MxnetRecord, vec![entry]),
+            // A header of 4 GiB or more is refused, but an old record can look like one.
+            None if safetensors::starts(head) => safetensors::read(&mut cursor())?,
             None => return Ok(None),
         },
     }))

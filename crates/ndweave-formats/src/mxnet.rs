@@ -102,13 +102,19 @@ fn read_record(cursor: &mut Cursor<'_>) -> Result<Entry> {
     let run = |cursor: &mut Cursor<'_>, (dtype, shape): (DType, &Dims)| {
         cursor.run(dtype, shape.iter().product::<usize>() as u64, Endian::Little)
     };
-    let Some(stored_shape) = stored_shape else {
+    let Some(mut stored_shape) = stored_shape else {
         return Ok(Entry::dense(run(cursor, (dtype, &shape))?, Layout::row_major(&shape)));
     };
 
     let index_arrays: Vec<_> = (0..storage)
         .map(|_| Ok((read_dtype(cursor)?, read_shape(cursor)?)))
         .collect::<Result<_>>()?;
+    // MXNet writes the stored shape before it waits for an array that is still being computed.
+    if let (Some(stale @ 0), [.., (_, indices)]) = (stored_shape.first_mut(), &index_arrays[..]) {
+        *stale = indices.iter().product();
+        stored_shape =
+            entry::shape(&stored_shape.iter().map(|&len| len as i64).collect::<Vec<_>>())?;
+    }
     let values = run(cursor, (dtype, &stored_shape))?;
     let runs: Vec<_> = index_arrays
         .iter()

@@ -229,7 +229,11 @@ fn header(item: &Item<'_>) -> Result<Vec<u8>> {
     let Some(&(_, name, flags)) = DTYPES.iter().find(|(dtype, ..)| *dtype == item.dtype) else {
         fail!(Unsupported, "ND4J has no complex dtypes: save {} as .npz", item.dtype);
     };
-    let layout = Layout::row_major(item.shape);
+    let mut layout = Layout::row_major(item.shape);
+    // ND4J gives a row vector unit strides.
+    if let [1, _] = item.shape {
+        layout.strides[0] = 1;
+    }
     let mut info = vec![item.shape.len() as i64];
     info.extend(item.shape.iter().map(|&len| len as i64));
     let step = i64::from(layout.size() > 0);

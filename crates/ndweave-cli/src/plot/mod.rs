@@ -13,6 +13,7 @@ use clap::{Args, ValueEnum, ValueHint, value_parser};
 
 use self::figure::Figure;
 use self::values::Values;
+use crate::dialect::Dialect;
 use crate::error::{Error, Result, fail};
 use crate::input::Input;
 use crate::output::{self, is_standard};
@@ -40,6 +41,8 @@ pub struct Plot {
     /// Draw a histogram with this many bars
     #[arg(long, value_parser = value_parser!(u16).range(1..=500))]
     bins: Option<u16>,
+    #[command(flatten)]
+    dialect: Dialect,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -52,7 +55,7 @@ enum Kind {
 impl Plot {
     pub fn run(self) -> Result<()> {
         self.check()?;
-        let svg = self.draw(&Input::open(&self.file)?)?;
+        let svg = self.draw(&Input::open(&self.file, &self.dialect)?)?;
         if is_standard(&self.output) {
             return output::print(svg);
         }

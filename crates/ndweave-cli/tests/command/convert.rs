@@ -104,3 +104,30 @@ fn a_dash_is_standard_input_or_output() {
     assert_eq!(sandbox.feed("convert - - --format tsv", b"1.5,2.5\n").succeeds(), "1.5\t2.5\n");
     sandbox.feed("info -", &piped[..piped.len() / 2]).fails(1, "standard input");
 }
+
+#[test]
+fn flags_settle_what_text_leaves_open() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("frame.csv"), ",0,1\n0,1.5,2.5\n").unwrap();
+    sandbox.run("convert frame.csv a.npy").fails(1, "set `--header`");
+    sandbox.run("convert --header frame.csv a.npy").succeeds();
+    assert_eq!(sandbox.load_all("a.npy").arrays(), [array![[0.0, 1.5, 2.5]]]);
+    sandbox.run("diff --header a.npy frame.csv").succeeds();
+
+    let flags = "--columns y,x --delimiter : --decimal ,";
+    let run =
+        sandbox.feed(&format!("convert - - --format csv {flags}"), b"town:x:y\nAyr:1,234:2\n");
+    assert_eq!(run.succeeds(), "2.0,1.234\n");
+}
+
+#[test]
+fn the_longest_integers_are_exact_or_missed_aloud() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("ids.csv"), "9007199254740993\n").unwrap();
+    sandbox.run("convert ids.csv a.npy --dtype i64").succeeds();
+    assert_eq!(sandbox.load_all("a.npy").arrays(), [array![[(1i64 << 53) + 1]]]);
+
+    sandbox.save("a.npy", array![2f64.powi(63), 1.0]);
+    let run = sandbox.run("convert a.npy b.npy --dtype i64");
+    assert_eq!(run.stderr, "warning: 0: I64 cannot hold 1 of 2 values\n");
+}

@@ -113,6 +113,9 @@ fn a_bad_row_is_never_skipped() {
         ("about 1.5\n2\n", "line 1, column 1"),
         ("#DIV/0!,2\n3,4\n", "line 1, column 1"),
         ("#####,2\n3,4\n", "line 1, column 1"),
+        ("a;b\n1;2\n#YOK;4\n", "line 3, column 1"),
+        ("1,2\n####,####\n", "line 2, column 1"),
+        ("1 234,5\t5,5\n2 345,25\t6,5\n", "spaces may separate its cells or its thousands"),
         ("x\noops\n2\n", "line 2, column 1"),
         ("x,y\noops,\n3,4\n", "line 2, column 1"),
         ("x,y\nm,kg\n3,4\n", "if this line is not data"),
@@ -146,6 +149,10 @@ fn ambiguous_numbers_take_an_option() {
     for text in ["x\n1,5\n", "1,05\n", "1,234\n5,678\n", "1,234.5\n", "x\n1 234,5\n"] {
         refuses(&Csv::new(), text, "may be one number or several");
     }
+    for text in ["1 234,50\n12 000,00\n", "1,5E-03\n2,25E-03\n"] {
+        refuses(&Csv::new(), text, "may be one number or several");
+    }
+    reads(&Csv::new(), "1 234.5\n2 345.5\n", &[[1.0, 234.5], [2.0, 345.5]]);
     reads(&Csv::new(), "1,5\n2,50\n", &[[1.0, 5.0], [2.0, 50.0]]);
     reads(&Csv::new(), "x,y\n1,234\n", &[[1.0, 234.0]]);
     reads(&Csv::new().delimiter(','), "1,234\n", &[[1.0, 234.0]]);
@@ -159,6 +166,15 @@ fn ambiguous_headers_take_an_option() {
         refuses(&Csv::new(), text, "`Csv::header`");
         reads(&Csv::new().header(true), text, &[[0.0, 1.5, 2.0]]);
     }
+    for text in [
+        "0,1\n1.5,2.5\n",
+        "0,1,2\n1.5,,1\n4.5,5.5,0\n",
+        ",0,1\n7,1.5,2.5\n3,4.5,5.5\n",
+        "\"\",\"2023\",\"2024\"\n\"1\",1.5,2.5\n",
+    ] {
+        refuses(&Csv::new(), text, "`Csv::header`");
+    }
+    reads(&Csv::new(), "0,1\n0.5,2.5\n1,4\n", &[[0.0, 1.0], [0.5, 2.5], [1.0, 4.0]]);
     reads(&Csv::new().header(false), ",0\n0,1\n", &[[NAN, 0.0], [0.0, 1.0]]);
     refuses(&Csv::new().header(false), CLEAN, "line 1, column 1");
     reads(&Csv::new().header(true), "# x y\n1 2\n3 4\n", &[[1.0, 2.0], [3.0, 4.0]]);

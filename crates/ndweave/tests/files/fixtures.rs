@@ -88,3 +88,26 @@ fn nd4js_files_have_their_expected_arrays() -> Result<()> {
     assert_eq!(io::to_bytes(io::load(&half)?, Format::Nd4j)?, fs::read(half)?);
     Ok(())
 }
+
+#[test]
+fn a_sparse_array_that_mxnet_saved_before_it_was_computed_is_whole() -> Result<()> {
+    /// After the list's header, the record's magic number and storage type, and a rank.
+    const STORED_LENGTH: usize = 36;
+    for name in ["csr.params", "row_sparse.params"] {
+        let mut bytes = fs::read(Path::new(OURS).join(name))?;
+        let whole = io::read_all(&bytes[..])?;
+        assert_ne!(std::mem::take(&mut bytes[STORED_LENGTH]), 0);
+        assert_eq!(io::read_all(&bytes[..])?, whole);
+    }
+    Ok(())
+}
+
+#[test]
+fn an_old_record_with_a_brace_for_a_length_is_not_safetensors() -> Result<()> {
+    let header = [0xF993_FAC8, 1, u32::from(b'{'), 0, 1, 0, 0].map(u32::to_le_bytes);
+    assert_eq!(
+        io::from_bytes(&[header.as_flattened(), &[0; 4 * 123]].concat())?,
+        nd::zeros(123, F32)?
+    );
+    Ok(())
+}
