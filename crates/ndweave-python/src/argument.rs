@@ -1,0 +1,176 @@
+//! Python's spellings of arrays, shapes, axes and devices.
+
+use std::convert::Infallible;
+
+use ndweave::{Context, NdArray, Shape};
+use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyString};
+
+use crate::array::Array;
+use crate::gil::released;
+use crate::lists;
+
+/// Declares a wrapper, and how a Python object becomes one.
+macro_rules! arguments {
+    ($($(#[$doc:meta])* $Name:ident($Inner:ty) = |$object:ident| $body:expr;)*) => {$(
+        $(#[$doc])*
+        pub struct $Name(pub $Inner);
+
+        impl<'py> FromPyObject<'_, 'py> for $Name {
+            type Error = PyErr;
+
+            fn extract($object: Borrowed<'_, 'py, PyAny>) -> PyResult<$Name> {
+                Ok($Name($body))
+            }
+        }
+    )*};
+}
+
+arguments! {
+    /// The values that an array has now, or those of anything that `asarray` takes.
+    Values(NdArray) = |object| lists::read(&object, None)?;
+    /// A number of things.
+    Count(usize) = |object| count(&object)?;
+    /// A length, or a sequence of them.
+    Lengths(Shape) = |object| one_or_many(&object, count)?.into();
+    /// An axis, a sequence of them, or `None` for all.
+    Axes(ndweave::Axes) = |object| match object.is_none() {
+        true => (..).into(),
+        false => one_or_many(&object, |axis| axis.extract::<i64>())?.into(),
+    };
+    /// `"cpu"`, `"gpu:0"` and so on, or `None` for the CPU.
+    Device(Context) = |object| if object.is_none() { Context::cpu() } else { device(&object)? };
+}
+
+impl AsRef<NdArray> for Values {
+    fn as_ref(&self) -> &NdArray {
+        &self.0
+    }
+}
+
+impl Axes {
+    pub fn kept(self, keepdims: bool) -> ndweave::Axes {
+        if keepdims { ndweave::keep(self.0) } else { self.0 }
+    }
+}
+
+fn count(object: &Bound<'_, PyAny>) -> PyResult<usize> {
+    object.extract().map_err(|error: PyErr| {
+        if error.is_instance_of::<PyOverflowError>(object.py()) {
+            return PyValueError::new_err(format!("a length or a count cannot be {object}"));
+        }
+        error
+    })
+}
+
+pub fn one_or_many<T>(
+    object: &Bound<'_, PyAny>,
+    one: impl Fn(&Bound<'_, PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    /// More than any array has axes, so that an endless iterator is an error.
+    const MOST: usize = 1000;
+    match (!object.is_instance_of::<PyInt>()).then(|| object.try_iter().ok()).flatten() {
+        Some(items) => items.take(MOST).map(|item| one(&item?)).collect(),
+        None => Ok(vec![one(object)?]),
+    }
+}
+
+fn device(object: &Bound<'_, PyAny>) -> PyResult<Context> {
+    let name = object.str()?.to_string();
+    let number = match name.split_once(':').unwrap_or((&name, "0")) {
+        ("cpu", "0") => return Ok(Context::cpu()),
+        ("gpu" | "cuda", number) => number.parse().ok(),
+        _ => None,
+    };
+    let number = number.ok_or_else(|| {
+        PyValueError::new_err(format!("a device is 'cpu' or 'gpu:0' and so on, not {name:?}"))
+    })?;
+    released(object.py(), || Context::gpu(number))
+}
+
+impl<'py> IntoPyObject<'py> for Device {
+    type Target = PyString;
+    type Output = Bound<'py, PyString>;
+    type Error = Infallible;
+
+    fn into_pyobject(self, py: Python<'py>) -> Result<Bound<'py, PyString>, Infallible> {
+        Ok(match self.0.gpu_number() {
+            None => pyo3::intern!(py, "cpu").clone(),
+            Some(number) => PyString::new(py, &format!("gpu:{number}")),
+        })
+    }
+}
+
+/// What a kernel gives, as Python is to see it.
+pub trait Output {
+    type Python;
+
+    fn wrap(self) -> Self::Python;
+}
+
+impl Output for NdArray {
+    type Python = Array;
+
+    fn wrap(self) -> Array {
+        self.into()
+    }
+}
+
+impl Output for Vec<NdArray> {
+    type Python = Vec<Array>;
+
+    fn wrap(self) -> Vec<Array> {
+        self.into_iter().map(Array::from).collect()
+    }
+}
+
+macro_rules! unchanged {
+    ($($T:ty),*) => {$(
+        impl Output for $T {
+            type Python = $T;
+
+            fn wrap(self) -> $T {
+                self
+            }
+        }
+    )*};
+}
+
+unchanged!((), usize, String, Device);
+
+/// The option that `name` stands for.
+fn choose<T: Copy>(what: &str, name: &str, options: &[(&str, T)]) -> PyResult<T> {
+    options.iter().find(|option| option.0 == name).map(|option| option.1).ok_or_else(|| {
+        let known: Vec<_> = options.iter().map(|option| option.0).collect();
+        PyValueError::new_err(format!("{what} must be one of {known:?}, not {name:?}"))
+    })
+}
+
+arguments! {
+    /// How a transform is scaled.
+    Norm(ndweave::fft::Norm) = |object| {
+        use ndweave::fft::Norm::*;
+        let options = [("backward", Backward), ("ortho", Ortho), ("forward", Forward), ("None", Backward)];
+        choose("norm", &object.to_string(), &options)?
+    };
+    /// How much of a convolution is wanted.
+    Mode(ndweave::signal::Mode) = |object| {
+        use ndweave::signal::Mode::*;
+        choose("mode", &object.to_string(), &[("full", Full), ("same", Same), ("valid", Valid)])?
+    };
+    /// Which side of its equals a value goes.
+    Side(ndweave::Side) = |object| {
+        use ndweave::Side::*;
+        choose("side", &object.to_string(), &[("left", Left), ("right", Right)])?
+    };
+    /// NumPy's `ord` for a matrix.
+    MatrixNorm(ndweave::linalg::MatrixNorm) = |object| {
+        use ndweave::linalg::MatrixNorm::*;
+        let options = [
+            ("fro", Frobenius), ("nuc", Nuclear), ("2", MaxSingularValue), ("-2", MinSingularValue),
+            ("1", MaxColumnSum), ("-1", MinColumnSum), ("inf", MaxRowSum), ("-inf", MinRowSum),
+        ];
+        choose("ord", object.to_string().trim_end_matches(".0"), &options)?
+    };
+}

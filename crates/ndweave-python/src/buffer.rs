@@ -1,0 +1,247 @@
+//! The buffer protocol, both ways.
+
+use std::ffi::{CStr, c_int};
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
+
+use ndweave::{Context, DType, NdArray, Order};
+use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
+use pyo3::ffi;
+use pyo3::prelude::*;
+
+use crate::argument::{Lengths, Values};
+use crate::array::Array;
+use crate::dtype::{self, Dtype, Kind};
+use crate::foreign::{Borrowed, Lent};
+use crate::gil::{SMALL, is_small, released, released_unless};
+
+pub fn is_exported_by(object: &Bound<'_, PyAny>) -> bool {
+    // SAFETY: the object is alive, and this thread has the GIL.
+    unsafe { ffi::PyObject_CheckBuffer(object.as_ptr()) != 0 }
+}
+
+/// Has `read` look at the buffer that `object` gives for these `flags`.
+fn with_buffer<T>(
+    object: &Bound<'_, PyAny>,
+    flags: c_int,
+    read: impl FnOnce(&ffi::Py_buffer) -> PyResult<T>,
+) -> PyResult<T> {
+    let mut view = MaybeUninit::uninit();
+    // SAFETY: the object is alive, and `view` has room for what is written to it.
+    if unsafe { ffi::PyObject_GetBuffer(object.as_ptr(), view.as_mut_ptr(), flags) } != 0 {
+        return Err(PyErr::fetch(object.py()));
+    }
+    // SAFETY: the call succeeded, so it filled `view`.
+    let result = read(unsafe { view.assume_init_ref() });
+    // SAFETY: the view is released once, where it was filled.
+    unsafe { ffi::PyBuffer_Release(view.as_mut_ptr()) };
+    result
+}
+
+/// A copy of the array that `object` exports.
+pub fn import(object: &Bound<'_, PyAny>) -> PyResult<NdArray> {
+    let py = object.py();
+    let imported = with_buffer(object, ffi::PyBUF_RECORDS_RO, |view| {
+        let list = |items: *mut isize| match items.is_null() {
+            true => None,
+            // SAFETY: an exporter gives `ndim` lengths and strides, if any.
+            false => Some(unsafe { slice::from_raw_parts(items, view.ndim as usize) }),
+        };
+        // SAFETY: a format is a C string, if there is one.
+        let format =
+            if view.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(view.format) } };
+        let (dtype, is_swapped) =
+            parse(format.to_bytes(), view.itemsize as usize).ok_or_else(|| {
+                PyTypeError::new_err(format!(
+                    "ndweave has no dtype for elements of format {format:?}"
+                ))
+            })?;
+        let shape: Vec<_> =
+            list(view.shape).unwrap_or(&[]).iter().map(|&len| len as usize).collect();
+        let strides =
+            list(view.strides).map_or_else(|| Borrowed::row_major(&shape, dtype), <[_]>::to_vec);
+        Ok(copy(
+            py,
+            Borrowed {
+                address: view.buf as usize,
+                dtype,
+                shape: shape.into(),
+                strides,
+                is_swapped,
+            },
+        ))
+    });
+    // NumPy refuses to export dates with a `ValueError`.
+    imported.map_err(|error| match error.is_instance_of::<PyValueError>(py) {
+        true => PyTypeError::new_err(error.value(py).to_string()),
+        false => error,
+    })?
+}
+
+/// Copies `borrowed`, which must describe a buffer that the caller holds.
+fn copy(py: Python<'_>, borrowed: Borrowed) -> PyResult<NdArray> {
+    // SAFETY: an exporter keeps its memory in place until the buffer is released.
+    released_unless(py, borrowed.shape.product() <= SMALL, || unsafe { borrowed.copy() })
+}
+
+/// The dtype of one of the `struct` module's formats, and whether its bytes need swapping.
+fn parse(format: &[u8], size: usize) -> Option<(DType, bool)> {
+    let (order, code) = match format {
+        [order @ (b'@' | b'=' | b'<' | b'>' | b'!' | b'^'), code @ ..] => (*order, code),
+        code => (b'@', code),
+    };
+    let kind = match code {
+        b"?" => Kind::Bool,
+        b"b" | b"h" | b"i" | b"l" | b"q" | b"n" => Kind::Signed,
+        b"B" | b"H" | b"I" | b"L" | b"Q" | b"N" => Kind::Unsigned,
+        b"e" | b"f" | b"d" => Kind::Float,
+        b"Zf" | b"Zd" | b"F" | b"D" => Kind::Complex,
+        _ => return None,
+    };
+    let foreign_orders: &[u8] = if cfg!(target_endian = "little") { b">!" } else { b"<" };
+    Some((dtype::find(kind, size)?, foreign_orders.contains(&order)))
+}
+
+fn format(dtype: DType) -> Option<&'static CStr> {
+    use DType::*;
+    // NumPy's `int64` is a C `long` where that has 64 bits, and it tells the two apart.
+    let has_long_longs = size_of::<std::ffi::c_long>() == 8;
+    Some(match dtype {
+        Bool => c"?",
+        I8 => c"b",
+        I16 => c"h",
+        I32 => c"i",
+        I64 if has_long_longs => c"l",
+        I64 => c"q",
+        U8 => c"B",
+        U16 => c"H",
+        U32 => c"I",
+        U64 if has_long_longs => c"L",
+        U64 => c"Q",
+        F16 => c"e",
+        F32 => c"f",
+        F64 => c"d",
+        C64 => c"Zf",
+        C128 => c"Zd",
+        _ => return None,
+    })
+}
+
+/// What an exported buffer points into.
+struct Export {
+    lent: Lent,
+    shape: Vec<isize>,
+    strides: Vec<isize>,
+}
+
+/// The elements of `values`, laid out as `flags` ask.
+fn lend(py: Python<'_>, values: NdArray, flags: c_int) -> PyResult<Export> {
+    let asks = |wanted| flags & wanted == wanted;
+    if asks(ffi::PyBUF_WRITABLE) {
+        return Err(PyBufferError::new_err("an array's buffer is read-only"));
+    } else if values.context() != Context::cpu() {
+        return Err(PyBufferError::new_err("an array on a GPU has no buffer"));
+    }
+    let is_gapless = !asks(ffi::PyBUF_STRIDES)
+        || asks(ffi::PyBUF_C_CONTIGUOUS)
+        || asks(ffi::PyBUF_ANY_CONTIGUOUS);
+    let order =
+        asks(ffi::PyBUF_F_CONTIGUOUS).then_some(Order::F).or(is_gapless.then_some(Order::C));
+    let lent = released_unless(py, is_small(&values), || {
+        Lent::shared(order.map_or(Ok(values.clone()), |order| values.to_order(order))?)
+    })?;
+    let size = values.dtype().size() as isize;
+    let shape = values.shape().iter().map(|&len| len as isize).collect();
+    Ok(Export { shape, strides: lent.strides.iter().map(|stride| stride * size).collect(), lent })
+}
+
+#[pymethods]
+impl Array {
+    /// The buffer shows the values as they are now. A later write goes to other memory.
+    unsafe fn __getbuffer__(
+        slf: Bound<'_, Array>,
+        view: *mut ffi::Py_buffer,
+        flags: c_int,
+    ) -> PyResult<()> {
+        // SAFETY: Python passes a view to be filled.
+        let view = unsafe { &mut *view };
+        view.obj = ptr::null_mut();
+        let values = slf.get().values(slf.py())?;
+        let (dtype, size) = (values.dtype(), values.size());
+        let format =
+            format(dtype).ok_or_else(|| PyBufferError::new_err("a buffer cannot hold bfloat16"))?;
+        let mut export = Box::new(lend(slf.py(), values, flags)?);
+
+        let asks = |wanted| flags & wanted == wanted;
+        let list = |items: &mut Vec<isize>, wanted| {
+            if asks(wanted) && !items.is_empty() { items.as_mut_ptr() } else { ptr::null_mut() }
+        };
+        view.buf = export.lent.address as *mut _;
+        (view.len, view.itemsize) = ((size * dtype.size()) as isize, dtype.size() as isize);
+        view.readonly = 1;
+        view.ndim = if asks(ffi::PyBUF_ND) { export.shape.len() as c_int } else { 1 };
+        view.format =
+            if asks(ffi::PyBUF_FORMAT) { format.as_ptr().cast_mut() } else { ptr::null_mut() };
+        view.shape = list(&mut export.shape, ffi::PyBUF_ND);
+        view.strides = list(&mut export.strides, ffi::PyBUF_STRIDES);
+        view.suboffsets = ptr::null_mut();
+        view.internal = Box::into_raw(export).cast();
+        view.obj = slf.into_ptr();
+        Ok(())
+    }
+
+    unsafe fn __releasebuffer__(&self, view: *mut ffi::Py_buffer) {
+        // SAFETY: `__getbuffer__` put the box there, and Python releases a view once.
+        drop(unsafe { Box::from_raw((*view).internal.cast::<Export>()) });
+    }
+}
+
+/// The bytes of an array's elements in row-major order, whatever its dtype and device.
+#[pyclass(frozen, module = "ndweave._native")]
+pub struct Bytes(Lent);
+
+#[pymethods]
+impl Bytes {
+    #[new]
+    fn new(py: Python<'_>, values: Values) -> PyResult<Bytes> {
+        released(py, || Lent::shared(values.0.to(Context::cpu())?.to_order(Order::C)?)).map(Bytes)
+    }
+
+    unsafe fn __getbuffer__(
+        slf: Bound<'_, Bytes>,
+        view: *mut ffi::Py_buffer,
+        flags: c_int,
+    ) -> PyResult<()> {
+        let Lent { values, address, .. } = &slf.get().0;
+        let len = (values.size() * values.dtype().size()) as isize;
+        // SAFETY: the view keeps `slf` alive, which keeps these bytes in place.
+        match unsafe {
+            ffi::PyBuffer_FillInfo(view, slf.as_ptr(), *address as *mut _, len, 1, flags)
+        } {
+            0 => Ok(()),
+            _ => Err(PyErr::fetch(slf.py())),
+        }
+    }
+}
+
+/// The opposite of [`Bytes`], for those of a machine that was `big_endian` or not.
+#[pyfunction]
+pub fn from_bytes(
+    bytes: &Bound<'_, PyAny>,
+    dtype: Dtype,
+    shape: Lengths,
+    big_endian: bool,
+) -> PyResult<Array> {
+    let (dtype, shape, is_swapped) = (dtype.0, shape.0, big_endian != cfg!(target_endian = "big"));
+    with_buffer(bytes, ffi::PyBUF_SIMPLE, |view| {
+        if shape.product().checked_mul(dtype.size()) != Some(view.len as usize) {
+            let (len, name) = (view.len, dtype::name(dtype));
+            return Err(PyValueError::new_err(format!(
+                "{len} bytes are not shape {shape} of {name}"
+            )));
+        }
+        let strides = Borrowed::row_major(&shape, dtype);
+        copy(bytes.py(), Borrowed { address: view.buf as usize, dtype, shape, strides, is_swapped })
+            .map(Array::from)
+    })
+}

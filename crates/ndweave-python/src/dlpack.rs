@@ -1,0 +1,211 @@
+//! DLPack 1.0 and its unversioned predecessor, both ways, in main memory.
+
+use std::ffi::{CStr, c_void};
+use std::{ptr, slice};
+
+use ndweave::{Context, DType, NdArray};
+use pyo3::exceptions::PyBufferError;
+use pyo3::ffi;
+use pyo3::prelude::*;
+
+use crate::argument::Values;
+use crate::array::Array;
+use crate::dtype::{self, Kind};
+use crate::foreign::{Borrowed, Lent};
+use crate::gil::released;
+
+const CPU: i32 = 1;
+const READ_ONLY: u64 = 1;
+const IS_COPIED: u64 = 2;
+const BFLOAT: u8 = 4;
+const CODES: [(Kind, u8); 5] =
+    [(Kind::Signed, 0), (Kind::Unsigned, 1), (Kind::Float, 2), (Kind::Complex, 5), (Kind::Bool, 6)];
+
+/// `DLTensor`.
+#[repr(C)]
+struct Tensor {
+    data: *mut c_void,
+    device: [i32; 2],
+    ndim: i32,
+    code: u8,
+    bits: u8,
+    lanes: u16,
+    shape: *const i64,
+    strides: *const i64,
+    byte_offset: u64,
+}
+
+/// `DLManagedTensor`.
+#[repr(C)]
+struct Unversioned {
+    tensor: Tensor,
+    context: *mut c_void,
+    deleter: unsafe extern "C" fn(*mut Unversioned),
+}
+
+/// `DLManagedTensorVersioned`.
+#[repr(C)]
+struct Versioned {
+    version: [u32; 2],
+    context: *mut c_void,
+    deleter: unsafe extern "C" fn(*mut Versioned),
+    flags: u64,
+    tensor: Tensor,
+}
+
+trait Managed {
+    /// The name of a capsule that holds one, until a consumer takes it over.
+    const NAME: &CStr;
+}
+
+impl Managed for Unversioned {
+    const NAME: &CStr = c"dltensor";
+}
+
+impl Managed for Versioned {
+    const NAME: &CStr = c"dltensor_versioned";
+}
+
+/// A managed tensor, followed by all that it points to.
+#[repr(C)]
+struct Export<M> {
+    managed: M,
+    lent: Lent,
+    shape_and_strides: Vec<i64>,
+}
+
+/// It needs no GIL, so a consumer may call it on any thread.
+unsafe extern "C" fn delete<M>(managed: *mut M) {
+    // SAFETY: `export` boxed it as the first field of an `Export`, and it is deleted once.
+    drop(unsafe { Box::from_raw(managed.cast::<Export<M>>()) });
+}
+
+/// The managed tensor in `capsule`, unless it has another or that was taken.
+fn contents<M: Managed>(capsule: *mut ffi::PyObject) -> Option<*mut M> {
+    // SAFETY: the callers hold the object and the GIL. Neither call fails, once the first has said yes.
+    unsafe {
+        (ffi::PyCapsule_IsValid(capsule, M::NAME.as_ptr()) != 0)
+            .then(|| ffi::PyCapsule_GetPointer(capsule, M::NAME.as_ptr()).cast())
+    }
+}
+
+unsafe extern "C" fn drop_capsule<M: Managed>(capsule: *mut ffi::PyObject) {
+    if let Some(managed) = contents::<M>(capsule) {
+        // SAFETY: it still has its name, so no consumer has taken on deleting it.
+        unsafe { delete(managed) };
+    }
+}
+
+fn export<M: Managed>(
+    py: Python<'_>,
+    lent: Lent,
+    manage: impl FnOnce(Tensor) -> M,
+) -> PyResult<Bound<'_, PyAny>> {
+    let (dtype, ndim) = (lent.values.dtype(), lent.values.ndim());
+    let shape = lent.values.shape().iter().map(|&len| len as i64);
+    let shape_and_strides: Vec<_> =
+        shape.chain(lent.strides.iter().map(|&stride| stride as i64)).collect();
+    let standard =
+        CODES.iter().find(|(kind, _)| *kind == dtype::kind(dtype) && dtype != DType::BF16);
+    let managed = manage(Tensor {
+        data: lent.address as *mut _,
+        device: [CPU, 0],
+        ndim: ndim as i32,
+        code: standard.map_or(BFLOAT, |&(_, code)| code),
+        bits: 8 * dtype.size() as u8,
+        lanes: 1,
+        shape: shape_and_strides.as_ptr(),
+        strides: shape_and_strides[ndim..].as_ptr(),
+        byte_offset: 0,
+    });
+    let export = Box::into_raw(Box::new(Export { managed, lent, shape_and_strides }));
+    // SAFETY: the name is static, and the destructor is for this type.
+    unsafe {
+        let capsule = ffi::PyCapsule_New(export.cast(), M::NAME.as_ptr(), Some(drop_capsule::<M>));
+        Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(export.cast::<M>()))
+    }
+}
+
+/// A capsule of `values` in main memory.
+///
+/// Memory is shared only where the capsule can say that it is read-only. Negative strides are copied
+/// away if that is allowed, since PyTorch aborts on them.
+#[pyfunction]
+pub fn to_capsule(
+    py: Python<'_>,
+    values: Values,
+    versioned: bool,
+    copy: Option<bool>,
+) -> PyResult<Bound<'_, PyAny>> {
+    let can_share = versioned && values.0.context() == Context::cpu();
+    if copy == Some(false) && !can_share {
+        return Err(PyBufferError::new_err("only DLPack 1.0, from the CPU, can do without a copy"));
+    }
+    let (lent, flags) = released(py, || {
+        let values = values.0.to(Context::cpu())?;
+        if can_share && copy != Some(true) {
+            let lent = Lent::shared(values.clone())?;
+            if copy == Some(false) || lent.strides.iter().all(|&stride| stride >= 0) {
+                return Ok((lent, READ_ONLY));
+            }
+        }
+        Ok((Lent::copied(&values)?, IS_COPIED))
+    })?;
+    let context = ptr::null_mut();
+    if versioned {
+        export(py, lent, |tensor| Versioned {
+            version: [1, 0],
+            context,
+            deleter: delete,
+            flags,
+            tensor,
+        })
+    } else {
+        export(py, lent, |tensor| Unversioned { tensor, context, deleter: delete })
+    }
+}
+
+/// A copy of the tensor in `capsule`, which is left to delete it.
+#[pyfunction]
+pub fn from_capsule(capsule: &Bound<'_, PyAny>) -> PyResult<Array> {
+    let refuse = |cause: &str| PyBufferError::new_err(format!("from_dlpack: {cause}"));
+    // SAFETY: a capsule of either name holds that struct. Only the version is common to all versions.
+    let tensor = unsafe {
+        match (contents::<Versioned>(capsule.as_ptr()), contents::<Unversioned>(capsule.as_ptr())) {
+            (Some(managed), _) if (*managed).version[0] == 1 => &(*managed).tensor,
+            (_, Some(managed)) => &(*managed).tensor,
+            _ => return Err(refuse("the object did not give an unused capsule of DLPack 0 or 1")),
+        }
+    };
+    if tensor.device[0] != CPU {
+        return Err(refuse("the tensor is not in main memory"));
+    }
+    let dtype = match (tensor.code, tensor.bits, tensor.lanes) {
+        (BFLOAT, 16, 1) => Some(DType::BF16),
+        (code, bits, 1) if bits % 8 == 0 => {
+            let known = CODES.iter().find(|known| known.1 == code);
+            known.and_then(|&(kind, _)| dtype::find(kind, usize::from(bits / 8)))
+        }
+        _ => None,
+    };
+    let dtype = dtype.ok_or_else(|| refuse("ndweave lacks the tensor's dtype"))?;
+    let list = |items: *const i64| match items.is_null() {
+        true => None,
+        // SAFETY: a tensor has `ndim` lengths and strides, if any.
+        false => Some(unsafe { slice::from_raw_parts(items, tensor.ndim as usize) }),
+    };
+    let shape: Vec<_> = list(tensor.shape).unwrap_or(&[]).iter().map(|&len| len as usize).collect();
+    let in_bytes = |strides: &[i64]| {
+        strides.iter().map(|&n| (n as isize).wrapping_mul(dtype.size() as isize)).collect()
+    };
+    let borrowed = Borrowed {
+        address: tensor.data as usize + tensor.byte_offset as usize,
+        dtype,
+        strides: list(tensor.strides).map_or_else(|| Borrowed::row_major(&shape, dtype), in_bytes),
+        shape: shape.into(),
+        is_swapped: false,
+    };
+    // SAFETY: the producer keeps the memory in place until the capsule is dropped.
+    let values: NdArray = released(capsule.py(), || unsafe { borrowed.copy() })?;
+    Ok(values.into())
+}

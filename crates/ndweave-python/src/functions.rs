@@ -1,0 +1,187 @@
+//! Calls that go straight to `ndweave`, without the GIL.
+
+use ndweave::signal::{Conv2d, Pool};
+use ndweave::{self as nd, Complex, NdArray, fft, linalg, runtime, signal};
+use pyo3::prelude::*;
+
+use crate::argument::*;
+use crate::dtype::Dtype;
+use crate::gil::released;
+use crate::operand::Operand;
+
+/// Declares each function, and `add_to`, which puts them in the module.
+macro_rules! functions {
+    ($($name:ident($($argument:ident: $Type:ty),*) -> $Result:ty = $body:expr;)*) => {
+        mod declared {
+            use super::*;
+            $(
+                #[pyfunction]
+                #[pyo3(signature = ($($argument),*))]
+                pub fn $name(py: Python<'_>, $($argument: $Type),*) -> PyResult<<$Result as Output>::Python> {
+                    released(py, move || -> nd::Result<$Result> { $body }).map(Output::wrap)
+                }
+            )*
+        }
+
+        pub fn add_to(module: &Bound<'_, PyModule>) -> PyResult<()> {
+            $(module.add_function(wrap_pyfunction!(declared::$name, module)?)?;)*
+            Ok(())
+        }
+    };
+}
+
+type Many = Vec<NdArray>;
+
+functions! {
+    arange(start: Operand, stop: Operand, step: Operand, dtype: Dtype, device: Device) -> NdArray =
+        range([start, stop, step], (dtype.0, device.0).into());
+    empty(shape: Lengths, dtype: Dtype, device: Device) -> NdArray = nd::empty(shape.0, (dtype.0, device.0));
+    full(shape: Lengths, value: Values, device: Device) -> NdArray =
+        nd::full(shape.0, value.0.to(device.0)?, (value.0.dtype(), device.0));
+    zeros(shape: Lengths, dtype: Dtype, device: Device) -> NdArray = nd::zeros(shape.0, (dtype.0, device.0));
+    linspace(start: Values, stop: Values, count: Count, dtype: Dtype, device: Device) -> NdArray = {
+        let [start, stop] = [start.0.item::<Complex<f64>>()?, stop.0.item()?];
+        nd::linspace(start, stop, count.0, (dtype.0, device.0))
+    };
+    meshgrid(vectors: Vec<Values>, xy: bool) -> Many =
+        nd::meshgrid(vectors, if xy { nd::Indexing::Xy } else { nd::Indexing::Ij });
+    tril(x: Values, k: i64) -> NdArray = x.0.tril(k);
+    triu(x: Values, k: i64) -> NdArray = x.0.triu(k);
+    copy(x: Values) -> NdArray = {
+        let copy = x.0.copy();
+        copy.eval().map(|()| copy)
+    };
+
+    concat(arrays: Vec<Values>, axis: i64) -> NdArray = nd::concat(arrays, axis);
+    stack(arrays: Vec<Values>, axis: i64) -> NdArray = nd::stack(arrays, axis);
+    repeat(x: Values, counts: Values, axis: i64) -> NdArray = x.0.repeat(counts.0.to(x.0.context())?, axis);
+    roll(x: Values, shift: i64, axis: i64) -> NdArray = x.0.roll(shift, axis);
+    tile(x: Values, copies: Lengths) -> NdArray = x.0.tile(copies.0);
+    take(x: Values, indices: Values, axis: i64) -> NdArray = x.0.take(indices.0.to(x.0.context())?, axis);
+    take_along_axis(x: Values, indices: Values, axis: i64) -> NdArray =
+        x.0.take_along_axis(indices.0.to(x.0.context())?, axis);
+
+    clip(x: Values, low: Option<Operand>, high: Option<Operand>) -> NdArray = match (low, high) {
+        (Some(low), Some(high)) => x.0.clip(low.get(), high.get()),
+        (Some(low), None) => x.0.maximum(low.get()),
+        (None, Some(high)) => x.0.minimum(high.get()),
+        (None, None) => Ok(x.0),
+    };
+    sum(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.sum(axes.kept(keepdims));
+    prod(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.prod(axes.kept(keepdims));
+    mean(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.mean(axes.kept(keepdims));
+    max(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.max(axes.kept(keepdims));
+    min(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.min(axes.kept(keepdims));
+    argmax(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.argmax(axes.kept(keepdims));
+    argmin(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.argmin(axes.kept(keepdims));
+    all(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.all(axes.kept(keepdims));
+    any(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.any(axes.kept(keepdims));
+    count_nonzero(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.count_nonzero(axes.kept(keepdims));
+    var(x: Values, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.0.var(axes.kept(keepdims), ddof.0);
+    deviation(x: Values, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.0.std(axes.kept(keepdims), ddof.0);
+    cumsum(x: Values, axis: i64) -> NdArray = x.0.cumsum(axis);
+    cumprod(x: Values, axis: i64) -> NdArray = x.0.cumprod(axis);
+    diff(x: Values, order: Count, axis: i64) -> NdArray = x.0.diff(order.0, axis);
+    softmax(x: Values, axes: Axes) -> NdArray = x.0.softmax(axes.0);
+    log_softmax(x: Values, axes: Axes) -> NdArray = x.0.log_softmax(axes.0);
+    standardize(x: Values, axes: Axes, eps: f64) -> NdArray = x.0.standardize(axes.0, eps);
+
+    sort(x: Values, axis: i64, descending: bool) -> NdArray =
+        if descending { x.0.sort_descending(axis) } else { x.0.sort(axis) };
+    argsort(x: Values, axis: i64, descending: bool) -> NdArray =
+        if descending { x.0.argsort_descending(axis) } else { x.0.argsort(axis) };
+    top_k(x: Values, k: Count, axis: i64) -> Many = x.0.top_k(k.0, axis).map(|top| vec![top.values, top.indices]);
+    nonzero(x: Values) -> Many = x.0.nonzero();
+    searchsorted(x: Values, values: Operand, side: Side) -> NdArray = x.0.searchsorted(values.get(), side.0);
+    isin(x: Values, other: Operand) -> NdArray = x.0.isin(other.get());
+    unique_values(x: Values) -> NdArray = x.0.unique();
+    unique_all(x: Values) -> Many =
+        x.0.unique_all().map(|all| vec![all.values, all.indices, all.inverse, all.counts]);
+
+    einsum(subscripts: String, arrays: Vec<Values>) -> NdArray = nd::einsum(&subscripts, arrays);
+    matmul(a: Values, b: Values) -> NdArray = a.0.matmul(b);
+    dot(a: Values, b: Values) -> NdArray = a.0.dot(b);
+    tensordot(a: Values, b: Values, a_axes: Axes, b_axes: Axes) -> NdArray =
+        linalg::tensordot(a, b, (a_axes.0, b_axes.0));
+    vecdot(a: Values, b: Values, axis: i64) -> NdArray = linalg::vecdot(a, b, axis);
+    cross(a: Values, b: Values, axis: i64) -> NdArray = linalg::cross(a, b, axis);
+    outer(a: Values, b: Values) -> NdArray = linalg::outer(a, b);
+    cholesky(a: Values) -> NdArray = linalg::cholesky(a);
+    det(a: Values) -> NdArray = linalg::det(a);
+    slogdet(a: Values) -> Many = linalg::slogdet(a).map(|found| vec![found.sign, found.logabsdet]);
+    eig(a: Values) -> Many = linalg::eig(a).map(|found| vec![found.values, found.vectors]);
+    eigh(a: Values) -> Many = linalg::eigh(a).map(|found| vec![found.values, found.vectors]);
+    eigvals(a: Values) -> NdArray = linalg::eigvals(a);
+    eigvalsh(a: Values) -> NdArray = linalg::eigvalsh(a);
+    inv(a: Values) -> NdArray = linalg::inv(a);
+    pinv(a: Values, rtol: Option<f64>) -> NdArray = linalg::pinv(a, rtol);
+    matrix_rank(a: Values, rtol: Option<f64>) -> NdArray = linalg::matrix_rank(a, rtol);
+    matrix_norm(a: Values, norm: MatrixNorm) -> NdArray = linalg::matrix_norm(a, norm.0);
+    matrix_power(a: Values, n: i64) -> NdArray = linalg::matrix_power(a, n);
+    qr(a: Values, full: bool) -> Many =
+        if full { linalg::qr_full(a) } else { linalg::qr(a) }.map(|found| vec![found.q, found.r]);
+    solve(a: Values, b: Values) -> NdArray = linalg::solve(a, b);
+    svd(a: Values, full: bool) -> Many =
+        if full { linalg::svd_full(a) } else { linalg::svd(a) }.map(|found| vec![found.u, found.s, found.vh]);
+    svdvals(a: Values) -> NdArray = linalg::svdvals(a);
+    vector_norm(a: Values, p: f64, axes: Axes, keepdims: bool) -> NdArray =
+        linalg::vector_norm(a, p, axes.kept(keepdims));
+
+    fftn(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::fft(x, transform(axes, lengths, norm));
+    ifftn(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::ifft(x, transform(axes, lengths, norm));
+    rfftn(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::rfft(x, transform(axes, lengths, norm));
+    irfftn(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::irfft(x, transform(axes, lengths, norm));
+    hfft(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::hfft(x, transform(axes, lengths, norm));
+    ihfft(x: Values, axes: Axes, lengths: Option<Lengths>, norm: Norm) -> NdArray = fft::ihfft(x, transform(axes, lengths, norm));
+    fftfreq(len: Count, spacing: f64, dtype: Dtype, device: Device) -> NdArray =
+        fft::fftfreq(len.0, spacing, (dtype.0, device.0));
+    rfftfreq(len: Count, spacing: f64, dtype: Dtype, device: Device) -> NdArray =
+        fft::rfftfreq(len.0, spacing, (dtype.0, device.0));
+    fftshift(x: Values, axes: Axes) -> NdArray = fft::fftshift(x, axes.0);
+    ifftshift(x: Values, axes: Axes) -> NdArray = fft::ifftshift(x, axes.0);
+
+    convolve(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::convolve_axes(x, kernel, mode.0, axes.0);
+    correlate(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::correlate_axes(x, kernel, mode.0, axes.0);
+    conv2d(x: Values, weights: Values, stride: Lengths, padding: Lengths, dilation: Lengths, groups: Count) -> NdArray =
+        Conv2d::new().stride(stride.0).padding(padding.0).dilation(dilation.0).groups(groups.0).apply(x, weights);
+    max_pool(x: Values, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
+        Pool::new(window.0).stride(stride.0).padding(padding.0).max(x);
+    mean_pool(x: Values, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
+        Pool::new(window.0).stride(stride.0).padding(padding.0).mean(x);
+    upsample(x: Values, factors: Lengths) -> NdArray = signal::upsample(x, factors.0);
+    downsample(x: Values, factors: Lengths) -> NdArray = signal::downsample(x, factors.0);
+
+    eval(arrays: Vec<Values>) -> () = nd::eval(arrays).and_then(|()| nd::wait_all());
+    explain(x: Values) -> String = Ok(x.0.explain());
+    debug(x: Values) -> String = Ok(format!("{:?}", x.0));
+    device(device: Device) -> Device = Ok(device);
+    num_threads() -> usize = Ok(runtime::num_threads());
+    set_num_threads(count: Count) -> () = runtime::set_num_threads(count.0);
+    memory_limit() -> usize = Ok(runtime::memory_limit());
+    set_memory_limit(bytes: Count) -> () = {
+        runtime::set_memory_limit(bytes.0);
+        Ok(())
+    };
+}
+
+fn transform(axes: Axes, lengths: Option<Lengths>, norm: Norm) -> fft::Fft {
+    let options = fft::Fft::axes(axes.0).norm(norm.0);
+    if let Some(lengths) = lengths { options.len(lengths.0) } else { options }
+}
+
+/// `arange`, with each integer passed as one, so that none is rounded.
+fn range([start, stop, step]: [Operand; 3], spec: nd::Spec) -> nd::Result<NdArray> {
+    macro_rules! exactly {
+        ($number:ident, $body:expr) => {
+            match $number {
+                Operand::Int($number) => $body,
+                Operand::Large($number) => $body,
+                ref other => {
+                    let $number = nd::full([], other.get(), nd::DType::F64)?.item::<f64>()?;
+                    $body
+                }
+            }
+        };
+    }
+    exactly!(start, exactly!(stop, exactly!(step, nd::arange(start, stop, step, spec))))
+}

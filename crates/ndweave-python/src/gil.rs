@@ -1,0 +1,76 @@
+//! Running kernels without the GIL, and keeping `fork` away from them.
+//!
+//! A kernel holds the locks of the arrays that it computes, and a child that was forked meanwhile would
+//! wait for those for ever. So `fork` waits for the kernels. It is called with the GIL, without which no
+//! other can start.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use ndweave::{Context, NdArray};
+use pyo3::prelude::*;
+
+use crate::error::to_python;
+
+/// Work on so many elements takes less time than getting the GIL back may.
+pub const SMALL: usize = 1024;
+
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+/// Runs `kernel` while other Python threads run. It must not wait for one of them.
+pub fn released<T: Send>(
+    py: Python<'_>,
+    kernel: impl FnOnce() -> ndweave::Result<T> + Send,
+) -> PyResult<T> {
+    struct Running;
+
+    impl Drop for Running {
+        fn drop(&mut self) {
+            RUNNING.fetch_sub(1, Release);
+        }
+    }
+
+    RUNNING.fetch_add(1, Relaxed);
+    let result = py.detach(|| {
+        let _running = Running;
+        kernel()
+    });
+    result.map_err(|error| to_python(py, &error))
+}
+
+/// As [`released`], unless the work `is_quick`.
+#[inline]
+pub fn released_unless<T: Send>(
+    py: Python<'_>,
+    is_quick: bool,
+    kernel: impl FnOnce() -> ndweave::Result<T> + Send,
+) -> PyResult<T> {
+    if is_quick { kernel().map_err(|error| to_python(py, &error)) } else { released(py, kernel) }
+}
+
+/// Whether element-wise work on `array` is quick. On a GPU it may have to be compiled.
+#[inline]
+pub fn is_small(array: &NdArray) -> bool {
+    array.size() <= SMALL && array.context() == Context::cpu()
+}
+
+/// Runs what may wait for a pipe or a server. It takes no array's lock, so `fork` need not wait for it.
+pub fn waiting<T: Send>(
+    py: Python<'_>,
+    transfer: impl FnOnce() -> ndweave::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(transfer).map_err(|error| to_python(py, &error))
+}
+
+pub fn guard_forks() {
+    #[cfg(unix)]
+    {
+        extern "C" fn wait_for_kernels() {
+            while RUNNING.load(Acquire) > 0 {
+                std::thread::sleep(std::time::Duration::from_micros(100));
+            }
+        }
+        // SAFETY: Python never unloads an extension, so the handler stays valid.
+        unsafe { libc::pthread_atfork(Some(wait_for_kernels), None, None) };
+    }
+}

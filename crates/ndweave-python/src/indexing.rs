@@ -1,0 +1,283 @@
+//! NumPy's keys: integers, slices, `None`, `...`, arrays of integers and masks.
+
+use ndweave::{Context, DType, ErrorKind, NdArray};
+use pyo3::exceptions::{PyIndexError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyEllipsis, PyInt, PySlice, PyTuple};
+use smallvec::SmallVec;
+
+use crate::array::Array;
+use crate::dtype::{self, Kind, with_element};
+use crate::error::to_python;
+use crate::gil::{is_small, released, released_unless};
+use crate::lists;
+use crate::operand::Operand;
+use crate::window::Window;
+
+enum Item<'py> {
+    At(isize),
+    Slice(Bound<'py, PySlice>),
+    NewAxis,
+    Ellipsis,
+    Indices(NdArray),
+    Mask(NdArray),
+}
+
+impl<'py> Item<'py> {
+    fn parse(object: Bound<'py, PyAny>, context: Context) -> PyResult<Item<'py>> {
+        let py = object.py();
+        let too_large = |_| PyIndexError::new_err(format!("index {object} is out of range"));
+        if object.is_instance_of::<PyInt>() && !object.is_instance_of::<PyBool>() {
+            return object.extract().map(Item::At).map_err(too_large);
+        } else if let Ok(slice) = object.cast::<PySlice>() {
+            return Ok(Item::Slice(slice.clone()));
+        } else if object.is_none() {
+            return Ok(Item::NewAxis);
+        } else if object.is_instance_of::<PyEllipsis>() {
+            return Ok(Item::Ellipsis);
+        }
+        let invalid = || {
+            PyIndexError::new_err(format!(
+                "an index is an integer, a slice, None, ..., or an array of integers or of bool, not {}",
+                object.get_type()
+            ))
+        };
+        let values = match lists::read(&object, None) {
+            Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+                return object.extract().map(Item::At).map_err(|_: PyErr| invalid());
+            }
+            values => values?,
+        };
+        let placed =
+            |dtype| released_unless(py, is_small(&values), || values.cast(dtype).to(context));
+        match dtype::kind(values.dtype()) {
+            Kind::Bool => placed(DType::Bool).map(Item::Mask),
+            Kind::Signed | Kind::Unsigned if values.ndim() == 0 => {
+                lists::item(py, &values)?.extract().map(Item::At).map_err(too_large)
+            }
+            Kind::Signed | Kind::Unsigned => placed(values.dtype()).map(Item::Indices),
+            // An empty list has no dtype of its own.
+            _ if values.size() == 0 && !object.hasattr("dtype")? => {
+                placed(DType::I64).map(Item::Indices)
+            }
+            _ => Err(invalid()),
+        }
+    }
+
+    /// How many axes it takes.
+    fn rank(&self) -> usize {
+        match self {
+            Item::At(_) | Item::Slice(_) | Item::Indices(_) => 1,
+            Item::NewAxis | Item::Ellipsis => 0,
+            Item::Mask(mask) => mask.ndim(),
+        }
+    }
+}
+
+/// What a key chooses from an array's owner.
+enum Choice {
+    /// One element, which is read as a copy, as NumPy's scalars are.
+    Element(Window),
+    Region(Window),
+    /// Where a mask of the window's leading axes is true.
+    Masked(Window, NdArray),
+    /// The points that lists of indices give, for consecutive axes of the window from one on.
+    Points(Window, Vec<NdArray>, usize),
+}
+
+impl Choice {
+    fn of(array: &Array, key: &Bound<'_, PyAny>) -> PyResult<Choice> {
+        let py = key.py();
+        let (source, context) = (array.window(py), array.context(py));
+        let parse = |object| Item::parse(object, context);
+        let items: SmallVec<[_; 4]> = match key.cast::<PyTuple>() {
+            Ok(tuple) => tuple.iter().map(parse).collect::<PyResult<_>>()?,
+            Err(_) => [parse(key.clone())?].into_iter().collect(),
+        };
+
+        let (taken, rank) = (items.iter().map(Item::rank).sum::<usize>(), source.shape.len());
+        if taken > rank {
+            return Err(PyIndexError::new_err(format!(
+                "{taken} indices are too many for rank {rank}"
+            )));
+        } else if items.iter().filter(|item| matches!(item, Item::Ellipsis)).count() > 1 {
+            return Err(PyIndexError::new_err("an index can have only one ..."));
+        } else if let [Item::Mask(mask)] = &items[..]
+            && mask.ndim() > 0
+        {
+            check_mask(mask, &source.shape)?;
+            return Ok(Choice::Masked(source, mask.clone()));
+        }
+        resolve(py, &items, &source, rank - taken, context)
+    }
+}
+
+fn check_mask(mask: &NdArray, shape: &[usize]) -> PyResult<()> {
+    // NumPy lets an empty axis of a mask stand for any.
+    if mask.shape().iter().zip(shape).all(|(&own, &len)| own == len || own == 0) {
+        return Ok(());
+    }
+    let (own, axes) = (mask.shape(), ndweave::Shape::from(&shape[..mask.ndim()]));
+    Err(PyIndexError::new_err(format!("a mask of shape {own} does not match axes of shape {axes}")))
+}
+
+/// Applies `items` to `source`, of whose axes so many are `spare`.
+fn resolve(
+    py: Python<'_>,
+    items: &[Item<'_>],
+    source: &Window,
+    spare: usize,
+    context: Context,
+) -> PyResult<Choice> {
+    let is_array = |item: &Item| matches!(item, Item::Indices(_) | Item::Mask(_));
+    let has_arrays = items.iter().any(is_array);
+    let (mut window, mut axis) = (Window::at(source.offset), 0);
+    // The lists of indices, and the axis of the window that each is for.
+    let (mut lists, mut listed) = (Vec::new(), Vec::new());
+    for item in items {
+        let (first, mut kept) = (window.shape.len(), item.rank());
+        match item {
+            Item::At(index) if has_arrays => lists.push(context.scope(|| ndweave::scalar(*index))),
+            Item::At(index) => {
+                window.advance(position(*index, axis, &source.shape)?, source.strides[axis]);
+                (axis, kept) = (axis + 1, 0);
+            }
+            Item::Slice(slice) => {
+                let range = slice.indices(source.shape[axis] as isize)?;
+                window.advance(range.start as usize, source.strides[axis]);
+                window.push(range.slicelength, source.strides[axis].wrapping_mul(range.step));
+                (axis, kept) = (axis + 1, 0);
+            }
+            Item::NewAxis => window.push(1, 0),
+            Item::Ellipsis => kept = spare,
+            Item::Indices(indices) => lists.push(indices.clone()),
+            Item::Mask(mask) => {
+                check_mask(mask, &source.shape[axis..])?;
+                // A mask of rank 0 is one of a new axis.
+                if mask.ndim() == 0 {
+                    window.push(1, 0);
+                }
+                let mask = if mask.ndim() == 0 { mask.ravel() } else { mask.clone() };
+                lists.extend(released(py, || mask.nonzero())?);
+            }
+        }
+        (axis..axis + kept).for_each(|axis| window.push(source.shape[axis], source.strides[axis]));
+        axis += kept;
+        listed.extend((first..).take(lists.len() - listed.len()));
+    }
+    (axis..source.shape.len())
+        .for_each(|axis| window.push(source.shape[axis], source.strides[axis]));
+
+    if window.shape.len() > MAX_RANK {
+        return Err(PyIndexError::new_err(format!("an index can give at most {MAX_RANK} axes")));
+    } else if !has_arrays {
+        let is_element =
+            window.shape.is_empty() && !items.iter().any(|item| matches!(item, Item::Ellipsis));
+        return Ok(if is_element { Choice::Element(window) } else { Choice::Region(window) });
+    }
+    // The points' axes stay in place only if the items that give them stand together.
+    let is_listed = |item: &Item| is_array(item) || matches!(item, Item::At(_));
+    if items.chunk_by(|a, b| is_listed(a) == is_listed(b)).filter(|run| is_listed(&run[0])).count()
+        == 1
+    {
+        return Ok(Choice::Points(window, lists, listed[0]));
+    }
+    let others = (0..window.shape.len()).filter(|axis| !listed.contains(axis));
+    Ok(Choice::Points(window.permuted(listed.iter().copied().chain(others)), lists, 0))
+}
+
+const MAX_RANK: usize = 64;
+
+fn position(index: isize, axis: usize, shape: &[usize]) -> PyResult<usize> {
+    let len = shape[axis];
+    let position = if index < 0 { len.checked_add_signed(index) } else { Some(index as usize) };
+    position.filter(|&position| position < len).ok_or_else(|| {
+        PyIndexError::new_err(format!(
+            "index {index} is out of range for axis {axis} of length {len}"
+        ))
+    })
+}
+
+/// Has `change` write to the elements in `window` of `base`: in place if they are all of it.
+fn change_within(
+    base: &mut NdArray,
+    window: &Window,
+    change: impl FnOnce(&mut NdArray) -> ndweave::Result<()>,
+) -> ndweave::Result<()> {
+    if *window == Window::whole(base.shape()) {
+        return change(base);
+    }
+    let mut region = window.read(base)?;
+    change(&mut region)?;
+    window.write(base, region)
+}
+
+#[pymethods]
+impl Array {
+    fn __getitem__(slf: &Bound<'_, Array>, key: &Bound<'_, PyAny>) -> PyResult<Array> {
+        let (py, array) = (slf.py(), slf.get());
+        let choice = Choice::of(array, key)?;
+        let base = array.base(py).clone();
+        let values = match choice {
+            Choice::Region(window) => return Ok(Array::view(slf, window, true)),
+            Choice::Element(window) if base.context() == Context::cpu() => {
+                with_element!(base.dtype(), T => window.read(&base).and_then(|one| one.item::<T>()).map(ndweave::scalar))
+            }
+            Choice::Element(window) => {
+                released(py, || Ok(window.read(&base).map(|one| one.copy())))?
+            }
+            Choice::Masked(window, mask) => released(py, || {
+                let region = window.read(&base)?;
+                Ok(if mask.size() == 0 {
+                    region.take_points(mask.nonzero()?, 0)
+                } else {
+                    region.filter(mask)
+                })
+            })?,
+            Choice::Points(window, lists, axis) => {
+                released(py, || Ok(window.read(&base)?.take_points(lists, axis)))?
+            }
+        };
+        values.map(Array::from).map_err(|error| match error.kind() {
+            ErrorKind::Shape => PyIndexError::new_err(error.to_string()),
+            _ => to_python(py, &error),
+        })
+    }
+
+    fn __setitem__(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let py = key.py();
+        let choice = Choice::of(self, key)?;
+        // This is how `a[1:] += b` ends, after the view has been written.
+        if let (Choice::Region(window), Ok(value)) = (&choice, value.cast::<Array>())
+            && value.get().is_view_of(self, window)
+        {
+            return Ok(());
+        }
+        let values = Operand::stored_as(value, self.dtype(py).0, self.context(py))?;
+        match choice {
+            Choice::Element(window) | Choice::Region(window) => self.assign(py, &window, values),
+            Choice::Masked(window, mask) => self.modify(py, window.size(), |base| {
+                // Pending, as in `a[a > 0]`, it would keep the old values alive, and force a copy.
+                mask.eval()?;
+                change_within(base, &window, |region| {
+                    if values.ndim() == 0 && mask.shape() == region.shape() {
+                        return region.set_where(mask, values.get());
+                    }
+                    region.put_points(mask.nonzero()?, values.get(), 0)
+                })
+            }),
+            Choice::Points(window, lists, axis) => {
+                let size = lists.iter().map(NdArray::size).fold(window.size(), usize::max);
+                self.modify(py, size, |base| {
+                    change_within(base, &window, |region| {
+                        region.put_points(lists, values.get(), axis)
+                    })
+                })
+            }
+        }
+    }
+
+    fn __delitem__(&self, _key: &Bound<'_, PyAny>) -> PyResult<()> {
+        Err(pyo3::exceptions::PyValueError::new_err("an array's elements cannot be deleted"))
+    }
+}

@@ -1,0 +1,47 @@
+//! `ndweave._native`: the array type, and the calls that `python/ndweave` gives the standard's signatures.
+//!
+//! It uses only the public API of `ndweave`. What it adds is Python's habits: views that write through,
+//! NumPy's keys, and the ways in which memory is exchanged.
+
+mod argument;
+mod array;
+mod buffer;
+mod dlpack;
+mod dtype;
+mod error;
+mod files;
+mod foreign;
+mod functions;
+mod gil;
+mod indexing;
+mod lists;
+mod operand;
+mod operators;
+mod random;
+mod views;
+mod window;
+
+use pyo3::prelude::*;
+
+// What makes `fork` safe counts on the GIL.
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    gil::guard_forks();
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("bfloat16", dtype::Dtype(ndweave::DType::BF16))?;
+    module.add_class::<array::Array>()?;
+    module.add_class::<buffer::Bytes>()?;
+    module.add_class::<dtype::BFloat16>()?;
+    module.add_class::<files::Reader>()?;
+    module.add_class::<operators::Operation>()?;
+    module.add_class::<random::Rng>()?;
+    module.add_function(wrap_pyfunction!(array::convert, module)?)?;
+    module.add_function(wrap_pyfunction!(buffer::from_bytes, module)?)?;
+    module.add_function(wrap_pyfunction!(dlpack::from_capsule, module)?)?;
+    module.add_function(wrap_pyfunction!(dlpack::to_capsule, module)?)?;
+    module.add_function(wrap_pyfunction!(dtype::promote, module)?)?;
+    module.add_function(wrap_pyfunction!(files::load_csv, module)?)?;
+    module.add_function(wrap_pyfunction!(files::save, module)?)?;
+    module.add_function(wrap_pyfunction!(files::save_csv, module)?)?;
+    functions::add_to(module)
+}

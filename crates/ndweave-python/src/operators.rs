@@ -1,0 +1,251 @@
+//! Element-wise operations, by name and as Python's operators.
+
+// PyO3's own code for an operator trips this lint when the name comes from a macro.
+#![allow(unsafe_op_in_unsafe_fn)]
+
+use std::sync::LazyLock;
+
+use ndweave::{Context, DType, NdArray, ops};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::pyclass::CompareOp;
+
+use crate::argument::Values;
+use crate::array::Array;
+use crate::dtype::{self, Kind};
+use crate::error::{does_not_fit, fitting};
+use crate::gil::{is_small, released, released_unless};
+use crate::lists;
+use crate::operand::Operand;
+
+/// The operation of this name, looked up once.
+macro_rules! operation {
+    ($name:literal) => {{
+        static OPERATION: LazyLock<Operation> =
+            LazyLock::new(|| Operation(ops::get($name).expect("it is in the op table")));
+        &*OPERATION
+    }};
+}
+
+/// One of `ndweave::ops`.
+#[pyclass(frozen, module = "ndweave._native")]
+pub struct Operation(ops::Operation);
+
+impl Operation {
+    #[inline]
+    fn apply<const N: usize>(
+        &self,
+        py: Python<'_>,
+        objects: [&Bound<'_, PyAny>; N],
+    ) -> PyResult<NdArray> {
+        let context = || {
+            let array = objects.iter().find_map(|object| object.cast::<Array>().ok());
+            array.map_or(Context::cpu(), |array| array.get().context(py))
+        };
+        let mut operands = [const { Operand::Bool(false) }; N];
+        for (operand, object) in operands.iter_mut().zip(objects) {
+            *operand = Operand::of(object, context)?;
+        }
+        // Large work is only recorded, but that may store an operand.
+        let run = || self.0.apply(operands.iter().map(Operand::get));
+        let result = if operands.iter().all(Operand::is_small) {
+            run()
+        } else {
+            released(py, || Ok(run()))?
+        };
+        let result = fitting(py, result)?;
+        if operands.iter().any(|operand| matches!(operand, Operand::Huge(_))) {
+            check_huge(py, &operands, &result)?;
+        }
+        Ok(result)
+    }
+}
+
+/// A huge integer was passed as a float, which is right only in a comparison or beside floats.
+#[cold]
+fn check_huge(py: Python<'_>, operands: &[Operand], result: &NdArray) -> PyResult<()> {
+    let is_inexact = |array: &NdArray| dtype::kind(array.dtype()) >= Kind::Float;
+    if result.dtype() == DType::Bool || operands.iter().filter_map(Operand::array).any(is_inexact) {
+        return Ok(());
+    }
+    Err(does_not_fit(py, "an integer beyond 64 bits does not fit any integer dtype".into()))
+}
+
+#[pymethods]
+impl Operation {
+    #[new]
+    fn new(py: Python<'_>, name: &str) -> PyResult<Operation> {
+        released_unless(py, true, || ops::get(name)).map(Operation)
+    }
+
+    fn unary(&self, x: &Bound<'_, PyAny>) -> PyResult<Array> {
+        self.apply(x.py(), [x]).map(Array::from)
+    }
+
+    fn binary(&self, a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<Array> {
+        self.apply(a.py(), [a, b]).map(Array::from)
+    }
+
+    fn ternary(
+        &self,
+        a: &Bound<'_, PyAny>,
+        b: &Bound<'_, PyAny>,
+        c: &Bound<'_, PyAny>,
+    ) -> PyResult<Array> {
+        self.apply(a.py(), [a, b, c]).map(Array::from)
+    }
+}
+
+/// The other side of an operator. Anything else, such as a Dask array, gets its own turn.
+struct Other<'a, 'py>(Borrowed<'a, 'py, PyAny>);
+
+impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
+    type Error = PyErr;
+
+    #[inline]
+    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
+        if object.is_instance_of::<Array>() || lists::is_plain(&object) {
+            return Ok(Other(object));
+        }
+        Err(PyTypeError::new_err("it is not an operand"))
+    }
+}
+
+fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
+    let (py, a, b) = (a.py(), lists::read(a, None)?, lists::read(b, None)?);
+    released(py, || a.matmul(b))
+}
+
+impl Array {
+    /// Ends an in-place operator, which keeps the array's shape and dtype.
+    fn keep(&self, py: Python<'_>, result: NdArray) -> PyResult<()> {
+        let (window, dtype) = (self.window(py), self.dtype(py).0);
+        if result.dtype() != dtype && dtype::kind(result.dtype()) > dtype::kind(dtype) {
+            let (from, to) = (dtype::name(result.dtype()), dtype::name(dtype));
+            let message = format!("the result is {from}, which an array of {to} cannot hold");
+            return Err(PyTypeError::new_err(message));
+        } else if result.shape()[..] != window.shape[..] {
+            let (from, to) = (result.shape(), ndweave::Shape::from(&window.shape[..]));
+            let message = format!("the result has shape {from}, and the array written to {to}");
+            return Err(PyValueError::new_err(message));
+        } else if self.is_owner() && is_small(&result) {
+            // It has been computed already.
+            return self.modify(py, 0, |base| {
+                *base = result.cast(dtype);
+                Ok(())
+            });
+        }
+        self.assign(py, &window, Operand::Array(result))
+    }
+}
+
+macro_rules! operators {
+    ($($name:literal: $plain:ident $reflected:ident $in_place:ident;)*) => {
+        #[pymethods]
+        impl Array {$(
+            fn $plain(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Array> {
+                operation!($name).binary(slf, &other.0)
+            }
+
+            fn $reflected(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Array> {
+                operation!($name).binary(&other.0, slf)
+            }
+
+            fn $in_place(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<()> {
+                slf.get().keep(slf.py(), operation!($name).apply(slf.py(), [slf, &other.0])?)
+            }
+        )*}
+    };
+}
+
+operators! {
+    "add": __add__ __radd__ __iadd__;
+    "subtract": __sub__ __rsub__ __isub__;
+    "multiply": __mul__ __rmul__ __imul__;
+    "divide": __truediv__ __rtruediv__ __itruediv__;
+    "floor_divide": __floordiv__ __rfloordiv__ __ifloordiv__;
+    "remainder": __mod__ __rmod__ __imod__;
+    "bitwise_and": __and__ __rand__ __iand__;
+    "bitwise_or": __or__ __ror__ __ior__;
+    "bitwise_xor": __xor__ __rxor__ __ixor__;
+    "bitwise_left_shift": __lshift__ __rlshift__ __ilshift__;
+    "bitwise_right_shift": __rshift__ __rrshift__ __irshift__;
+}
+
+/// The third argument of `pow`, which arrays don't take.
+type Modulus<'py> = Option<Bound<'py, pyo3::types::PyNone>>;
+
+#[pymethods]
+impl Array {
+    fn _keep(&self, py: Python<'_>, result: Values) -> PyResult<()> {
+        self.keep(py, result.0)
+    }
+
+    fn __pow__(
+        slf: &Bound<'_, Array>,
+        other: Other<'_, '_>,
+        _modulus: Modulus<'_>,
+    ) -> PyResult<Array> {
+        operation!("pow").binary(slf, &other.0)
+    }
+
+    fn __rpow__(
+        slf: &Bound<'_, Array>,
+        other: Other<'_, '_>,
+        _modulus: Modulus<'_>,
+    ) -> PyResult<Array> {
+        operation!("pow").binary(&other.0, slf)
+    }
+
+    fn __ipow__(
+        slf: &Bound<'_, Array>,
+        other: Other<'_, '_>,
+        _modulus: Modulus<'_>,
+    ) -> PyResult<()> {
+        slf.get().keep(slf.py(), operation!("pow").apply(slf.py(), [slf, &other.0])?)
+    }
+
+    fn __matmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Array> {
+        matmul(slf, &other.0).map(Array::from)
+    }
+
+    fn __rmatmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Array> {
+        matmul(&other.0, slf).map(Array::from)
+    }
+
+    fn __imatmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<()> {
+        slf.get().keep(slf.py(), matmul(slf, &other.0)?)
+    }
+
+    fn __richcmp__(
+        slf: &Bound<'_, Array>,
+        other: Other<'_, '_>,
+        comparison: CompareOp,
+    ) -> PyResult<Array> {
+        let operation = match comparison {
+            CompareOp::Eq => operation!("equal"),
+            CompareOp::Ne => operation!("not_equal"),
+            CompareOp::Lt => operation!("less"),
+            CompareOp::Le => operation!("less_equal"),
+            CompareOp::Gt => operation!("greater"),
+            CompareOp::Ge => operation!("greater_equal"),
+        };
+        operation.binary(slf, &other.0)
+    }
+
+    fn __neg__(slf: &Bound<'_, Array>) -> PyResult<Array> {
+        operation!("negative").unary(slf)
+    }
+
+    fn __pos__(slf: &Bound<'_, Array>) -> PyResult<Array> {
+        operation!("identity").unary(slf)
+    }
+
+    fn __abs__(slf: &Bound<'_, Array>) -> PyResult<Array> {
+        operation!("abs").unary(slf)
+    }
+
+    fn __invert__(slf: &Bound<'_, Array>) -> PyResult<Array> {
+        operation!("bitwise_invert").unary(slf)
+    }
+}

@@ -1,0 +1,86 @@
+//! The random generator.
+
+use std::sync::{Mutex, PoisonError};
+
+use ndweave::random::{self, Choice};
+use ndweave::{NdArray, Spec};
+use pyo3::prelude::*;
+
+use crate::argument::{Count, Device, Lengths, Values};
+use crate::array::Array;
+use crate::dtype::Dtype;
+use crate::gil::released;
+use crate::operand::Operand;
+
+#[pyclass(frozen, module = "ndweave._native")]
+pub struct Rng(Mutex<random::Rng>);
+
+impl Rng {
+    fn draw(
+        &self,
+        py: Python<'_>,
+        draw: impl FnOnce(&mut random::Rng) -> ndweave::Result<NdArray> + Send,
+    ) -> PyResult<Array> {
+        released(py, || draw(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner)))
+            .map(Array::from)
+    }
+}
+
+/// The shape, the dtype and the device of what is drawn.
+#[derive(FromPyObject)]
+struct Wanted(Lengths, Dtype, Device);
+
+impl Wanted {
+    fn spec(&self) -> Spec {
+        (self.1.0, self.2.0).into()
+    }
+}
+
+macro_rules! distributions {
+    ($($name:ident($($parameter:ident),*);)*) => {
+        #[pymethods]
+        impl Rng {$(
+            fn $name(&self, py: Python<'_>, $($parameter: Operand,)* wanted: Wanted) -> PyResult<Array> {
+                self.draw(py, |rng| rng.$name($($parameter.get(),)* &wanted.0.0, wanted.spec()))
+            }
+        )*}
+    };
+}
+
+distributions! {
+    uniform(low, high);
+    normal(mean, deviation);
+    exponential(scale);
+    integers(low, high);
+    integers_inclusive(low, high);
+    binomial(n, p);
+}
+
+#[pymethods]
+impl Rng {
+    #[new]
+    fn new(seed: Option<u64>) -> Rng {
+        Rng(Mutex::new(seed.map_or_else(random::Rng::from_entropy, random::Rng::new)))
+    }
+
+    fn permutation(&self, py: Python<'_>, count: Count, device: Device) -> PyResult<Array> {
+        self.draw(py, |rng| device.0.scope(|| rng.permutation(count.0)))
+    }
+
+    fn choice(
+        &self,
+        count: &Bound<'_, PyAny>,
+        shape: Lengths,
+        replace: bool,
+        weights: Option<Values>,
+        device: Device,
+    ) -> PyResult<Array> {
+        let mut choice = Choice::from(count.extract::<Count>()?.0).replace(replace);
+        self.draw(count.py(), |rng| {
+            if let Some(weights) = weights {
+                choice = choice.weights(weights.0.to(device.0)?);
+            }
+            device.0.scope(|| rng.choice(choice, shape.0))
+        })
+    }
+}

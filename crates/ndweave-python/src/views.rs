@@ -1,0 +1,69 @@
+//! The views that are not made by indexing. The package builds the standard's functions on them.
+
+use ndweave::{Context, NdArray};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::argument::{Lengths, one_or_many};
+use crate::array::Array;
+use crate::gil::{released, released_unless};
+use crate::window::Window;
+
+/// An array of the window's shape that takes no memory. An operation on it checks its arguments and
+/// gives the result's shape, but computes nothing.
+fn phantom(window: &Window) -> ndweave::Result<NdArray> {
+    Context::cpu().scope(|| ndweave::scalar(false)).broadcast_to(&window.shape[..])
+}
+
+#[pymethods]
+impl Array {
+    fn _permute(slf: &Bound<'_, Array>, axes: Vec<i64>) -> PyResult<Array> {
+        let window = slf.get().window(slf.py());
+        let rank = released_unless(slf.py(), true, || phantom(&window)?.permute(&axes))?.ndim();
+        let axes = axes.iter().map(|axis| axis.rem_euclid(rank as i64) as usize);
+        Ok(Array::view(slf, window.permuted(axes), true))
+    }
+
+    fn _reshape(
+        slf: &Bound<'_, Array>,
+        shape: &Bound<'_, PyAny>,
+        may_copy: bool,
+    ) -> PyResult<Array> {
+        let (py, array) = (slf.py(), slf.get());
+        let (window, lengths) = (array.window(py), one_or_many(shape, |len| len.extract::<i64>())?);
+        let result = released_unless(py, true, || phantom(&window)?.reshape(lengths))?;
+        match window.reshaped(result.shape()) {
+            Some((window, merges)) => {
+                if merges {
+                    array.compact(py)?;
+                }
+                Ok(Array::view(slf, window, true))
+            }
+            None if may_copy => {
+                let values = array.values(py)?;
+                released(py, || values.reshape(result.shape())).map(Array::from)
+            }
+            None => Err(PyValueError::new_err(format!(
+                "reshape: these elements cannot have shape {} without a copy",
+                result.shape()
+            ))),
+        }
+    }
+
+    fn _broadcast(slf: &Bound<'_, Array>, shape: Lengths) -> PyResult<Array> {
+        let window = slf.get().window(slf.py());
+        let result = released_unless(slf.py(), true, || phantom(&window)?.broadcast_to(&shape.0))?;
+        Ok(Array::view(slf, window.broadcast(&shape.0), result.size() <= window.size()))
+    }
+
+    fn _diagonal(slf: &Bound<'_, Array>, k: isize) -> PyResult<Array> {
+        let window = slf.get().window(slf.py());
+        let _ = released_unless(slf.py(), true, || phantom(&window)?.diagonal(k))?;
+        slf.get().compact(slf.py())?;
+        Ok(Array::view(slf, window.diagonal(k), true))
+    }
+
+    fn _read_only(slf: &Bound<'_, Array>) -> Array {
+        Array::view(slf, slf.get().window(slf.py()), false)
+    }
+}

@@ -1,0 +1,135 @@
+"""Making arrays from a shape or a rule."""
+
+from typing import Literal
+
+from . import _native
+from ._conversion import asarray
+from ._dtypes import float64, int64, result_type
+from ._native import Array
+from ._types import ArrayLike, Device, DTypeLike, Lengths, Number
+
+
+def _or_float(dtype: DTypeLike | None) -> DTypeLike:
+    return float64 if dtype is None else dtype
+
+
+def empty(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """An array whose contents are unspecified."""
+    return _native.empty(shape, _or_float(dtype), device)
+
+
+def zeros(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """An array of zeros."""
+    return _native.zeros(shape, _or_float(dtype), device)
+
+
+def ones(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """An array of ones."""
+    return full(shape, 1, dtype=_or_float(dtype), device=device)
+
+
+def full(
+    shape: Lengths, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device = None
+) -> Array:
+    """An array of `fill_value`, which may be an array that broadcasts to `shape`."""
+    value = asarray(fill_value, dtype=dtype)
+    return _native.full(shape, value, device or value.device)
+
+
+def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """`empty` with the shape, and by default the dtype and device, of `x`."""
+    x = asarray(x)
+    return empty(x.shape, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
+
+
+def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """`zeros` with the shape, and by default the dtype and device, of `x`."""
+    return full_like(x, 0, dtype=dtype, device=device)
+
+
+def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+    """`ones` with the shape, and by default the dtype and device, of `x`."""
+    return full_like(x, 1, dtype=dtype, device=device)
+
+
+def full_like(
+    x: ArrayLike, /, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device = None
+) -> Array:
+    """`full` with the shape, and by default the dtype and device, of `x`."""
+    x = asarray(x)
+    dtype = x.dtype if dtype is None else dtype
+    return full(x.shape, fill_value, dtype=dtype, device=device or x.device)
+
+
+def _number(x: ArrayLike) -> Number:
+    return x if isinstance(x, int | float) else asarray(x).item()
+
+
+def arange(
+    start: float | Array,
+    /,
+    stop: float | Array | None = None,
+    step: float | Array = 1,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device = None,
+) -> Array:
+    """`start`, `start + step` and so on, up to but without `stop`. One argument is the stop."""
+    bounds = (0, start) if stop is None else (start, stop)
+    numbers = [_number(x) for x in (*bounds, step)]
+    if dtype is None:
+        dtype = int64 if all(isinstance(x, int) for x in numbers) else float64
+    return _native.arange(numbers[0], numbers[1], numbers[2], dtype, device)
+
+
+def linspace(
+    start: complex | Array,
+    stop: complex | Array,
+    /,
+    num: int,
+    *,
+    dtype: DTypeLike | None = None,
+    device: Device = None,
+    endpoint: bool = True,
+) -> Array:
+    """`num` evenly spaced values from `start` to `stop`."""
+    start, stop = _number(start), _number(stop)
+    if dtype is None:
+        dtype = result_type(float64, start, stop)
+    if endpoint or num <= 0:
+        return _native.linspace(complex(start), complex(stop), num, dtype, device)
+    return +_native.linspace(complex(start), complex(stop), num + 1, dtype, device)[:-1]
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    device: Device = None,
+) -> Array:
+    """A matrix with ones on diagonal `k`, which is above the main one if `k` is positive."""
+    matrix = zeros((n_rows, n_rows if n_cols is None else n_cols), dtype=dtype, device=device)
+    matrix._diagonal(k)[...] = True
+    return matrix
+
+
+def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[Array, ...]:
+    """Each vector of coordinates, spread over the grid that they span."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}")
+    return tuple(
+        _native.meshgrid([asarray(x)._reshape(-1, True) for x in arrays], indexing == "xy")
+    )
+
+
+def tril(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """`x` with zeros above diagonal `k` of its last two axes."""
+    return _native.tril(x, k)
+
+
+def triu(x: ArrayLike, /, *, k: int = 0) -> Array:
+    """`x` with zeros below diagonal `k` of its last two axes."""
+    return _native.triu(x, k)

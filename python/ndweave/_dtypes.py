@@ -1,0 +1,127 @@
+"""The dtypes, and questions about them."""
+
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from . import _native
+from ._native import Array, bfloat16
+from ._types import ArrayLike, DType, DTypeLike
+
+bool_ = np.dtype("bool")
+int8 = np.dtype("int8")
+int16 = np.dtype("int16")
+int32 = np.dtype("int32")
+int64 = np.dtype("int64")
+uint8 = np.dtype("uint8")
+uint16 = np.dtype("uint16")
+uint32 = np.dtype("uint32")
+uint64 = np.dtype("uint64")
+float16 = np.dtype("float16")
+float32 = np.dtype("float32")
+float64 = np.dtype("float64")
+complex64 = np.dtype("complex64")
+complex128 = np.dtype("complex128")
+
+STANDARD = (
+    *(bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64),
+    *(float32, float64, complex64, complex128),
+)
+
+KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+def dtype_of(thing: ArrayLike | DTypeLike) -> DType:
+    """The dtype of an array, or the one that `thing` names."""
+    dtype = thing.dtype if isinstance(thing, Array | np.ndarray | np.generic) else thing
+    return _native.promote(dtype, dtype)
+
+
+def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
+    """The dtype in which these arrays, dtypes and Python numbers meet."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type needs an array or a dtype")
+    numbers = [type(x) for x in arrays_and_dtypes if type(x) in (bool, int, float, complex)]
+    dtypes = [dtype_of(x) for x in arrays_and_dtypes if type(x) not in numbers]
+    # From the highest kind down, as int8 and uint8 each fit float16, but together don't.
+    dtypes.sort(key=lambda dtype: dtype.kind not in "fc")
+    result = reduce(_native.promote, dtypes, dtype_of(bool_))
+    if complex in numbers and result.kind == "f":
+        return _native.promote(result, complex64)
+    for number, kinds_below in (complex, "biu"), (float, "biu"), (int, "b"):
+        if number in numbers and result.kind in kinds_below:
+            return dtype_of(number)
+    return result
+
+
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
+    """Whether promotion would turn `from_` into `to`."""
+    return result_type(from_, to) is dtype_of(to)
+
+
+def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:
+    """Whether `dtype` is of a kind such as "integral", is a certain dtype, or is any of several."""
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, one) for one in kind)
+    if not isinstance(kind, str):
+        return dtype_of(dtype) is dtype_of(kind)
+    if kind not in KINDS:
+        raise ValueError(f"a kind is one of {list(KINDS)}, not {kind!r}")
+    return dtype_of(dtype).kind in KINDS[kind]
+
+
+@dataclass(frozen=True)
+class FloatInfo:
+    bits: int
+    eps: float
+    max: float
+    min: float
+    smallest_normal: float
+    dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        """NumPy's name for `smallest_normal`."""
+        return self.smallest_normal
+
+
+@dataclass(frozen=True)
+class IntegerInfo:
+    bits: int
+    max: int
+    min: int
+    dtype: DType
+
+
+def finfo(type: Array | DTypeLike, /) -> FloatInfo:
+    """The limits of a floating-point dtype, or of a complex one's parts."""
+    dtype = dtype_of(type)
+    if dtype.kind not in "fc":
+        raise ValueError(f"finfo needs a floating-point dtype, not {dtype}")
+    if dtype.kind == "c":
+        dtype = float32 if dtype is complex64 else float64
+    fraction = 7 if dtype is bfloat16 else {2: 10, 4: 23, 8: 52}[dtype.itemsize]
+    bits = 8 * dtype.itemsize
+    greatest_exponent = 2 ** (bits - fraction - 2) - 1
+    eps = 2.0**-fraction
+    most = (2 - eps) * 2.0**greatest_exponent
+    return FloatInfo(bits, eps, most, -most, 2.0 ** (1 - greatest_exponent), dtype)
+
+
+def iinfo(type: Array | DTypeLike, /) -> IntegerInfo:
+    """The limits of an integer dtype."""
+    dtype = dtype_of(type)
+    if dtype.kind not in "iu":
+        raise ValueError(f"iinfo needs an integer dtype, not {dtype}")
+    bits = 8 * dtype.itemsize
+    least = 0 if dtype.kind == "u" else -(2 ** (bits - 1))
+    return IntegerInfo(bits, least + 2**bits - 1, least, dtype)

@@ -1,0 +1,123 @@
+"""Element-wise functions. Each is a row of the engine's table, and is deferred and fused."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from . import _native
+from ._conversion import asarray
+from ._native import Array, Operation
+from ._types import ArrayLike
+
+Function = TypeVar("Function", bound=Callable[..., Array])
+
+
+def _named(function: Function, name: str, doc: str) -> Function:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+def _unary(name: str, doc: str) -> Callable[[ArrayLike], Array]:
+    apply = Operation(name).unary
+
+    def function(x: ArrayLike, /) -> Array:
+        return apply(x)
+
+    return _named(function, name, doc)
+
+
+def _binary(name: str, doc: str) -> Callable[[ArrayLike, ArrayLike], Array]:
+    apply = Operation(name).binary
+
+    def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+        return apply(x1, x2)
+
+    return _named(function, name, doc)
+
+
+abs = _unary("abs", "The magnitude.")
+acos = _unary("acos", "The inverse cosine.")
+acosh = _unary("acosh", "The inverse hyperbolic cosine.")
+asin = _unary("asin", "The inverse sine.")
+asinh = _unary("asinh", "The inverse hyperbolic sine.")
+atan = _unary("atan", "The inverse tangent.")
+atanh = _unary("atanh", "The inverse hyperbolic tangent.")
+bitwise_invert = _unary("bitwise_invert", "`~x`.")
+ceil = _unary("ceil", "Rounds up.")
+conj = _unary("conj", "The complex conjugate.")
+cos = _unary("cos", "The cosine.")
+cosh = _unary("cosh", "The hyperbolic cosine.")
+erf = _unary("erf", "The error function.")
+exp = _unary("exp", "The exponential.")
+expm1 = _unary("expm1", "`exp(x) - 1`, accurate near 0.")
+floor = _unary("floor", "Rounds down.")
+imag = _unary("imag", "The imaginary part.")
+isfinite = _unary("isfinite", "Whether each element is neither NaN nor infinite.")
+isinf = _unary("isinf", "Whether each element is infinite.")
+isnan = _unary("isnan", "Whether each element is NaN.")
+log = _unary("log", "The natural logarithm.")
+log10 = _unary("log10", "The logarithm to base 10.")
+log1p = _unary("log1p", "`log(1 + x)`, accurate near 0.")
+log2 = _unary("log2", "The logarithm to base 2.")
+logical_not = _unary("logical_not", "Whether each element is false or zero.")
+negative = _unary("negative", "`-x`.")
+real = _unary("real", "The real part.")
+reciprocal = _unary("reciprocal", "`1 / x`.")
+round = _unary("round", "Rounds to the nearest whole number, and a tie to the even one.")
+sign = _unary("sign", "-1, 0 or 1, or `x / abs(x)` for a complex number.")
+signbit = _unary("signbit", "Whether the sign bit is set.")
+sin = _unary("sin", "The sine.")
+sinh = _unary("sinh", "The hyperbolic sine.")
+sqrt = _unary("sqrt", "The square root.")
+square = _unary("square", "`x * x`.")
+tan = _unary("tan", "The tangent.")
+tanh = _unary("tanh", "The hyperbolic tangent.")
+trunc = _unary("trunc", "Rounds towards zero.")
+
+add = _binary("add", "`x1 + x2`.")
+atan2 = _binary("atan2", "The angle of the point `(x2, x1)`.")
+bitwise_and = _binary("bitwise_and", "`x1 & x2`.")
+bitwise_left_shift = _binary("bitwise_left_shift", "`x1 << x2`.")
+bitwise_or = _binary("bitwise_or", "`x1 | x2`.")
+bitwise_right_shift = _binary("bitwise_right_shift", "`x1 >> x2`.")
+bitwise_xor = _binary("bitwise_xor", "`x1 ^ x2`.")
+copysign = _binary("copysign", "The magnitude of `x1` with the sign of `x2`.")
+divide = _binary("divide", "`x1 / x2`.")
+equal = _binary("equal", "`x1 == x2`.")
+floor_divide = _binary("floor_divide", "`x1 // x2`.")
+greater = _binary("greater", "`x1 > x2`.")
+greater_equal = _binary("greater_equal", "`x1 >= x2`.")
+hypot = _binary("hypot", "The length of the vector `(x1, x2)`.")
+less = _binary("less", "`x1 < x2`.")
+less_equal = _binary("less_equal", "`x1 <= x2`.")
+logaddexp = _binary("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow.")
+logical_and = _binary("logical_and", "Whether both are true.")
+logical_or = _binary("logical_or", "Whether either is true.")
+logical_xor = _binary("logical_xor", "Whether just one is true.")
+maximum = _binary("maximum", "The greater, or NaN if either is.")
+minimum = _binary("minimum", "The lesser, or NaN if either is.")
+multiply = _binary("multiply", "`x1 * x2`.")
+nextafter = _binary("nextafter", "The next float after `x1` towards `x2`.")
+not_equal = _binary("not_equal", "`x1 != x2`.")
+pow = _binary("pow", "`x1 ** x2`.")
+remainder = _binary("remainder", "`x1 % x2`.")
+subtract = _binary("subtract", "`x1 - x2`.")
+
+_select = Operation("select").ternary
+
+
+def positive(x: ArrayLike, /) -> Array:
+    """`+x`."""
+    return +asarray(x)
+
+
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """`x1` where `condition` is true, and `x2` elsewhere."""
+    return _select(condition, x1, x2)
+
+
+def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
+    """`x` brought within `min` and `max`. An array as a bound doesn't widen `x` within its kind."""
+    x = asarray(x)
+    result = _native.clip(x, min, max)
+    return asarray(result, dtype=x.dtype) if result.dtype.kind == x.dtype.kind else result

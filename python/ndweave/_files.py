@@ -1,0 +1,113 @@
+"""Files in NumPy's, safetensors', MXNet's and ND4J's formats and CSV, on disk, S3 and HDFS."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from . import _native
+from ._dtypes import float64
+from ._native import Array
+from ._types import ArrayLike, Device, DType, DTypeLike, Location
+
+
+class Entry(NamedTuple):
+    name: str | None
+    shape: tuple[int, ...]
+    dtype: DType
+
+
+class Reader:
+    """An open file, whose arrays are fetched only when they are asked for."""
+
+    def __init__(self, location: Location) -> None:
+        self._file = _native.Reader(location)
+        self.format: str = self._file.format
+        self.metadata: dict[str, str] = self._file.metadata
+        self.entries = [
+            Entry(name, tuple(shape), dtype) for name, shape, dtype in self._file.entries
+        ]
+
+    def position(self, key: str | int) -> int:
+        """Where among the `entries` the last array of a name is, or that of an index."""
+        if isinstance(key, str):
+            return {entry.name: k for k, entry in enumerate(self.entries)}[key]
+        if not -len(self.entries) <= key < len(self.entries):
+            raise IndexError(f"there is no array {key} among {len(self.entries)}")
+        return key % len(self.entries)
+
+    def read(
+        self, key: str | int = 0, *, rows: slice | None = None, device: Device = None
+    ) -> Array:
+        """The array of a name or an index. `rows` fetches only that part of axis 0."""
+        position = self.position(key)
+        if rows is None:
+            return self._file.read(position, None, device)
+        [count] = self.entries[position].shape[:1] or [0]
+        start, stop, step = rows.indices(count)
+        if step != 1:
+            raise ValueError(f"rows are read in one run, not with a step of {step}")
+        return self._file.read(position, (start, max(start, stop)), device)
+
+
+def load(location: Location, *, device: Device = None) -> Array:
+    """The one array in a file. The format is told from the content."""
+    file = Reader(location)
+    if len(file.entries) != 1:
+        raise ValueError(f"{location} has {len(file.entries)} arrays, not 1: use load_all")
+    return file.read(device=device)
+
+
+def load_all(location: Location, *, device: Device = None) -> dict[str, Array] | list[Array]:
+    """All the arrays in a file: a dict if they have names, and otherwise a list.
+
+    Of arrays with one name the last is kept. A `Reader` can reach the others, and the metadata.
+    """
+    file = _native.Reader(location)
+    names, arrays = [name for name, _, _ in file.entries if name is not None], file.read_all(device)
+    return dict(zip(names, arrays, strict=True)) if len(names) == len(arrays) else arrays
+
+
+def save(location: Location, x: ArrayLike, *, format: str | None = None) -> None:
+    """Writes an array, atomically, in `format` or in the one that the extension names."""
+    save_all(location, [x], format=format)
+
+
+def save_all(
+    location: Location,
+    arrays: Mapping[str, ArrayLike] | Sequence[ArrayLike],
+    *,
+    format: str | None = None,
+    metadata: Mapping[str, str] | None = None,
+) -> None:
+    """As `save`, for named or unnamed arrays. Only safetensors keeps `metadata`."""
+    if isinstance(arrays, Mapping):
+        _native.save(location, list(arrays.values()), list(arrays), dict(metadata or {}), format)
+    elif isinstance(arrays, Sequence):
+        _native.save(location, arrays, None, dict(metadata or {}), format)
+    else:
+        raise TypeError(f"save_all takes a dict or a list of arrays, not {type(arrays)}")
+
+
+def load_csv(
+    location: Location,
+    *,
+    header: bool | None = None,
+    columns: Sequence[str] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    dtype: DTypeLike = float64,
+    device: Device = None,
+) -> Array:
+    """A table of numbers, or its named `columns`. What is not given is worked out from the file."""
+    return _native.load_csv(location, (header, columns, delimiter, decimal), dtype, device)
+
+
+def save_csv(
+    location: Location,
+    x: ArrayLike,
+    *,
+    columns: Sequence[str] | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+) -> None:
+    """Writes a table that reads back exactly, under a header if `columns` are named."""
+    _native.save_csv(location, x, (None, columns, delimiter, decimal))

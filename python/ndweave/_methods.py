@@ -1,0 +1,178 @@
+"""The methods of `Array` that are written in Python. Importing this attaches them."""
+
+import pickle
+import sys
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from . import _conversion, _elementwise, _native, _numpy, _statistics
+from ._conversion import DLPACK_CPU, asarray
+from ._manipulation import matrix_transpose, ravel, reshape
+from ._native import Array, bfloat16
+from ._types import ArrayLike, Device, DType, DTypeLike
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+DLPACK_CUDA = 2
+
+
+def _unpickle(data: Any, dtype: DType, shape: tuple[int, ...], order: str, device: str) -> Array:
+    """Stored pickles call this by name, so its name, place and arguments must stay."""
+    return asarray(_native.from_bytes(data, dtype, shape, order == "big"), device=device)
+
+
+class Methods:
+    """Lends its members to `Array`."""
+
+    @property
+    def T(self: Any) -> Array:
+        """A view with the axes in reverse order."""
+        return _numpy.transpose(self)
+
+    @property
+    def mT(self: Any) -> Array:
+        """A view with the last two axes swapped."""
+        return matrix_transpose(self)
+
+    # A write to a part would be lost, so it is refused.
+    @property
+    def real(self: Any) -> Array:
+        """The real part: the array itself, or a read-only copy if that is complex."""
+        return _elementwise.real(self)._read_only() if self.dtype.kind == "c" else self
+
+    @property
+    def imag(self: Any) -> Array:
+        """A read-only copy of the imaginary part."""
+        return _elementwise.imag(self)._read_only()
+
+    def astype(
+        self: Any,
+        dtype: DTypeLike,
+        *,
+        copy: bool = True,
+        casting: str = "unsafe",
+        order: str = "K",
+        subok: bool = True,
+    ) -> Array:
+        """As `ndweave.astype`. `casting` is NumPy's; `order` and `subok` have no effect."""
+        if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):  # type: ignore[arg-type]
+            raise TypeError(f"{self.dtype} cannot become {dtype} by the rule {casting!r}")
+        return _conversion.astype(self, dtype, copy=copy)
+
+    def conj(self: Any) -> Array:
+        """The complex conjugate."""
+        return _elementwise.conj(self)
+
+    def copy(self: Any, order: str = "K") -> Array:
+        """A copy, which keeps no larger array alive. `order` has no effect."""
+        return +self if self.base is None else _native.copy(self)
+
+    def flatten(self: Any) -> Array:
+        """A copy of the elements as a vector."""
+        return +ravel(self)
+
+    def reshape(self: Any, *shape: Any, copy: bool | None = None) -> Array:
+        """As `ndweave.reshape`, with the lengths together or one by one."""
+        return reshape(self, shape[0] if len(shape) == 1 else shape, copy=copy)
+
+    def transpose(self: Any, *axes: Any) -> Array:
+        """A view with the axes in this order, or else reversed."""
+        is_list = len(axes) == 1 and not isinstance(axes[0], int)
+        return _numpy.transpose(self, axes[0] if is_list else axes or None)
+
+    def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
+        """The array on `device`: itself if it is there already."""
+        if stream is not None:
+            raise ValueError("ndweave has one stream for each device, so `stream` must be None")
+        return asarray(self, device=device)
+
+    def tobytes(self: Any) -> bytes:
+        """The elements' bytes, in row-major order."""
+        return bytes(_native.Bytes(self))
+
+    def __array_namespace__(self: Any, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in API_VERSIONS:
+            raise ValueError(f"the Array API's versions are {API_VERSIONS}, not {api_version!r}")
+        return sys.modules["ndweave"]
+
+    def __array__(self: Any, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+        """The values as they are now: read-only, unless they are copied. `bfloat16` gives `float32`."""
+        is_widened = self.dtype is bfloat16
+        if copy is False and (is_widened or self.device != "cpu"):
+            raise ValueError(f"{self.dtype} on {self.device} cannot reach NumPy without a copy")
+        values = asarray(self, dtype="float32" if is_widened else None, device="cpu")
+        return np.array(memoryview(values), dtype=dtype, copy=copy)  # type: ignore[arg-type]
+
+    def __dlpack__(
+        self: Any,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if tuple(dl_device or self.__dlpack_device__()) != DLPACK_CPU:
+            raise BufferError("ndweave exports only to the CPU: ask for that, or use to_device")
+        if stream is not None:
+            raise ValueError("the CPU has no streams, so `stream` must be None")
+        return _native.to_capsule(self, max_version is not None and max_version[0] >= 1, copy)
+
+    def __dlpack_device__(self: Any, /) -> tuple[int, int]:
+        kind, _, number = self.device.partition(":")
+        return DLPACK_CPU if kind == "cpu" else (DLPACK_CUDA, int(number))
+
+    def __reduce_ex__(
+        self: Any, protocol: SupportsIndex
+    ) -> tuple[Callable[..., Array], tuple[Any, ...]]:
+        memory = _native.Bytes(self)
+        data = pickle.PickleBuffer(memory) if int(protocol) >= 5 else bytes(memory)
+        return _unpickle, (data, self.dtype, self.shape, sys.byteorder, self.device)
+
+    def __copy__(self: Any) -> Array:
+        return Methods.copy(self)
+
+    def __deepcopy__(self: Any, memo: Any) -> Array:
+        return Methods.copy(self)
+
+    def __iter__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self: Any, value: ArrayLike) -> bool:
+        return bool(_statistics.any(self == value))
+
+    def __divmod__(self: Any, other: ArrayLike) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self: Any, other: ArrayLike) -> tuple[Array, Array]:
+        return other // self, other % self
+
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        return round(self.item(), ndigits)
+
+    def __format__(self: Any, spec: str) -> str:
+        if spec and self.ndim:
+            raise TypeError(f"only an array of rank 0 has a format, not shape {self.shape}")
+        return format(self.item(), spec) if spec else str(self)
+
+    def __repr__(self: Any) -> str:
+        values = _native.debug(self).removeprefix("array(").rpartition("shape=")[0]
+        details = [f"dtype={self.dtype}"]
+        if "..." in values or self.size == 0:
+            details.insert(0, f"shape={self.shape}")
+        if self.device != "cpu":
+            details.append(f"device={self.device!r}")
+        return f"Array({values}{', '.join(details)})"
+
+    __array_function__ = _numpy.array_function
+    __array_ufunc__ = _numpy.array_ufunc
+
+
+for name, member in {**vars(Methods), **_numpy.METHODS}.items():
+    if callable(member) or isinstance(member, property):
+        setattr(Array, name, member)
+
+# Dask compares this. It is that of NumPy's own arrays.
+Array.__array_priority__ = 0.0

@@ -1,0 +1,71 @@
+"""The Python side of files. The formats themselves are tested in Rust."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ndweave as nd
+from checks import same, twins
+
+
+@pytest.mark.parametrize("extension", ["npy", "npz", "safetensors", "params", "bin", "csv", "tsv"])
+def test_one_array(tmp_path, extension):
+    ours, theirs = twins(3, 4)
+    nd.save(tmp_path / f"a.{extension}", ours.T)
+    same(nd.load(str(tmp_path / f"a.{extension}")), theirs.T)
+
+
+def test_many_arrays(tmp_path):
+    (a, numpy_a), (b, numpy_b) = twins(5, 2), twins(3, dtype="int8")
+    nd.save_all(tmp_path / "named.npz", {"a": a, "b": numpy_b}, format="npz-deflated")
+    with np.load(tmp_path / "named.npz") as file:
+        same(b, file["b"])
+    assert list(nd.load_all(tmp_path / "named.npz")) == ["a", "b"]
+    nd.save_all(tmp_path / "unnamed.params", [a, b])
+    for ours, theirs in zip(
+        nd.load_all(tmp_path / "unnamed.params"), [numpy_a, numpy_b], strict=True
+    ):
+        same(ours, theirs)
+    with pytest.raises(ValueError, match="2 arrays"):
+        nd.load(tmp_path / "named.npz")
+
+
+def test_reader(tmp_path):
+    ours, theirs = twins(5, 2)
+    nd.save_all(tmp_path / "a.safetensors", {"w": ours}, metadata={"epoch": "3"})
+    file = nd.Reader(tmp_path / "a.safetensors")
+    assert (file.format, file.metadata) == ("safetensors", {"epoch": "3"})
+    assert file.entries == [("w", (5, 2), nd.float64)]
+    same(file.read("w", rows=slice(-3, None)), theirs[-3:])
+    with pytest.raises(KeyError):
+        file.read("b")
+
+
+def test_csv_options(tmp_path):
+    nd.save_csv(tmp_path / "a.txt", [[1.5, 2]], columns=["x", "y"], decimal=",")
+    assert (tmp_path / "a.txt").read_text() == "x;y\n1,5;2,0\n"
+    same(nd.load_csv(tmp_path / "a.txt", columns=["y"], dtype=nd.int8), np.array([[2]], "int8"))
+
+
+def test_faults(tmp_path):
+    np.save(tmp_path / "objects.npy", np.array([None]))
+    for error, call in [
+        (ValueError, lambda: nd.load(tmp_path / "objects.npy")),
+        (ValueError, lambda: nd.save(tmp_path / "no extension", 1)),
+        (IsADirectoryError, lambda: nd.load(tmp_path)),
+        (FileNotFoundError, lambda: nd.save(tmp_path / "no folder/a.npy", 1)),
+    ]:
+        with pytest.raises(error):
+            call()
+
+
+def test_the_guides_examples_run(tmp_path, monkeypatch):
+    guide = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
+    assert len(examples) >= 4
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in examples:
+        exec(example, names)  # noqa: S102

@@ -1,0 +1,78 @@
+"""NumPy's functions on our arrays."""
+
+import numpy as np
+import pytest
+
+import ndweave as nd
+from checks import close, same
+from ndweave import _numpy
+
+X = np.random.default_rng(0).uniform(0.1, 0.9, (4, 4))
+ARGUMENTS = {
+    np.broadcast_to: [(2, 4, 4)],
+    np.clip: [0.3, 0.6],
+    np.dot: [X],
+    np.expand_dims: [1],
+    np.full_like: [7],
+    np.linalg.solve: [X],
+    np.moveaxis: [0, 1],
+    np.outer: [X],
+    np.repeat: [2],
+    np.reshape: [(2, 8)],
+    np.roll: [3],
+    np.swapaxes: [0, -1],
+    np.take: [[5, 1]],
+    np.take_along_axis: [X.argsort(), 1],
+    np.tensordot: [X, 1],
+    np.tile: [(2, 1)],
+    np.where: [X, 0],
+}
+# Their results are unique only up to signs, or not at all.
+UNSIGNED = np.linalg.eigh, np.linalg.qr, np.linalg.svd
+
+
+@pytest.mark.parametrize("function", _numpy.FUNCTIONS, ids=lambda f: f.__name__)
+def test_a_function_gives_our_arrays_with_numpys_values(function):
+    def call(x):
+        x = x @ x.T if function is np.linalg.cholesky else x
+        result = function(
+            [x, x] if function in (np.concatenate, np.stack) else x, *ARGUMENTS.get(function, [])
+        )
+        return result if isinstance(result, tuple) and function is not np.shape else (result,)
+
+    for ours, theirs in zip(call(nd.asarray(X)), call(X), strict=True):
+        if function in (np.ndim, np.shape, np.result_type):
+            assert ours == theirs
+        elif function is np.empty_like:
+            assert (type(ours), ours.shape) == (nd.Array, theirs.shape)
+        else:
+            close(*((abs(ours), abs(theirs)) if function in UNSIGNED else (ours, theirs)))
+
+
+@pytest.mark.parametrize("ufunc", _numpy.UFUNCS, ids=lambda f: f.__name__)
+def test_a_ufunc_gives_our_array_with_numpys_values(ufunc):
+    x = X + 1 if ufunc is np.arccosh else X
+    x = x if any(kinds.startswith("d") for kinds in ufunc.types) else (10 * x).astype(int)
+    close(ufunc(nd.asarray(x), *[x.T][: ufunc.nin - 1]), ufunc(x, *[x.T][: ufunc.nin - 1]))
+
+
+def test_dtype_and_out():
+    a = nd.asarray([200, 100], dtype=nd.uint8)
+    same(np.add(a, a, dtype="int32"), np.array([400, 200], "int32"))
+    assert np.add(a, 1, out=a) is a
+    total = np.ones(2)
+    total += a
+    assert total.tolist() == [202, 102]
+
+
+def test_the_rest_is_left_to_numpy():
+    x = nd.asarray(X)
+    assert np.median(x) == np.median(X)
+    assert np.sum(x, where=X > 0.5) == np.sum(X, where=X > 0.5)
+    assert np.array_equal(np.add.reduce(x), X.sum(0))
+    assert np.add(x, np.ma.masked_less(X, 0.5)).count() == (X >= 0.5).sum()
+    np.testing.assert_array_equal(x, X)
+    for write in lambda: np.add.at(x, [0], 1), lambda: np.copyto(x, 0):
+        with pytest.raises((TypeError, ValueError)):
+            write()
+    same(x, X)
