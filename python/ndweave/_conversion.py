@@ -23,11 +23,9 @@ def asarray(
     Memory that is not ndweave's is always copied, since deferred work must not see a later write.
     """
     if isinstance(obj, Array):
-        if not copy and dtype is None and device is None:
-            return obj
         is_alike = dtype is None or dtype_of(dtype) is obj.dtype
-        if not copy and is_alike and (device is None or _native.device(device) == obj.device):
-            return obj
+        if is_alike and (device is None or _native.device(device) == obj.device):
+            return _native.copy(obj) if copy else obj
     if copy is not None and not copy:
         raise ValueError("only an ndweave array of the same dtype and device needs no copy")
     return _native.convert(obj, dtype, device)

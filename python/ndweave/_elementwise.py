@@ -1,10 +1,11 @@
 """Element-wise functions. Each is a row of the engine's table, and is deferred and fused."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar, overload
 
 from . import _native
 from ._conversion import asarray
+from ._dtypes import iinfo
 from ._native import Array, Operation
 from ._types import ArrayLike
 
@@ -61,7 +62,6 @@ log1p = _unary("log1p", "`log(1 + x)`, accurate near 0.")
 log2 = _unary("log2", "The logarithm to base 2.")
 logical_not = _unary("logical_not", "Whether each element is false or zero.")
 negative = _unary("negative", "`-x`.")
-real = _unary("real", "The real part.")
 reciprocal = _unary("reciprocal", "`1 / x`.")
 round = _unary("round", "Rounds to the nearest whole number, and a tie to the even one.")
 sign = _unary("sign", "-1, 0 or 1, or `x / abs(x)` for a complex number.")
@@ -103,6 +103,7 @@ pow = _binary("pow", "`x1 ** x2`.")
 remainder = _binary("remainder", "`x1 % x2`.")
 subtract = _binary("subtract", "`x1 - x2`.")
 
+_real = Operation("real").unary
 _select = Operation("select").ternary
 
 
@@ -111,13 +112,29 @@ def positive(x: ArrayLike, /) -> Array:
     return +asarray(x)
 
 
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """`x1` where `condition` is true, and `x2` elsewhere."""
+def real(x: ArrayLike, /) -> Array:
+    """The real part: `x` itself, or a copy if that is complex."""
+    x = asarray(x)
+    return _real(x) if x.dtype.kind == "c" else x
+
+
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+def where(condition: ArrayLike, x1: Any = None, x2: Any = None, /) -> Array | tuple[Array, ...]:
+    """`x1` where `condition` is true, and `x2` elsewhere. Without them it is `nonzero`, as in NumPy."""
+    if x1 is None and x2 is None:
+        return tuple(_native.nonzero(condition))
     return _select(condition, x1, x2)
 
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
-    """`x` brought within `min` and `max`. An array as a bound doesn't widen `x` within its kind."""
+    """`x` brought within `min` and `max`. A bound of its kind doesn't widen its dtype."""
     x = asarray(x)
     result = _native.clip(x, min, max)
-    return asarray(result, dtype=x.dtype) if result.dtype.kind == x.dtype.kind else result
+    if result.dtype is x.dtype or result.dtype.kind != x.dtype.kind:
+        return result
+    if x.dtype.kind in "iu":
+        result = _native.clip(result, iinfo(x).min, iinfo(x).max)
+    return asarray(result, dtype=x.dtype)

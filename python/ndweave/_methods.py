@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _conversion, _elementwise, _native, _numpy, _statistics
+from . import _conversion, _elementwise, _native, _numpy_hooks, _numpy_names, _ordering, _statistics
 from ._conversion import DLPACK_CPU, asarray
 from ._manipulation import matrix_transpose, ravel, reshape
 from ._native import Array, bfloat16
@@ -29,7 +29,7 @@ class Methods:
     @property
     def T(self: Any) -> Array:
         """A view with the axes in reverse order."""
-        return _numpy.transpose(self)
+        return _numpy_names.transpose(self)
 
     @property
     def mT(self: Any) -> Array:
@@ -66,12 +66,22 @@ class Methods:
         return _elementwise.conj(self)
 
     def copy(self: Any, order: str = "K") -> Array:
-        """A copy, which keeps no larger array alive. `order` has no effect."""
-        return +self if self.base is None else _native.copy(self)
+        """A copy, in memory of its own. `order` has no effect."""
+        return _native.copy(self)
+
+    conjugate = conj
+
+    def fill(self: Any, value: ArrayLike) -> None:
+        """Overwrites every element."""
+        self[...] = value
+
+    def sort(self: Any, axis: int = -1) -> None:
+        """Sorts each lane along `axis`, in place."""
+        self[...] = _ordering.sort(self, axis=axis)
 
     def flatten(self: Any) -> Array:
         """A copy of the elements as a vector."""
-        return +ravel(self)
+        return ravel(_native.copy(self))
 
     def reshape(self: Any, *shape: Any, copy: bool | None = None) -> Array:
         """As `ndweave.reshape`, with the lengths together or one by one."""
@@ -79,8 +89,8 @@ class Methods:
 
     def transpose(self: Any, *axes: Any) -> Array:
         """A view with the axes in this order, or else reversed."""
-        is_list = len(axes) == 1 and not isinstance(axes[0], int)
-        return _numpy.transpose(self, axes[0] if is_list else axes or None)
+        is_list = len(axes) == 1 and not isinstance(axes[0], int | np.integer)
+        return _numpy_names.transpose(self, axes[0] if is_list else axes or None)
 
     def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
         """The array on `device`: itself if it is there already."""
@@ -140,6 +150,9 @@ class Methods:
     def __iter__(self: Any) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 
+    def __reversed__(self: Any) -> Iterator[Array]:
+        return map(self.__getitem__, reversed(range(len(self))))
+
     def __contains__(self: Any, value: ArrayLike) -> bool:
         return bool(_statistics.any(self == value))
 
@@ -166,11 +179,11 @@ class Methods:
             details.append(f"device={self.device!r}")
         return f"Array({values}{', '.join(details)})"
 
-    __array_function__ = _numpy.array_function
-    __array_ufunc__ = _numpy.array_ufunc
+    __array_function__ = _numpy_hooks.array_function
+    __array_ufunc__ = _numpy_hooks.array_ufunc
 
 
-for name, member in {**vars(Methods), **_numpy.METHODS}.items():
+for name, member in {**vars(Methods), **_numpy_names.METHODS}.items():
     if callable(member) or isinstance(member, property):
         setattr(Array, name, member)
 

@@ -128,9 +128,9 @@ def cumulative_prod(
 def diff(
     x: ArrayLike,
     /,
+    n: int = 1,
     *,
     axis: int = -1,
-    n: int = 1,
     prepend: ArrayLike | None = None,
     append: ArrayLike | None = None,
 ) -> Array:

@@ -6,7 +6,9 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import dask.array as da
+import numpy as np
 from dask.array.core import normalize_chunks
+from dask.array.dispatch import percentile_lookup
 
 from . import _runtime
 from ._creation import empty
@@ -17,6 +19,8 @@ from ._types import Location
 __all__ = ["from_file", "share_workers"]
 
 da.register_chunk_type(Array)
+# Dask has no default for this one.
+percentile_lookup.register(Array, percentile_lookup.dispatch(np.ndarray))
 
 
 def from_file(location: Location, key: str | int = 0, *, rows: int | str = "auto") -> da.Array:

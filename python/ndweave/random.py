@@ -94,6 +94,10 @@ class Generator:
         order = self._rng.permutation(len(x) if x.ndim else x, self._device)
         return take(x, order, axis=0) if x.ndim else order
 
+    def shuffle(self, x: Array) -> None:
+        """Puts the rows of `x` in a random order, in place."""
+        x[...] = take(x, self.permutation(len(x)), axis=0)
+
     def choice(
         self,
         a: ArrayLike,

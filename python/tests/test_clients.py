@@ -42,6 +42,7 @@ CALLS = {
     "StandardScaler": lambda x, y, labels: preprocessing.StandardScaler().fit_transform(x),
     "MinMaxScaler": lambda x, y, labels: preprocessing.MinMaxScaler().fit_transform(x),
     "PolynomialFeatures": lambda x, y, labels: preprocessing.PolynomialFeatures().fit_transform(x),
+    "roc_curve": lambda x, y, labels: metrics.roc_curve(labels // 2, y)[0],
     "rbf_kernel": lambda x, y, labels: metrics.pairwise.rbf_kernel(x),
     "euclidean_distances": lambda x, y, labels: metrics.pairwise.euclidean_distances(x),
     "train_test_split": lambda x, y, labels: train_test_split(x, random_state=0)[0],

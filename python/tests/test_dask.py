@@ -43,6 +43,8 @@ CALLS = {
     "matmul": lambda x: x.T @ x,
     "tensordot": lambda x: np.tensordot(x, x, ((1,), (1,))),
     "concatenate": lambda x: np.concatenate([x, x + 1], axis=1),
+    "einsum": lambda x: np.einsum("ij,ik->jk", x, x),
+    "nanmax": lambda x: np.nanmax(x, axis=0),
     "slices": lambda x: x[5:50:3, ::-1],
     "where": lambda x: np.where(x > 0, x, 0).astype("float32"),
     "reshape": lambda x: x.reshape(60, 2, 20),
@@ -68,6 +70,12 @@ def test_a_dask_array_beside_ours(client):
 def test_rechunk(client, method):
     x = da.from_array(nd.asarray(X), chunks=(7, 40)) + 1
     check_blocks(x.rechunk((60, 9), method=method), X + 1)
+
+
+def test_percentiles():
+    assert da.percentile(da.from_array(nd.arange(5.0)), [50]).compute(
+        scheduler="sync"
+    ).tolist() == [2]
 
 
 def test_dask_knows_a_chunks_size():

@@ -171,6 +171,13 @@ def test_copies_are_independent(duplicate):
     same(ours, theirs)
 
 
+def test_a_copy_guards_against_a_library_that_writes_to_read_only_memory():
+    ours, theirs = twins(3, 3)
+    for duplicate in ours.copy(), copy.deepcopy(ours), nd.asarray(ours, copy=True):
+        ctypes.memset(address(duplicate), 0, duplicate.nbytes)
+    same(ours, theirs)
+
+
 def test_text():
     assert repr(nd.asarray([[1, 2], [3, 4]], dtype=nd.uint8)) == (
         "Array([[1, 2],\n       [3, 4]], dtype=uint8)"

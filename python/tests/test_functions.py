@@ -47,6 +47,8 @@ def test_integers_beyond_the_dtype():
     assert nd.less(-1, small).tolist() == [True, True]
     assert (510 / small).tolist() == [510, 2]
     assert float(nd.asarray(1.0) * 10**30) == 1e30
+    assert nd.clip(small, nd.asarray(300, dtype=nd.uint16)).tolist() == [255, 255]
+    assert (small == range(1, 3)).tolist() == [True, False]
 
 
 def test_functions_have_signatures_and_pickle():
@@ -108,7 +110,8 @@ def test_random_draws():
         assert draws.shape == (count,)
         assert float(draws.mean()) == pytest.approx(mean, abs=5 * deviation / count**0.5)
         assert float(draws.std()) == pytest.approx(deviation, rel=0.03)
-    for order in rng.permutation(50), rng.choice(50, 50, replace=False):
+    rng.shuffle(shuffled := nd.arange(50))
+    for order in shuffled, rng.permutation(50), rng.choice(50, 50, replace=False):
         assert order.tolist() != sorted(order.tolist()) == list(range(50))
     first, second = (nd.random.default_rng(7).standard_normal(5).tolist() for _ in range(2))
     assert first == second != rng.standard_normal(5).tolist()

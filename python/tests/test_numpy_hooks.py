@@ -5,7 +5,7 @@ import pytest
 
 import ndweave as nd
 from checks import close, same
-from ndweave import _numpy
+from ndweave import _numpy_names
 
 X = np.random.default_rng(0).uniform(0.1, 0.9, (4, 4))
 ARGUMENTS = {
@@ -15,6 +15,10 @@ ARGUMENTS = {
     np.expand_dims: [1],
     np.full_like: [7],
     np.linalg.solve: [X],
+    np.isclose: [X.T],
+    np.isin: [X[0]],
+    np.round: [2],
+    np.around: [-1],
     np.moveaxis: [0, 1],
     np.outer: [X],
     np.repeat: [2],
@@ -31,9 +35,12 @@ ARGUMENTS = {
 UNSIGNED = np.linalg.eigh, np.linalg.qr, np.linalg.svd
 
 
-@pytest.mark.parametrize("function", _numpy.FUNCTIONS, ids=lambda f: f.__name__)
+@pytest.mark.parametrize("function", _numpy_names.FUNCTIONS, ids=lambda f: f.__name__)
 def test_a_function_gives_our_arrays_with_numpys_values(function):
     def call(x):
+        if function is np.einsum:
+            return (function("ij,jk", x, x),)
+        x = np.where(x > 0.8, np.nan, x) if function.__name__.startswith("nan") else x
         x = x @ x.T if function is np.linalg.cholesky else x
         result = function(
             [x, x] if function in (np.concatenate, np.stack) else x, *ARGUMENTS.get(function, [])
@@ -49,7 +56,7 @@ def test_a_function_gives_our_arrays_with_numpys_values(function):
             close(*((abs(ours), abs(theirs)) if function in UNSIGNED else (ours, theirs)))
 
 
-@pytest.mark.parametrize("ufunc", _numpy.UFUNCS, ids=lambda f: f.__name__)
+@pytest.mark.parametrize("ufunc", _numpy_names.UFUNCS, ids=lambda f: f.__name__)
 def test_a_ufunc_gives_our_array_with_numpys_values(ufunc):
     x = X + 1 if ufunc is np.arccosh else X
     x = x if any(kinds.startswith("d") for kinds in ufunc.types) else (10 * x).astype(int)
@@ -72,7 +79,28 @@ def test_the_rest_is_left_to_numpy():
     assert np.array_equal(np.add.reduce(x), X.sum(0))
     assert np.add(x, np.ma.masked_less(X, 0.5)).count() == (X >= 0.5).sum()
     np.testing.assert_array_equal(x, X)
-    for write in lambda: np.add.at(x, [0], 1), lambda: np.copyto(x, 0):
-        with pytest.raises((TypeError, ValueError)):
-            write()
-    same(x, X)
+    assert (x + np.ma.masked_less(X, 0.5)).count() == (X >= 0.5).sum()
+    assert np.var(nd.asarray([1 + 2j, 3 - 1j]), dtype=complex) == np.var([1 + 2j, 3 - 1j])
+    assert np.zeros_like(x, dtype=object).dtype == object
+    with pytest.raises(TypeError):
+        np.add(x, x, dtype=int)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda x: np.add.at(x, [0, 0], 1),
+        lambda x: np.copyto(x[1], 0),
+        lambda x: np.fill_diagonal(x, 7),
+        lambda x: np.sum(X, axis=1, out=x[2]),
+        lambda x: np.add(x, 1, out=x, where=X > 0.5),
+        lambda x: np.add(1, 2, out=x),
+        lambda x: np.real(x).fill(3),
+        lambda x: x.T.sort(),
+    ],
+)
+def test_numpy_can_write(write):
+    ours, theirs = nd.asarray(X), X.copy()
+    write(ours)
+    write(theirs)
+    same(ours, theirs)

@@ -47,13 +47,15 @@ pub(crate) fn is_line_end(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
 }
 
+type Cells<'a> = Vec<Cow<'a, str>>;
+
 /// A line that is neither empty nor a comment.
 pub(crate) struct Row<'a> {
     /// The byte offset in the file.
     pub start: u64,
     pub text: &'a str,
     /// At least one cell, without padding or quotes.
-    pub cells: Vec<Cow<'a, str>>,
+    pub cells: Cells<'a>,
     /// Whether an empty row comes between this one and the one before.
     pub after_gap: bool,
     /// The last comment between this row and the one before, without its marker.
@@ -176,7 +178,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The cells of the row at the cursor, and its length without the line end.
-    fn cells(&self) -> Result<Option<(Vec<Cow<'a, str>>, usize)>, Stop> {
+    fn cells(&self) -> Result<Option<(Cells<'a>, usize)>, Stop> {
         let bytes = self.rest.as_bytes();
         let (mut cells, mut at) = (Vec::new(), 0);
         loop {

@@ -87,9 +87,8 @@ fn sound_row<T: Native>(
 ) -> Option<usize> {
     let (text, delimiter) = (rows.rest.as_bytes(), rows.delimiter);
     let first = *text.iter().find(|&&b| b != b' ' && b != b'\t')?;
-    if !(first.is_ascii_alphanumeric() || b"-+.\",;|".contains(&first)) {
-        return None;
-    } else if first == b's' && rows.rest.trim_start().starts_with("sep=") {
+    let may_start_row = first.is_ascii_alphanumeric() || b"-+.\",;|".contains(&first);
+    if !may_start_row || first == b's' && rows.rest.trim_start().starts_with("sep=") {
         return None;
     }
     let mark = match table.mark {

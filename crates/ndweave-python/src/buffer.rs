@@ -47,9 +47,11 @@ pub fn import(object: &Bound<'_, PyAny>) -> PyResult<NdArray> {
             // SAFETY: an exporter gives `ndim` lengths and strides, if any.
             false => Some(unsafe { slice::from_raw_parts(items, view.ndim as usize) }),
         };
-        // SAFETY: a format is a C string, if there is one.
-        let format =
-            if view.format.is_null() { c"B" } else { unsafe { CStr::from_ptr(view.format) } };
+        let format = match view.format.is_null() {
+            true => c"B",
+            // SAFETY: a format is a C string, if there is one.
+            false => unsafe { CStr::from_ptr(view.format) },
+        };
         let (dtype, is_swapped) =
             parse(format.to_bytes(), view.itemsize as usize).ok_or_else(|| {
                 PyTypeError::new_err(format!(

@@ -79,6 +79,10 @@ functions! {
     count_nonzero(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.count_nonzero(axes.kept(keepdims));
     var(x: Values, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.0.var(axes.kept(keepdims), ddof.0);
     deviation(x: Values, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.0.std(axes.kept(keepdims), ddof.0);
+    nanmax(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmax(axes.kept(keepdims));
+    nanmean(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmean(axes.kept(keepdims));
+    nanmin(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmin(axes.kept(keepdims));
+    isclose(a: Values, b: Operand, rtol: f64, atol: f64) -> NdArray = a.0.isclose(b.get(), rtol, atol);
     cumsum(x: Values, axis: i64) -> NdArray = x.0.cumsum(axis);
     cumprod(x: Values, axis: i64) -> NdArray = x.0.cumprod(axis);
     diff(x: Values, order: Count, axis: i64) -> NdArray = x.0.diff(order.0, axis);

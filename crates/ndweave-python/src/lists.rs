@@ -4,7 +4,7 @@ use ndweave::{Complex, Context, DType, Element, NdArray};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyMemoryError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PySequence, PyString, PyTuple};
+use pyo3::types::{PyComplex, PyFloat, PyInt, PyList, PyRange, PySequence, PyString, PyTuple};
 
 use crate::array::Array;
 use crate::buffer;
@@ -22,11 +22,17 @@ pub fn is_list(object: &Bound<'_, PyAny>) -> bool {
 
 /// Whether `object` is a number, a list, or memory such as a NumPy array's.
 pub fn is_plain(object: &Bound<'_, PyAny>) -> bool {
+    // A masked array or a matrix, which is more than its memory, says so by this.
+    let outranks = || {
+        let priority = object.getattr(pyo3::intern!(object.py(), "__array_priority__"));
+        priority.and_then(|priority| priority.extract::<f64>()).is_ok_and(|priority| priority > 0.0)
+    };
     object.is_instance_of::<PyFloat>()
         || object.is_instance_of::<PyInt>()
         || object.is_instance_of::<PyComplex>()
         || is_list(object)
-        || buffer::is_exported_by(object)
+        || object.is_instance_of::<PyRange>()
+        || buffer::is_exported_by(object) && !outranks()
 }
 
 /// The values of `object`, as `dtype` if one is given. Any but our own arrays are copied, to the CPU.

@@ -137,7 +137,7 @@ pub(super) fn find<'a>(
         let listed: Vec<_> = names.clone().take(LISTED).map(|name| format!("{name:?}")).collect();
         let others = match names.len() {
             0 => "as none has a name".into(),
-            ..=LISTED => format!("only {}", listed.join(", ")),
+            1..=LISTED => format!("only {}", listed.join(", ")),
             count => format!("only {} and {} more", listed.join(", "), count - LISTED),
         };
         failure!(Index, "no array is called {wanted:?}, {others}")

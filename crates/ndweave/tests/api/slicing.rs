@@ -86,3 +86,48 @@ fn reshape_follows_logical_order_in_every_layout() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn points_broadcast_and_take_the_place_of_their_axes() -> Result<()> {
+    let (rows, columns) = (array![[2], [-3]], array![3, 0, -1]);
+    let mut a = cube().t().copy().t();
+    let at = |ix: &[usize]| (12 * ix[0] + 4 * [2, 0][ix[1]] + [3, 0, 3][ix[2]]) as i32;
+    assert_eq!(a.take_points([&rows, &columns], 1)?, NdArray::from_fn([2, 2, 3], at)?);
+
+    // Of repeated points, the last wins.
+    a.put_points([&rows, &columns], array![-1, -2, -3], -2)?;
+    assert_eq!(a.row(1)?, array![[-2, 13, 14, -3], [16, 17, 18, 19], [-2, 21, 22, -3]]);
+
+    let kind = |result: Result<NdArray>| result.unwrap_err().kind();
+    assert_eq!(kind(a.take_points([0, 0], 2)), nd::ErrorKind::Index);
+    assert_eq!(kind(a.take_points([0, 3], 0)), nd::ErrorKind::Index);
+    assert_eq!(kind(a.take_points([0; 0], 0)), nd::ErrorKind::Index);
+    assert_eq!(kind(a.take_points([vec![0; 2], vec![0; 3]], 0)), nd::ErrorKind::Shape);
+    Ok(())
+}
+
+#[test]
+fn strides_count_in_row_major_order_however_the_array_is_held() -> Result<()> {
+    let mut rng = fastrand::Rng::with_seed(0);
+    let counting = nd::arange(0, 1200, 1, I32)?.reshape([10, 1, 12, 10])?;
+    for _ in 0..3000 {
+        let mut a = match rng.bool() {
+            true => counting.t().copy().t(),
+            false => &counting + 0,
+        };
+        let shape = [0; 3].map(|_| rng.usize(1..4));
+        let strides = [0; 3].map(|_| rng.i64(-2..4) * [1, 10, 120, 11][rng.usize(..4)]);
+        let offset = rng.usize(..1200);
+        let Ok(region) = a.as_strided(shape, strides, offset) else { continue };
+        let place =
+            |ix: &[usize]| (0..3).fold(offset as i64, |at, k| at + ix[k] as i64 * strides[k]);
+        let places = NdArray::from_fn(shape, place)?;
+        assert_eq!(region, places);
+
+        let mut expected = Vec::from_iter(0..1200);
+        places.to_vec::<usize>()?.into_iter().for_each(|place| expected[place] *= -1);
+        a.set_strided(shape, strides, offset, -region)?;
+        assert_eq!(a.to_vec::<i32>()?, expected);
+    }
+    Ok(())
+}

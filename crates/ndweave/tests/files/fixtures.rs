@@ -19,7 +19,7 @@ fn outside(name: &str) -> Option<PathBuf> {
     let path = Path::new(&folder).join(name);
     if !path.exists() {
         // Straight to the stream, which the test harness doesn't capture.
-        writeln!(std::io::stderr(), "SKIPPED: {name} is not in NDWEAVE_FIXTURES").unwrap();
+        let _ = writeln!(std::io::stderr(), "SKIPPED: {name} is not in NDWEAVE_FIXTURES");
     }
     path.exists().then_some(path)
 }

@@ -16,7 +16,7 @@ pub static CARD: RwLock<()> = RwLock::new(());
 /// Says that the running test did nothing. It goes straight to the stream, which is not captured.
 pub fn skip(reason: impl Display) {
     let thread = std::thread::current();
-    writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test")).unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test"));
 }
 
 /// The first GPU, or else `None` after saying why.

@@ -90,7 +90,10 @@ fn mixing_names_both_contexts_and_changes_nothing() {
 #[test]
 fn a_second_card_is_another_context() {
     with_gpu(|first| {
-        let Ok(second) = Context::gpu(1) else { return Ok(skip("there is only one GPU")) };
+        let Ok(second) = Context::gpu(1) else {
+            skip("there is only one GPU");
+            return Ok(());
+        };
         let a = nd::arange(0, 5000, 1, (I64, first))?;
         let (b, moved) = profile(|| (&a * 2).to(second));
         let b = b?;

@@ -159,6 +159,18 @@ fn gathers_and_scatters_keep_the_order_of_repeats() {
 }
 
 #[test]
+fn points_of_two_axes() {
+    for_seeds(10, Within::Bits, |rng| {
+        let mut a = tame(rng, &[3, 20, 30, 2], F32);
+        let [rows, columns] =
+            [20, 30].map(|len| Vec::from_iter((0..50).map(|_| rng.i64(-len..len))));
+        let taken = a.take_points([&rows, &columns], 1)?;
+        a.put_points([&rows, &columns], -&taken, 1)?;
+        Ok(vec![taken, a])
+    });
+}
+
+#[test]
 fn the_last_of_overlapping_windows_wins() {
     for_seeds(10, Within::Bits, |rng| {
         let (mut a, len) = (tame(rng, &[200], F32), rng.usize(2..40));

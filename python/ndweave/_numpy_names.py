@@ -1,12 +1,6 @@
-"""NumPy's functions on our arrays, which Dask and xarray call by NumPy's names.
+"""NumPy's functions and methods that ndweave computes, with NumPy's names and arguments."""
 
-Those below are computed by ndweave, and give its arrays. For any other function or argument,
-NumPy gets the values and does the work, as it would for an object without these hooks.
-"""
-
-from collections.abc import Callable, Collection, Mapping, Sequence
-from functools import cache
-from inspect import Signature, signature
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -103,7 +97,41 @@ def _skipping_nan(function: Function, neutral: int) -> Function:
     return skipping
 
 
+def _nanvar(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+    squares = abs(a - _native.nanmean(a, axis, True)) ** 2
+    count = stats.count_nonzero(~_elementwise.isnan(a), axis=axis, keepdims=keepdims) - ddof
+    count = asarray(_elementwise.where(count > 0, count, np.nan), dtype=squares.dtype)
+    return asarray(_skipping_nan(sum, 0)(squares, axis, keepdims=keepdims)) / count
+
+
+def _round(a: Array, decimals: int = 0) -> Array:
+    if a.dtype.kind in "biu" and decimals >= 0:
+        return +a
+    scale = 10.0 ** abs(decimals)
+    rounded = (
+        _elementwise.round(a * scale) / scale
+        if decimals >= 0
+        else _elementwise.round(a / scale) * scale
+    )
+    return asarray(rounded, dtype=a.dtype)
+
+
+def _diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+    return shapes.moveaxis(a, (axis1, axis2), (-2, -1))._diagonal(offset)
+
+
+def _einsum(
+    subscripts: Any, *operands: Any, optimize: Any = False, dtype: DTypeLike | None = None
+) -> Any:
+    if not isinstance(subscripts, str):
+        return NotImplemented
+    return _products.einsum(subscripts, *(asarray(x, dtype=dtype) for x in operands))
+
+
 METHODS: dict[str, Function] = {
+    "diagonal": _diagonal,
+    "round": _round,
+    "trace": lambda a, offset=0, axis1=0, axis2=1: sum(_diagonal(a, offset, axis1, axis2), -1),
     "sum": sum,
     "prod": prod,
     "mean": mean,
@@ -137,31 +165,44 @@ FUNCTIONS: dict[Function, Function] = {
     np.broadcast_arrays: shapes.broadcast_arrays,
     np.broadcast_to: lambda array, shape, subok=False: shapes.broadcast_to(array, shape),
     np.concatenate: lambda arrays, axis=0: shapes.concat(arrays, axis=axis),
-    np.copy: lambda a: +a,
+    np.copy: lambda a: _native.copy(a),
     np.count_nonzero: _reduction(stats.count_nonzero),
     np.diff: lambda a, n=1, axis=-1: stats.diff(a, n=n, axis=axis),
     np.empty_like: _filled_like(0),
     np.expand_dims: shapes.expand_dims,
     np.flip: lambda m, axis=None: shapes.flip(m, axis=axis),
     np.full_like: _full_like,
-    np.imag: _elementwise.imag,
+    np.around: _round,
+    np.einsum: _einsum,
+    np.imag: lambda val: val.imag,
+    np.isclose: lambda a, b, rtol=1e-5, atol=1e-8: _native.isclose(a, b, rtol, atol),
+    np.isin: lambda element, test_elements, *, invert=False: _ordering.isin(
+        element, test_elements, invert=invert
+    ),
+    np.nanmax: lambda a, axis=None, *, keepdims=False: _native.nanmax(a, axis, keepdims),
+    np.nanmean: lambda a, axis=None, *, keepdims=False: _native.nanmean(a, axis, keepdims),
+    np.nanmin: lambda a, axis=None, *, keepdims=False: _native.nanmin(a, axis, keepdims),
+    np.nanstd: lambda a, axis=None, *, ddof=0, keepdims=False: _elementwise.sqrt(
+        _nanvar(a, axis, ddof=ddof, keepdims=keepdims)
+    ),
+    np.nanvar: _nanvar,
     np.moveaxis: lambda a, source, destination: shapes.moveaxis(a, source, destination),
     np.nanprod: _skipping_nan(prod, 1),
     np.nansum: _skipping_nan(sum, 0),
     np.ndim: lambda a: a.ndim,
     np.ones_like: _filled_like(1),
     np.outer: lambda a, b: linalg.outer(shapes.ravel(a), shapes.ravel(b)),
-    np.real: _elementwise.real,
+    np.real: lambda val: val.real,
     np.reshape: shapes.reshape,
     np.result_type: result_type,
-    np.roll: lambda a, shift, axis=None: shapes.roll(a, shift, axis=axis),
+    np.roll: lambda a, shift, axis=None: shapes.roll(a, asarray(shift).tolist(), axis=axis),
     np.shape: lambda a: a.shape,
     np.sort: lambda a, axis=-1: _ordering.sort(
         shapes.ravel(a) if axis is None else a, axis=axis or 0
     ),
     np.stack: lambda arrays, axis=0: shapes.stack(arrays, axis=axis),
     np.take_along_axis: lambda arr, indices, axis=-1: shapes.take_along_axis(
-        arr, indices, axis=axis
+        shapes.ravel(arr) if axis is None else arr, indices, axis=axis or 0
     ),
     np.tensordot: lambda a, b, axes=2: _products.tensordot(a, b, axes=axes),
     np.tile: shapes.tile,
@@ -191,67 +232,3 @@ UFUNCS: dict[np.ufunc, Function] = {
 }
 # NumPy keeps an integer's dtype here.
 del UFUNCS[np.reciprocal]
-
-_signature: Callable[[Function], Signature] = cache(signature)
-
-
-def to_numpy(thing: Any) -> Any:
-    """`thing` with NumPy's arrays in place of ours."""
-    if isinstance(thing, Array):
-        return np.asarray(thing)
-    if type(thing) in (list, tuple):
-        return type(thing)(map(to_numpy, thing))
-    return {key: to_numpy(value) for key, value in thing.items()} if type(thing) is dict else thing
-
-
-def _is_plain(thing: Any) -> bool:
-    """Whether `thing` loses nothing as one of our arrays, or is no array at all."""
-    if isinstance(thing, np.ndarray | np.generic):
-        is_special = isinstance(thing, np.ndarray) and type(thing) not in (np.ndarray, np.memmap)
-        return not is_special and thing.dtype.kind in "biufc" and thing.dtype.char not in "gG"
-    return not isinstance(thing, list | tuple) or all(map(_is_plain, thing))
-
-
-def _takes(function: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
-    try:
-        _signature(function).bind(*args, **kwargs)
-    except TypeError:
-        return False
-    return _is_plain([*args, *kwargs.values()])
-
-
-def array_function(
-    self: Array,
-    func: Function,
-    types: Collection[type],
-    args: Sequence[Any],
-    kwargs: dict[str, Any],
-) -> Any:
-    if not all(issubclass(kind, Array | np.ndarray) for kind in types):
-        return NotImplemented
-    given = {k: v for k, v in kwargs.items() if not (k == "out" and v is None)}
-    if func in FUNCTIONS and _takes(FUNCTIONS[func], args, given):
-        return FUNCTIONS[func](*args, **given)
-    # Called by its public name, it would come back here if an array were hidden in a container.
-    return getattr(func, "__wrapped__", func)(*to_numpy(args), **to_numpy(kwargs))
-
-
-def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-    outputs = kwargs.get("out", ())
-    for operand in (*inputs, *outputs):
-        if hasattr(operand, "__array_ufunc__") and not isinstance(operand, Array | np.ndarray):
-            return NotImplemented
-    is_ours = method == "__call__" and ufunc in UFUNCS and kwargs.keys() <= {"dtype", "out"}
-    if not (is_ours and _is_plain(inputs) and all(isinstance(out, Array) for out in outputs)):
-        if method == "at" and isinstance(inputs[0], Array):
-            raise TypeError(f"{ufunc.__name__}.at cannot write to an ndweave array")
-        return getattr(ufunc, method)(*to_numpy(inputs), **to_numpy(kwargs))
-    dtype = kwargs.get("dtype")
-    # A comparison's `dtype` is that of its result alone.
-    if dtype is not None and np.dtype(dtype).kind != "b":
-        inputs = tuple(asarray(x, dtype=dtype) for x in inputs)
-    result = asarray(UFUNCS[ufunc](*inputs), dtype=dtype)
-    for out in outputs:
-        out._keep(result)
-        return out
-    return result
