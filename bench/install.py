@@ -26,6 +26,9 @@ PYTHON_PEERS = {"numpy": PEERS["numpy"], "dask": {"dask": "2026.11.0", "distribu
 # These are not installed, since the right build of each depends on the machine's driver.
 GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
 
+# These override OpenBLAS's own choice of kernels, which can halve NumPy's matmul.
+UNSET = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "GLIBC_TUNABLES"}
+
 
 class BenchError(Exception):
     """A failure that is reported in one line, without a traceback."""

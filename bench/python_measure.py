@@ -1,8 +1,8 @@
 """Times the Python package: its rows against the same rows in Rust, and Dask against NumPy's chunks."""
 
+import math
 import os
 import sys
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass
 from json import dumps
 from pathlib import Path
@@ -13,8 +13,9 @@ from report import duration, setting, table, times, verdict
 from rows import Family, Row
 from worker import CpuWorker, Worker
 
-# A tenth is less than the drift between turns, so this takes more of them than the table of peers.
-ROUNDS = 15
+# Where a process's memory happens to lie changes its times by more than the tenth that is looked
+# for. So the rows are run in several pairs of processes, and each side keeps its least time.
+PASSES, ROUNDS = 5, 3
 # A row is large if it takes Rust this many seconds.
 LARGE = 1e-3
 
@@ -34,28 +35,34 @@ class Run(measure.Setting):
 
 
 def run(rows: list[tuple[Family, Row]], with_dask: bool, rust_worker: Path, quick: bool) -> Run:
-    rounds, results = measure.QUICK_ROUNDS if quick else ROUNDS, []
-    with ExitStack() as stack:
-        command = [sys.executable, str(Path(__file__).with_name("python_peer.py"))]
-        python = stack.enter_context(Worker("python", command, dict(os.environ)))
-        rust, numpy = (stack.enter_context(CpuWorker(n, rust_worker)) for n in ("ndweave", "numpy"))
-        contenders = {worker.name: worker.about() for worker in (rust, python, numpy)}
-        for i, (family, row) in enumerate(rows, 1):
-            print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
-            workers = [rust, python, numpy] if family.rival else [rust, python]
-            timed = measure.run_row(family, row, workers, rounds, None)
-            ours, in_rust = timed.peers["python"].seconds, timed.ndweave.seconds
-            if family.rival:
-                results.append(Result(row.name, ours, "NumPy", timed.peers["numpy"].seconds, 1.0))
-            else:
-                target = 1 / 1.1 if in_rust >= LARGE else None
-                results.append(Result(row.name, ours, "Rust", in_rust, target))
+    passes = 1 if quick else PASSES
+    command = [sys.executable, str(Path(__file__).with_name("python_peer.py"))]
+    ours, theirs = ({row.name: math.inf for _, row in rows} for _ in range(2))
+    for done in range(passes):
+        print(f"[{done + 1}/{passes}]", file=sys.stderr)
+        with (
+            CpuWorker("ndweave", rust_worker) as rust,
+            Worker("python", command, dict(os.environ)) as python,
+            CpuWorker("numpy", rust_worker) as numpy,
+        ):
+            contenders = {worker.name: worker.about() for worker in (rust, python, numpy)}
+            for family, row in rows:
+                workers = [rust, python, numpy] if family.rival else [rust, python]
+                timed = measure.run_row(family, row, workers, ROUNDS, None)
+                rival = timed.peers["numpy"] if family.rival else timed.ndweave
+                ours[row.name] = min(ours[row.name], timed.peers["python"].seconds)
+                theirs[row.name] = min(theirs[row.name], rival.seconds)
+    results = []
+    for family, row in rows:
+        target = 1.0 if family.rival else 1 / 1.1 if theirs[row.name] >= LARGE else None
+        against = "NumPy" if family.rival else "Rust"
+        results.append(Result(row.name, ours[row.name], against, theirs[row.name], target))
     if with_dask:
         import python_dask
 
-        ours, theirs = python_dask.race(measure.QUICK_ROUNDS)
-        results.append(Result("dask/pca-2.4GB", ours, "NumPy chunks", theirs, 1.5))
-    return Run(system.machine(), measure.toolchain(), contenders, rounds, results)
+        seconds, with_numpy = python_dask.race(ROUNDS)
+        results.append(Result("dask/pca-2.4GB", seconds, "NumPy chunks", with_numpy, 1.5))
+    return Run(system.machine(), measure.toolchain(), contenders, passes * ROUNDS, results)
 
 
 def markdown(run: Run) -> str:

@@ -17,6 +17,7 @@ PEERS = {
     "cpu": list(install.PEERS),
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
+    "sweep": ["numpy"],
     "gpu": install.GPU_PEERS,
 }
 
@@ -34,6 +35,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
+    add("--sweep", action="store_true", help="look for cases in which NumPy is faster")
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
     add = parser.add_argument_group("on a GPU").add_argument
     add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
@@ -45,7 +47,9 @@ def parse_options() -> argparse.Namespace:
     for name, default in GPU_DEFAULTS.items():
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
-    options.mode = next((m for m in ("files", "python", "gpu") if getattr(options, m)), "cpu")
+    options.mode = next(
+        (m for m in ("files", "python", "sweep", "gpu") if getattr(options, m)), "cpu"
+    )
     known = PEERS[options.mode]
     names = known if options.peers is None else options.peers.split(",")
     if unknown := [name for name in names if name not in known]:
@@ -112,6 +116,16 @@ def compare_from_python(options: argparse.Namespace) -> None:
     publish(python_measure.markdown(run), python_measure.json(run), options.json)
 
 
+def look_for_cliffs(options: argparse.Namespace) -> None:
+    enter_venv(options)
+    install.own_package()
+    import sweep
+
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    results = sweep.run(sweep.select(options.rows))
+    publish(sweep.markdown(results), sweep.json(results), options.json)
+
+
 def compare_on_gpu(options: argparse.Namespace) -> None:
     if not all(map(find_spec, ["numpy", "scipy"])):
         raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
@@ -136,10 +150,13 @@ def compare_on_gpu(options: argparse.Namespace) -> None:
 
 def main() -> None:
     options = parse_options()
+    for name in install.UNSET:
+        os.environ.pop(name, None)
     compare = {
         "cpu": compare_on_cpu,
         "files": compare_on_files,
         "python": compare_from_python,
+        "sweep": look_for_cliffs,
         "gpu": compare_on_gpu,
     }
     compare[options.mode](options)

@@ -22,10 +22,7 @@ from typing import Self
 
 import arrays
 import system
-from install import BenchError
-
-# These override OpenBLAS's own choice of kernels, which can halve NumPy's matmul.
-UNSET = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "GLIBC_TUNABLES"}
+from install import UNSET, BenchError
 
 # Keeps every block on one heap that never shrinks, so that a result reuses pages already mapped.
 # Raising `mmap_threshold` is not enough: the arenas of other threads hold at most 64 MiB a heap.

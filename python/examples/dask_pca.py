@@ -35,10 +35,12 @@ def write_table(path: Path, size: int = 4 * WORKERS * WORKER_BYTES) -> None:
 
 def principal_components(table: Any) -> nd.linalg.EigResult:
     """The variances along the principal axes, greatest first, and those axes as columns."""
-    # Two passes, so that no chunk has to wait in memory for the statistics of them all.
-    mean, deviation = dask.compute(table.mean(axis=0), table.std(axis=0))
-    standard = (table - mean) / deviation
-    correlation = (standard.T @ standard / len(table)).compute()
+    # Partial results are tiny, so one task may add up many of them.
+    with dask.config.set(split_every=32):
+        # Two passes, so that no chunk has to wait in memory for the statistics of them all.
+        mean, deviation = dask.compute(table.mean(axis=0), table.std(axis=0))
+        standard = (table - mean) / deviation
+        correlation = (standard.T @ standard / len(table)).compute()
     variances, axes = nd.linalg.eigh(correlation)
     return nd.linalg.EigResult(variances[::-1], axes[:, ::-1])
 

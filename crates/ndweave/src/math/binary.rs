@@ -209,15 +209,16 @@ pub fn pow(base: impl Operand, exponent: impl Operand) -> Result<NdArray> {
 
 pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
     // A few products are far quicker than the general power, and within 2 ULP of it.
-    let dtype = common_dtype(args);
     if let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
-        && Kind::of(dtype) == Kind::Float
     {
+        let dtype = common_dtype(args);
         let base = || NdArray(base.clone()).cast(dtype);
-        match f64::from_number(exponent) {
-            2.0 => return Ok(base().square()),
-            3.0 => return base().square().try_mul(base()),
-            4.0 => return Ok(base().square().square()),
+        match (f64::from_number(exponent), Kind::of(dtype)) {
+            (2.0, _) => return Ok(base().square()),
+            (_, Kind::Complex) => {}
+            (3.0, _) => return base().square().try_mul(base()),
+            (4.0, _) => return Ok(base().square().square()),
+            (-1.0, Kind::Float) => return Ok(base().reciprocal()),
             _ => {}
         }
     }

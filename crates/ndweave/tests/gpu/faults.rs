@@ -27,6 +27,8 @@ fn alone(variables: &[(&str, &str)], body: impl FnOnce() -> Result<()>) -> Optio
     }
     let mut again = Command::new(std::env::current_exe().unwrap());
     again.args([std::thread::current().name().unwrap(), "--exact", "--nocapture"]).env(MARK, "1");
+    // The real NVRTC needs the library path, which some of these tests replace.
+    again.env_remove("STAND_IN_NVRTC");
     let output = again.envs(variables.iter().copied()).output().unwrap();
     let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(output.status.success() && out.contains("1 passed"), "{out}{err}");
