@@ -125,7 +125,7 @@ fn strides_count_in_row_major_order_however_the_array_is_held() -> Result<()> {
         assert_eq!(region, places);
 
         let mut expected = Vec::from_iter(0..1200);
-        places.to_vec::<usize>()?.into_iter().for_each(|place| expected[place] *= -1);
+        places.to_vec::<usize>()?.into_iter().for_each(|place| expected[place] = -(place as i32));
         a.set_strided(shape, strides, offset, -region)?;
         assert_eq!(a.to_vec::<i32>()?, expected);
     }
