@@ -1,11 +1,13 @@
 //! Batched matrix products: single-threaded kernels on blocks that our threads share.
 //!
-//! The kernels are faer's, but for the real products that `packed` and `thin` do better.
+//! The kernels are faer's, but for the real products that `tiled` and `thin` do better.
 
 mod blocks;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-mod packed;
+mod panel;
 mod thin;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
+mod tiled;
 
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native, Number, Scalar};
@@ -39,10 +41,10 @@ pub fn gemm(
 ) -> Result<(), OutOfMemory> {
     let scalars = [alpha, beta];
     match a.0.dtype() {
-        DType::F32 => run::<f32>(scalars, a, b, out, thin::multiply_add, packed::kernel()),
-        DType::F64 => run::<f64>(scalars, a, b, out, thin::multiply_add, packed::kernel()),
-        DType::C64 => run::<Complex<f32>>(scalars, a, b, out, Multiply::multiply_add, None),
-        _ => run::<Complex<f64>>(scalars, a, b, out, Multiply::multiply_add, None),
+        DType::F32 => run::<f32>(scalars, a, b, out, thin::multiply_add, tiled::kernel),
+        DType::F64 => run::<f64>(scalars, a, b, out, thin::multiply_add, tiled::kernel),
+        DType::C64 => run::<Complex<f32>>(scalars, a, b, out, Multiply::multiply_add, |_| None),
+        _ => run::<Complex<f64>>(scalars, a, b, out, Multiply::multiply_add, |_| None),
     }
 }
 
@@ -55,7 +57,7 @@ fn run<T: Multiply + Native>(
     b: (&Buffer, &Layout),
     out: (&mut Buffer, &Layout),
     kernel: Kernel<T>,
-    packed: Option<packed::Kernel<T>>,
+    tiled: fn([usize; 3]) -> Option<tiled::Kernel<T>>,
 ) -> Result<(), OutOfMemory> {
     let ([batch @ .., m, k], [.., n]) = (&a.1.shape[..], &b.1.shape[..]) else {
         panic!("matmul takes matrices");
@@ -79,15 +81,15 @@ fn run<T: Multiply + Native>(
     let gapless = |x: &Batch, axis: usize| x.1.strides[batch.len() + axis] == 1;
     let inner_first = (m == 1 && gapless(&product.b, 1)) || (n == 1 && gapless(&product.a, 0));
     let block = blocks::fixed(matrices, product.sides, inner_first);
-    match packed {
-        _ if block[1] < k => return product.in_partial_sums(block, kernel),
-        Some(packed) if packed::suits(product.sides) => return product.packed(packed),
-        _ => product.share(block, &|blocks| {
-            // SAFETY: see `Block`; the inner axis is whole.
-            blocks.for_each(|x| unsafe { kernel(x.out, alpha, x.a, x.b, beta) });
-        }),
+    let tiled = tiled(product.sides);
+    if block[1] < k {
+        return product.in_partial_sums(block, kernel, tiled);
     }
-    Ok(())
+    let threads = threads::useful(product.work());
+    let block =
+        if tiled.is_some() { blocks::for_threads(matrices, product.sides, threads) } else { block };
+    // The inner axis is whole, so no two blocks share any of `out`.
+    product.multiply(block, kernel, tiled, &|x| (x.out, alpha, beta))
 }
 
 /// `out ← alpha a b + beta out` on layouts that were checked against their buffers.
@@ -114,6 +116,9 @@ struct Block<T> {
 }
 
 type Blocks<'a, T> = &'a mut dyn Iterator<Item = Block<T>>;
+
+/// Gives the matrix that a block writes, which no other shares, and its `alpha` and `beta`.
+type Target<'a, T> = &'a (dyn Fn(&Block<T>) -> (Matrix<T>, T, T) + Sync);
 
 impl<T: Multiply + Native> Product<'_, T> {
     /// The whole cost, in additions.
@@ -142,23 +147,40 @@ impl<T: Multiply + Native> Product<'_, T> {
         threads::share_runs(count, self.work(), &|numbers| worker(&mut numbers.map(&block)));
     }
 
-    /// Runs our own kernel, with scratch for each thread.
-    fn packed(&self, kernel: packed::Kernel<T>) -> Result<(), OutOfMemory> {
-        let threads = threads::useful(self.work());
-        let block = blocks::for_threads(self.matrices, self.sides, threads);
-        let room = packed::scratch_len::<T>(block[0].max(block[2]));
-        let scratch = Scratch::new(threads, [room])?;
+    /// Multiplies each block, with `tiled` if there is one.
+    fn multiply(
+        &self,
+        block: [usize; 3],
+        kernel: Kernel<T>,
+        tiled: Option<tiled::Kernel<T>>,
+        target: Target<'_, T>,
+    ) -> Result<(), OutOfMemory> {
+        let room = tiled.map_or(0, |_| tiled::scratch_len::<T>(block));
+        let scratch = Scratch::new(threads::useful(self.work()), [room])?;
         self.share(block, &|blocks| {
             scratch.lend(|[room]| {
-                // SAFETY: see `Block`; the inner axis is whole. The kernel was chosen for this CPU.
-                blocks.for_each(|x| unsafe { kernel(x.out, self.alpha, x.a, x.b, self.beta, room) })
+                for x in blocks {
+                    let (out, alpha, beta) = target(&x);
+                    // SAFETY: see `Block` and `Target`. The kernels were chosen for this CPU.
+                    unsafe {
+                        match tiled {
+                            Some(tiled) => tiled(out, alpha, x.a, x.b, beta, room),
+                            None => kernel(out, alpha, x.a, x.b, beta),
+                        }
+                    }
+                }
             })
         });
         Ok(())
     }
 
     /// Gives each piece of the inner axis a result of its own, then adds those up.
-    fn in_partial_sums(&self, block: [usize; 3], kernel: Kernel<T>) -> Result<(), OutOfMemory> {
+    fn in_partial_sums(
+        &self,
+        block: [usize; 3],
+        kernel: Kernel<T>,
+        tiled: Option<tiled::Kernel<T>>,
+    ) -> Result<(), OutOfMemory> {
         let [m, k, n] = self.sides;
         let deep = k.div_ceil(block[1]);
         let mut sums = Buffer::new(T::STORED_AS, self.matrices * deep * m * n)?;
@@ -168,12 +190,9 @@ impl<T: Multiply + Native> Product<'_, T> {
             shape: [m, n],
             strides: [n as isize, 1],
         };
-        self.share(block, &|blocks| {
-            // SAFETY: see `Block`; each layer writes to a matrix of its own.
-            blocks.for_each(|x| unsafe {
-                kernel(sum(x.layer).part(x.corner, x.out.shape), T::ONE, x.a, x.b, T::ZERO)
-            });
-        });
+        self.multiply(block, kernel, tiled, &|x| {
+            (sum(x.layer).part(x.corner, x.out.shape), T::ONE, T::ZERO)
+        })?;
 
         let mut one = T::ONE;
         let ones = Matrix { ptr: &raw mut one, shape: [1, deep], strides: [0, 0] };

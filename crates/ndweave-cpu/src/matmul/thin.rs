@@ -18,6 +18,11 @@ const STREAMS: usize = 4;
 /// Shorter rows than this fill too few vectors.
 const SHORTEST: usize = 16;
 
+/// Whether an `[m, k, n]` product is tiny or has a vector.
+pub(super) fn suits([m, k, n]: [usize; 3]) -> bool {
+    m == 1 || n == 1 || (m * n).saturating_mul(k) <= TINY
+}
+
 /// As [`Multiply::multiply_add`], which it calls for any other product.
 ///
 /// # Safety

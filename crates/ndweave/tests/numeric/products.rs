@@ -95,6 +95,22 @@ fn large_real_products_are_right_in_each_order_at_each_level() -> Result<()> {
 }
 
 #[test]
+fn gemm_is_right_around_the_edges_of_tiles() {
+    for_each_seed(600, |seed, rng| {
+        let dtype = pick(rng, &[F32, F64]);
+        let [m, n] =
+            [(); 2].map(|()| pick(rng, &[2, 3, 4, 5, 6, 8, 9, 12, 13, 16, 17, 24, 35, 140]));
+        let k = pick(rng, &[1, 3, 8, 31, 64, 256, 270]);
+        let [a, b, mut c] = [[m, k], [k, n], [m, n]].map(|shape| whole(rng, &shape, dtype).0);
+        let product = complex_product(&a, &b).unwrap();
+        assert!(a.matmul(&b).unwrap() == product, "seed {seed}");
+        let expected = (product * -2 + &c * 3).copy();
+        blas::gemm(-2, &a, &b, 3, &mut c).unwrap();
+        assert!(c == expected, "seed {seed}");
+    });
+}
+
+#[test]
 fn gemv_is_right_around_the_edges_of_vectors() {
     for_each_seed(400, |seed, rng| {
         let dtype = pick(rng, &[F32, F64]);

@@ -107,9 +107,13 @@ fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         return exact::multiply(&a.with_rank(2), &b, dtype)?.reshape_to(&sides.result);
     }
     let [a, b] = sides.factors(a, b, backend::multiplies_in(context, dtype))?;
-    let [left, right, _] =
-        sides.layouts(&a.layout, &b.layout, &Layout::row_major(&sides.result))?;
-    let product = backend::matmul((a.buffer(), &left), (b.buffer(), &right));
+    let product = if a.layout.shape.len() == 2 && b.layout.shape.len() == 2 {
+        backend::matmul(a.array(), b.array())
+    } else {
+        let [left, right, _] =
+            sides.layouts(&a.layout, &b.layout, &Layout::row_major(&sides.result))?;
+        backend::matmul((a.buffer(), &left), (b.buffer(), &right))
+    };
     Ok(NdArray::from_stored(Stored::from_kernel(product, &sides.result, dtype)?).cast(dtype))
 }
 
