@@ -140,7 +140,7 @@ from ._manipulation import (
     tile,
     unstack,
 )
-from ._native import Array, __version__, bfloat16
+from ._native import Array, __version__, bfloat16, eval
 from ._ordering import (
     argsort,
     isin,
@@ -154,7 +154,7 @@ from ._ordering import (
     unique_values,
 )
 from ._products import einsum, matmul, tensordot, vecdot
-from ._runtime import eval, explain, memory_limit, num_threads, set_memory_limit, set_num_threads
+from ._runtime import explain, memory_limit, num_threads, set_memory_limit, set_num_threads
 from ._statistics import (
     all,
     any,

@@ -27,11 +27,6 @@ class Methods:
     """Lends its members to `Array`."""
 
     @property
-    def T(self: Any) -> Array:
-        """A view with the axes in reverse order."""
-        return _numpy_names.transpose(self)
-
-    @property
     def mT(self: Any) -> Array:
         """A view with the last two axes swapped."""
         return matrix_transpose(self)

@@ -4,17 +4,6 @@ from . import _native
 from ._native import Array
 
 
-def eval(*arrays: Array) -> None:
-    """Computes and stores the arrays now, in one pass where they share inputs, and waits for GPUs.
-
-    For a view, that is the whole array behind it.
-    """
-    for x in arrays:
-        if not isinstance(x, Array):
-            raise TypeError(f"eval takes ndweave arrays, not {type(x)}")
-    _native.eval([x if x.base is None else x.base for x in arrays])
-
-
 def explain(x: Array, /) -> str:
     """Says how `x` is stored, or which fused program would compute it. The text may change."""
     return _native.explain(x)

@@ -17,6 +17,8 @@ def sum(
     x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The sum. Integers are summed in 64 bits unless `dtype` is given."""
+    if dtype is None:
+        return _native.sum(x, axis, keepdims)
     return asarray(_native.sum(asarray(x, dtype=dtype), axis, keepdims), dtype=dtype)
 
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::{DType, Dims, Layout, Op, Scalar};
+use crate::{DType, Dims, Layout, Op, Scalar, axis_order};
 
 /// A virtual register: the number of the instruction that sets it.
 pub type Value = usize;
@@ -142,6 +142,49 @@ impl Program {
         let cast = |(k, &value): (usize, &Value)| self.cast(value, op.operand_dtype(k, dtype));
         let operands = operands.iter().enumerate().map(cast).collect();
         self.push(Instr::Apply(op, operands), signature.result)
+    }
+
+    /// The program that gives `value` and computes nothing else, and which of these inputs it reads.
+    pub fn part(&self, value: Value) -> (Program, Vec<usize>) {
+        let mut is_needed = vec![false; value + 1];
+        is_needed[value] = true;
+        for later in (0..=value).rev() {
+            for &operand in self.instrs[later].0.operands() {
+                is_needed[operand] |= is_needed[later];
+            }
+        }
+        let (mut part, mut inputs, mut renamed) =
+            (Program::new(&self.shape), Vec::new(), vec![0; value + 1]);
+        for old in (0..=value).filter(|&old| is_needed[old]) {
+            let instr = match &self.instrs[old].0 {
+                Instr::Load(input) => {
+                    inputs.push(*input);
+                    Instr::Load(part.input(self.inputs[*input].clone()))
+                }
+                Instr::Const(scalar) => Instr::Const(*scalar),
+                Instr::Cast(source) => Instr::Cast(renamed[*source]),
+                Instr::Apply(op, operands) => {
+                    Instr::Apply(*op, operands.iter().map(|&v| renamed[v]).collect())
+                }
+            };
+            renamed[old] = part.instrs.len();
+            part.instrs.push((instr, self.dtype_of(old)));
+        }
+        part.result = renamed[value];
+        (part, inputs)
+    }
+
+    /// The time per element, in additions.
+    pub fn cost(&self) -> u32 {
+        let cost =
+            |(instr, _): &(Instr, _)| if let Instr::Apply(op, _) = instr { op.cost() } else { 0 };
+        self.instrs.iter().map(cost).sum()
+    }
+
+    /// The gapless layout that follows the inputs' memory.
+    pub fn natural_layout(&self) -> Layout {
+        let order = axis_order(self.shape.len(), self.inputs.iter().map(|input| &input.layout));
+        Layout::dense(&self.shape, order.into_iter())
     }
 
     fn push(&mut self, instr: Instr, dtype: DType) -> Value {

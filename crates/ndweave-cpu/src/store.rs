@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use ndweave_core::{Dims, Layout, Program, axis_order};
+use ndweave_core::{Dims, Layout, Program, Value, axis_order};
+use smallvec::SmallVec;
 
 use crate::memory::{Buffer, OutOfMemory};
 use crate::threads;
@@ -28,18 +29,15 @@ pub fn evaluate(
     Ok(out)
 }
 
-/// As [`evaluate`] for several programs of one shape, which is not empty. They take turns tile by
-/// tile, so an input that they share is read from memory once.
+/// As [`evaluate`], for each of `results` in one pass. There must be elements.
 pub fn evaluate_together(
-    programs: &[Values<'_>],
+    Values(program, inputs): Values<'_>,
+    results: &[Value],
     layout: &Layout,
 ) -> Result<Vec<Buffer>, OutOfMemory> {
-    let allocate = |values: &Values<'_>| Buffer::new(values.dtype(), values.size());
-    let mut outs: Vec<Buffer> = programs.iter().map(allocate).collect::<Result<_, _>>()?;
-    let passes = programs.iter().zip(&mut outs).map(|(Values(program, inputs), out)| {
-        Pass::new(program, inputs.iter().copied().map(Some), out, layout)
-    });
-    run(&passes.collect::<Vec<_>>(), layout.size());
+    let allocate = |&result: &Value| Buffer::new(program.dtype_of(result), program.size());
+    let mut outs: Vec<Buffer> = results.iter().map(allocate).collect::<Result<_, _>>()?;
+    Pass::new(program, results, inputs.iter().copied().map(Some), &mut outs, layout).run();
     Ok(outs)
 }
 
@@ -53,35 +51,15 @@ pub fn store<'a>(
     layout: &Layout,
 ) {
     if program.size() > 0 {
-        run(&[Pass::new(program, inputs, out, layout)], program.size());
+        Pass::new(program, &[program.result()], inputs, std::slice::from_mut(out), layout).run();
     }
 }
 
-fn run(passes: &[Pass<'_>], size: usize) {
-    let work = passes.iter().fold(0usize, |work, pass| work.saturating_add(pass.plan.work()));
-    let grain = passes.iter().map(|pass| pass.grain).max().unwrap_or(size);
-    let task = threads::task_size(size, work, grain);
-    let turn = if passes.len() == 1 { task } else { grain };
-
-    threads::share(size.div_ceil(task), work, &|tasks| {
-        let mut workers: smallvec::SmallVec<[_; 1]> = passes
-            .iter()
-            .map(|pass| (pass, Machine::new(&pass.plan), Output::new(&pass.target, pass.in_place)))
-            .collect();
-        let turns = |number: usize| (number * task..size.min((number + 1) * task)).step_by(turn);
-        for start in tasks.flat_map(turns) {
-            for (pass, machine, output) in &mut workers {
-                // SAFETY: turns are disjoint ranges.
-                unsafe { pass.compute(machine, output, start..size.min(start + turn)) };
-            }
-        }
-    });
-}
-
-/// One program, and how its result is cut into tiles.
+/// One program, and how its results are cut into tiles.
 struct Pass<'a> {
     plan: Plan<'a>,
-    target: Walk<'a>,
+    targets: SmallVec<[Walk<'a>; 1]>,
+    size: usize,
     in_place: bool,
     /// No tile crosses a multiple of this.
     period: usize,
@@ -95,32 +73,41 @@ struct Pass<'a> {
 impl<'a> Pass<'a> {
     fn new<'b: 'a>(
         program: &'a Program,
+        results: &[Value],
         inputs: impl ExactSizeIterator<Item = Option<&'b Buffer>>,
-        out: &'a mut Buffer,
+        outs: &'a mut [Buffer],
         layout: &Layout,
     ) -> Pass<'a> {
-        assert!(program.dtype() == out.dtype() && program.shape() == &layout.shape[..]);
+        assert!(
+            results
+                .iter()
+                .map(|&result| program.dtype_of(result))
+                .eq(outs.iter().map(Buffer::dtype))
+        );
+        assert_eq!(program.shape(), &layout.shape[..]);
         assert_eq!(inputs.len(), program.inputs().len());
         let (size, order) = (program.size(), iteration_order(program, layout));
-        let target = Walk::writing(out, layout, &order);
+        let targets: SmallVec<[_; 1]> =
+            outs.iter_mut().map(|out| Walk::writing(out, layout, &order)).collect();
+        let target = &targets[0];
         let mut in_place = false;
         let walk = |(buffer, input)| match buffer {
             Some(buffer) => Walk::reading(buffer, input, &order),
             None => {
-                assert_eq!(input.dtype, program.dtype());
+                assert!(input.dtype == program.dtype() && results == [program.result()]);
                 in_place = true;
                 target.clone()
             }
         };
-        let walks: Vec<Walk<'_>> = inputs.zip(program.inputs()).map(walk).collect();
+        let walks: SmallVec<[Walk<'_>; 4]> = inputs.zip(program.inputs()).map(walk).collect();
 
         // Every row length is a product of the innermost axes, so each divides all longer ones.
-        let rows = || walks.iter().chain([&target]).map(Walk::row);
+        let rows = || walks.iter().chain([target]).map(Walk::row);
         let shortest = rows().min().unwrap_or(size);
         let long_rows = shortest >= LONG_ROW;
         let period = if long_rows { shortest } else { size };
-        let plan = Plan::new(program, &walks, period);
-        let most = if size >= LARGE && plan.has_stages() { SHORT_TILE } else { TILE };
+        let plan = Plan::with_results(program, results, &walks, period);
+        let most = if size >= LARGE && plan.is_light_and_staged() { SHORT_TILE } else { TILE };
         let packed = rows().filter(|&row| !long_rows && row <= most).max().unwrap_or(1);
         let tile = most - most % packed;
 
@@ -128,33 +115,52 @@ impl<'a> Pass<'a> {
         let panels = walks.iter().filter_map(|walk| Some(walk.panel_rows()? * walk.row()));
         let whole_rows = if shortest <= 4 * TILE { tile.next_multiple_of(shortest) } else { tile };
         let grain = panels.max().unwrap_or(whole_rows);
-        Pass { plan, target, in_place, period, tile, long_rows, grain }
+        Pass { plan, targets, size, in_place, period, tile, long_rows, grain }
+    }
+
+    fn run(&self) {
+        let (size, work) = (self.size, self.plan.work());
+        let task = threads::task_size(size, work, self.grain);
+        threads::share(size.div_ceil(task), work, &|tasks| {
+            let mut machine = Machine::new(&self.plan);
+            let mut outputs: SmallVec<[_; 1]> =
+                self.targets.iter().map(|target| Output::new(target, self.in_place)).collect();
+            for start in tasks.map(|number| number * task) {
+                // SAFETY: tasks are disjoint ranges.
+                unsafe { self.compute(&mut machine, &mut outputs, start..size.min(start + task)) };
+            }
+        });
     }
 
     /// # Safety
     ///
-    /// `machine` and `output` are this pass's, and no other thread touches `elements`.
+    /// `machine` and `outputs` are this pass's, and no other thread touches `elements`.
     unsafe fn compute(
         &self,
         machine: &mut Machine<'_>,
-        output: &mut Output<'_>,
+        outputs: &mut [Output<'_>],
         elements: Range<usize>,
     ) {
         let Range { mut start, end } = elements;
-        let whole_rows = self.long_rows && output.takes_whole_rows(&self.plan);
+        let whole_rows = self.long_rows && outputs[0].takes_whole_rows(&self.plan);
         while start < end {
             let row_end = end.min((start / self.period + 1) * self.period);
             let mut stop = if whole_rows { row_end } else { start + self.tile };
             // The first tile is cut short, so that the others' stores are aligned.
             if self.long_rows && stop < row_end {
-                stop -= output.misalignment(start);
+                stop -= outputs[0].misalignment(start);
             }
             while start < row_end {
                 if self.long_rows && (stop + 1..stop + SLIVER).contains(&row_end) {
                     stop -= SLIVER;
                 }
                 // SAFETY: `new` checked the shape and dtype, and the tile is the caller's.
-                unsafe { output.compute(machine, start..stop.min(row_end)) };
+                unsafe {
+                    match outputs {
+                        [output] => output.compute(machine, start..stop.min(row_end)),
+                        _ => Output::compute_all(outputs, machine, start..stop.min(row_end)),
+                    }
+                }
                 (start, stop) = (stop.min(row_end), stop + self.tile);
             }
         }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ndweave_core::{DType, Dims, Instr, Layout, Program};
+use ndweave_core::{DType, Dims, Instr, Layout, Program, Value};
 
 use crate::kernel::{Axis, Kernel};
 use crate::{Buffer, Card, Result, Values};
@@ -39,8 +39,14 @@ impl Card {
         self.store_all(&[(&values, out)], layout)
     }
 
-    /// Runs programs of one shape in one kernel, each into a new buffer with this gapless layout.
-    pub fn evaluate_together(self, all: &[Values<'_>], layout: &Layout) -> Result<Vec<Buffer>> {
+    /// Runs one kernel that stores each of `results` in a new buffer with this gapless layout.
+    pub fn evaluate_together(
+        self,
+        values: &Values<'_>,
+        results: &[Value],
+        layout: &Layout,
+    ) -> Result<Vec<Buffer>> {
+        let all: Vec<_> = results.iter().map(|&result| values.part(result)).collect();
         let allocate = |values: &Values<'_>| self.allocate(values.dtype(), layout.size());
         let outs: Vec<_> = all.iter().map(allocate).collect::<Result<_>>()?;
         self.store_all(&all.iter().zip(&outs).collect::<Vec<_>>(), layout)?;

@@ -10,6 +10,7 @@ use ndweave::{Context, DType, NdArray, Shape};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use smallvec::SmallVec;
 
 use crate::argument::Device;
 use crate::dtype::Dtype;
@@ -279,4 +280,22 @@ pub fn convert(
     let context = device.map_or(values.context(), |device| device.0);
     let is_quick = context == values.context();
     released_unless(object.py(), is_quick, || values.to(context)).map(Array::from)
+}
+
+/// Computes and stores the arrays now, in one pass where they share inputs, and waits for GPUs.
+///
+/// For a view, that is the whole array behind it.
+#[pyfunction]
+#[pyo3(signature = (*arrays))]
+pub fn eval(arrays: &Bound<'_, PyTuple>) -> PyResult<()> {
+    let py = arrays.py();
+    let base = |object: Bound<'_, PyAny>| match object.cast::<Array>() {
+        Ok(array) => Ok(array.get().base(py).clone()),
+        Err(_) => Err(PyTypeError::new_err(format!(
+            "eval takes ndweave arrays, not {}",
+            object.get_type()
+        ))),
+    };
+    let bases = arrays.iter().map(base).collect::<PyResult<SmallVec<[_; 2]>>>()?;
+    released(py, || ndweave::eval(&bases).and_then(|()| ndweave::wait_all()))
 }

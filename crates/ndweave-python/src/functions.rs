@@ -155,7 +155,6 @@ functions! {
     upsample(x: Values, factors: Lengths) -> NdArray = signal::upsample(x, factors.0);
     downsample(x: Values, factors: Lengths) -> NdArray = signal::downsample(x, factors.0);
 
-    eval(arrays: Vec<Values>) -> () = nd::eval(arrays).and_then(|()| nd::wait_all());
     explain(x: Values) -> String = Ok(x.0.explain());
     debug(x: Values) -> String = Ok(format!("{:?}", x.0));
     device(device: Device) -> Device = Ok(device);

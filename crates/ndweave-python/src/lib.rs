@@ -36,6 +36,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<operators::Operation>()?;
     module.add_class::<random::Rng>()?;
     module.add_function(wrap_pyfunction!(array::convert, module)?)?;
+    module.add_function(wrap_pyfunction!(array::eval, module)?)?;
     module.add_function(wrap_pyfunction!(buffer::from_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_capsule, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::to_capsule, module)?)?;

@@ -17,6 +17,13 @@ fn phantom(window: &Window) -> ndweave::Result<NdArray> {
 
 #[pymethods]
 impl Array {
+    /// A view with the axes in reverse order.
+    #[getter(T)]
+    fn transposed(slf: &Bound<'_, Array>) -> Array {
+        let window = slf.get().window(slf.py());
+        Array::view(slf, window.permuted((0..window.shape.len()).rev()), true)
+    }
+
     fn _permute(slf: &Bound<'_, Array>, axes: Vec<i64>) -> PyResult<Array> {
         let window = slf.get().window(slf.py());
         let rank = released_unless(slf.py(), true, || phantom(&window)?.permute(&axes))?.ndim();

@@ -15,13 +15,14 @@ pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
     use DType::*;
 
     let hot = Form::hot(level, 0);
-    // Baseline x86-64 has no instruction for the `trunc` in `saturate`.
-    let truncates = !matches!(level, Level::Portable(_));
+    // Baseline x86-64 has no instruction for the `trunc` in `saturate`, or for `f16`.
+    let is_vector = !matches!(level, Level::Portable(_));
     let kernel = match (from, to) {
         (F32, F64) => hot.unary(convert::<f32, f64>),
         (F64, F32) => hot.unary(convert::<f64, f32>),
         (Bool | U8, F32) => hot.unary(convert::<u8, f32>),
         (Bool | U8, F64) => hot.unary(convert::<u8, f64>),
+        (I8, F32) => hot.unary(convert::<i8, f32>),
         (I16, F32) => hot.unary(convert::<i16, f32>),
         (I32, F32) => hot.unary(convert::<i32, f32>),
         (I32, F64) => hot.unary(convert::<i32, f64>),
@@ -30,17 +31,23 @@ pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
 
         (Bool | U8, I32 | U32) => hot.unary(convert::<u8, u32>),
         (Bool | U8, I64 | U64) => hot.unary(convert::<u8, u64>),
+        (I8, I64 | U64) => hot.unary(convert::<i8, u64>),
+        (I16, I64 | U64) => hot.unary(convert::<i16, u64>),
         (I32, I64 | U64) => hot.unary(convert::<i32, u64>),
         (I64 | U64, I32 | U32) => hot.unary(convert::<u64, u32>),
 
         (F32, Bool) => hot.unary(|x: f32| x != 0.0),
         (F64, Bool) => hot.unary(|x: f64| x != 0.0),
-        (F32, U8) if truncates => hot.unary(|x: f32| saturate(x.into(), u8::MIN, u8::MAX) as u8),
-        (F64, U8) if truncates => hot.unary(|x: f64| saturate(x, u8::MIN, u8::MAX) as u8),
-        (F32, I32) if truncates => hot.unary(|x: f32| saturate(x.into(), i32::MIN, i32::MAX)),
-        (F64, I32) if truncates => hot.unary(|x: f64| saturate(x, i32::MIN, i32::MAX)),
+        (F32, U8) if is_vector => hot.unary(|x: f32| saturate(x.into(), u8::MIN, u8::MAX) as u8),
+        (F64, U8) if is_vector => hot.unary(|x: f64| saturate(x, u8::MIN, u8::MAX) as u8),
+        (F32, I32) if is_vector => hot.unary(|x: f32| saturate(x.into(), i32::MIN, i32::MAX)),
+        (F64, I32) if is_vector => hot.unary(|x: f64| saturate(x, i32::MIN, i32::MAX)),
 
-        (F16, F32) => hot.by_hand(FromF16),
+        #[cfg(target_arch = "x86_64")]
+        (F16, F32) if is_vector => Some(f16c::widen as Kernel),
+        (F16, F32) => hot.cold().by_hand(FromF16),
+        #[cfg(target_arch = "x86_64")]
+        (F32, F16) if is_vector => Some(f16c::narrow as Kernel),
         (F32, F16) => hot.unary(to_f16),
         (Bool | U8, F16) => hot.unary(|x: u8| to_f16(x.into())),
         // An integer that `f32` has to round is far beyond `f16`, so rounding twice does no harm.
@@ -61,13 +68,11 @@ fn convert<A: Native, B: Native>(x: A) -> B {
     B::from_number(x.to_number())
 }
 
-/// The bits of `x as T`, for a `T` of at most 32 bits. On x86-64, `as` does not vectorise.
+/// The bits of `x as T`, for a `T` of at most 32 bits.
 #[inline(always)]
 fn saturate<T: Into<f64>>(x: f64, min: T, max: T) -> u32 {
-    /// Adding this leaves a small integer in the low bits, in two's complement.
-    const SHIFTER: f64 = 1.5 / f64::EPSILON;
     let clamped = if x.is_nan() { 0.0 } else { x.clamp(min.into(), max.into()) };
-    (clamped.trunc() + SHIFTER).to_bits() as u32
+    super::scalar::low_bits(clamped.trunc())
 }
 
 /// Rounds to nearest, ties to even, without a branch.
@@ -119,5 +124,34 @@ impl Slices for FromF16 {
         for (x, out) in rest.iter().zip(out_rest) {
             out.write(x.to_f32());
         }
+    }
+}
+
+/// x86-64's own conversions, which every level but the portable one has.
+#[cfg(target_arch = "x86_64")]
+mod f16c {
+    use std::arch::x86_64::*;
+
+    /// Declares a [`Kernel`](super::Kernel) from the conversion of eight elements.
+    macro_rules! by_eights {
+        ($($name:ident: $From:ty => $To:ty, $convert:expr;)*) => {$(
+            #[target_feature(enable = "avx,f16c")]
+            pub(super) unsafe fn $name(len: usize, out: *mut u8, a: *const u8, _: *const u8, _: *const u8) {
+                let (from, to, whole) = (a.cast::<$From>(), out.cast::<$To>(), len / 8 * 8);
+                let convert = |x: [$From; 8]| bytemuck::cast::<_, [$To; 8]>($convert(bytemuck::cast(x)));
+                // SAFETY: by the contract of `Kernel`, `from` and `to` each have `len` elements.
+                unsafe {
+                    for i in (0..whole).step_by(8) {
+                        *to.add(i).cast() = convert(*from.add(i).cast());
+                    }
+                    (whole..len).for_each(|i| *to.add(i) = convert([*from.add(i); 8])[0]);
+                }
+            }
+        )*};
+    }
+
+    by_eights! {
+        widen: u16 => f32, _mm256_cvtph_ps;
+        narrow: f32 => u16, _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>;
     }
 }

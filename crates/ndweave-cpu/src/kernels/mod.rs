@@ -19,4 +19,4 @@ mod tests;
 pub(crate) use adapter::{Exp, Kernel};
 pub(crate) use cast::cast;
 pub(crate) use chain::{Chain, Code, Link, MAX_LINKS, Source, chain};
-pub(crate) use table::apply;
+pub(crate) use table::{apply, on_halves};

@@ -31,11 +31,26 @@ pub(super) fn integer_divmod<T: PrimInt + WrappingNeg>(a: T, b: T) -> (T, T) {
         return (if b == zero { zero } else { a.wrapping_neg() }, zero);
     };
     let remainder = a - quotient * b;
-    if remainder != zero && (remainder < zero) != (b < zero) {
-        (quotient - T::one(), remainder + b)
-    } else {
-        (quotient, remainder)
-    }
+    // No branch, since the signs may be random.
+    let is_over = (remainder != zero) & ((remainder < zero) != (b < zero));
+    let over = if is_over { T::one() } else { zero };
+    (quotient - over, remainder + over * b)
+}
+
+/// The low 32 bits of [`integer_divmod`], for integers of at most that many. Unlike integers, floats
+/// are divided in vectors, and such a quotient is never near enough a whole number to round to it.
+#[inline(always)]
+pub(super) fn narrow_divmod(a: f64, b: f64) -> (u32, u32) {
+    let quotient = (a / b).floor();
+    if b == 0.0 { (0, 0) } else { (low_bits(quotient), low_bits(a - quotient * b)) }
+}
+
+/// A whole number below 2⁵¹ in size, wrapped to 32 bits. On x86-64, `as` does not vectorise.
+#[inline(always)]
+pub(super) fn low_bits(x: f64) -> u32 {
+    /// Adding this leaves a small integer in the low bits, in two's complement.
+    const SHIFTER: f64 = 1.5 / f64::EPSILON;
+    (x + SHIFTER).to_bits() as u32
 }
 
 /// The quotient rounded down and the remainder, which has the sign of `b`. With an infinite operand

@@ -7,7 +7,7 @@ use ndweave_core::{DType, Op};
 
 use super::adapter::{Each, Kernel, One};
 use super::complex::{self, wide, wide2};
-use super::elementary::{self, Exp, Guarded, Log, Tanh, Vectors};
+use super::elementary::{self, Exp, Guarded, Log, Modulus, Tanh, Vectors};
 use super::form::{Form, Target};
 use super::scalar;
 use crate::simd::Level;
@@ -96,11 +96,17 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         },
         Op::FloorDivide => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::FloorDivide)),
-            signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).0),
+            [I8: i8, I16: i16, I32: i32, U8: u8, U16: u16, U32: u32] => {
+                hot.binary(|a: T, b| scalar::narrow_divmod(a.into(), b.into()).0 as T)
+            },
+            [I64: i64, U64: u64] => cold.binary(|a: T, b| scalar::integer_divmod(a, b).0),
         },
         Op::Remainder => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Remainder)),
-            signed | unsigned => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
+            [I8: i8, I16: i16, I32: i32, U8: u8, U16: u16, U32: u32] => {
+                hot.binary(|a: T, b| scalar::narrow_divmod(a.into(), b.into()).1 as T)
+            },
+            [I64: i64, U64: u64] => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
         },
         Op::Pow => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Pow)),
@@ -124,14 +130,14 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         },
         Op::Abs => by! { dtype;
             floats => hot.unary(T::abs),
-            signed => cold.unary(T::wrapping_abs),
+            signed => hot.unary(T::wrapping_abs),
             unsigned => cold.unary(identity::<T>),
-            complexes => cold.unary(|a: T| a.re.hypot(a.im)),
+            complexes => hot.by_hand(Modulus::<T>::new()),
         },
         Op::Square => by! { dtype;
             floats => hot.unary(|a: T| a * a),
             bits => cold.unary(|a: T| a.wrapping_mul(a)),
-            complexes => cold.unary(|a: T| a * a),
+            complexes => hot.unary(|a: T| a * a),
         },
         Op::Sqrt => by! { dtype;
             floats => hot.unary(T::sqrt),
@@ -272,6 +278,16 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             // These are aligned only as their parts are.
             [C64: [u32; 2], C128: [u64; 2]] => select::<T>(cold),
         },
+    }
+}
+
+/// The loop for `op` on half floats as they are stored, if all that it changes is the sign.
+pub(crate) fn on_halves(level: Level, op: Op) -> Option<Kernel> {
+    const SIGN: u16 = 1 << 15;
+    match op {
+        Op::Abs => Form::hot(level, 0).unary(|a: u16| a & !SIGN),
+        Op::Negative => Form::hot(level, 0).unary(|a: u16| a ^ SIGN),
+        _ => None,
     }
 }
 

@@ -4,8 +4,9 @@ use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 use ndweave_core::number::Complex;
-use ndweave_core::{Native, Number};
+use ndweave_core::{DType, Native, Number};
 
+use super::extreme;
 use super::ways::{self, Merge, Real, WAYS};
 
 /// How the two sides of a merge relate.
@@ -45,6 +46,12 @@ pub(crate) trait Fold: 'static {
     #[inline(always)]
     fn push(left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
         Self::merge(left, Self::single(item), join)
+    }
+
+    /// Folds a whole lane, which is not empty, if that can be done in any order to the same effect.
+    #[inline(always)]
+    fn fold_freely<S: Simd>(_: S, _: &[Self::Item]) -> Option<Acc<Self>> {
+        None
     }
 
     /// Folds at least one row of ways and merges the ways, if there is a loop written for that.
@@ -95,6 +102,13 @@ pub(crate) trait Ordered: Native {
         self != self
     }
 
+    /// The greater, or else the lesser: `self` in a tie, and NaN if either is.
+    #[inline(always)]
+    fn furthest<const MAX: bool>(self, other: Self) -> Self {
+        let is_further = if MAX { other.exceeds(self) } else { self.exceeds(other) };
+        if is_further | other.is_nan() { other } else { self }
+    }
+
     /// Whether this is strictly further towards the maximum, or else the minimum. NaN is furthest.
     #[inline(always)]
     fn beats<const MAX: bool>(self, other: Self) -> bool {
@@ -116,12 +130,40 @@ macro_rules! ordered {
 }
 
 ordered!(|a, b| a & !b; bool);
-ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64, f32, f64);
+ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64);
 ordered!(|a, b| (a.re, a.im) > (b.re, b.im) && !a.im.is_nan() && !b.im.is_nan(); Complex<f32>, Complex<f64>);
 
-/// Declares a fold whose partial result is one item, by its merge of two items and of two vectors.
+macro_rules! ordered_reals {
+    ($($T:ty),*) => {$(
+        impl Ordered for $T {
+            #[inline(always)]
+            fn exceeds(self, other: Self) -> bool {
+                self > other
+            }
+
+            // As a plain choice, an update in memory becomes a masked store, which AMD's CPUs take
+            // ten times as long over.
+            #[inline(always)]
+            fn furthest<const MAX: bool>(self, other: Self) -> Self {
+                let is_further = if MAX { other > self } else { other < self };
+                let ordered = if is_further { other } else { self };
+                if other.is_nan() { ordered + other } else { ordered }
+            }
+        }
+    )*};
+}
+
+ordered_reals!(f32, f64);
+
+/// Whether nothing is rounded in `T`, so that the order of a fold makes no difference.
+const fn is_exact<T: Native>() -> bool {
+    !matches!(T::STORED_AS, DType::F32 | DType::F64 | DType::C64 | DType::C128)
+}
+
+/// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,
+/// and perhaps by a quicker loop for floats.
 macro_rules! plain_fold {
-    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr, $vectors:expr) => {
+    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path)?) => {
         impl<$($generics)*> Merge for $Fold {
             #[inline(always)]
             fn merge<S: Simd, V: SimdFloat<S>>($a: V, $b: V) -> V {
@@ -146,6 +188,18 @@ macro_rules! plain_fold {
             }
 
             #[inline(always)]
+            fn fold_freely<S: Simd>(_simd: S, items: &[T]) -> Option<Acc<Self>> {
+                if const { is_exact::<T>() } {
+                    let mut $a = items[0];
+                    for &$b in &items[1..] {
+                        $a = $merge;
+                    }
+                    return Some(($a, (), ()));
+                }
+                None $(.or($quick(_simd, items)))?.map(|item| (item, (), ()))
+            }
+
+            #[inline(always)]
             fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
                 Some((ways::fold::<S, T, Self>(simd, rows)?, (), ()))
             }
@@ -166,8 +220,9 @@ plain_fold!(Product<T>, [T: Arithmetic], |a, b| a.times(b), a * b);
 plain_fold!(
     Extreme<T, MAX>,
     [T: Ordered, const MAX: bool],
-    |a, b| if (if MAX { b.exceeds(a) } else { a.exceeds(b) }) | b.is_nan() { b } else { a },
-    (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a)
+    |a, b| a.furthest::<MAX>(b),
+    (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a),
+    extreme::of::<S, T, MAX>
 );
 
 /// An extreme, and its first position counted from the partial result's first item.
@@ -196,6 +251,26 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     fn push((a, i, _): Acc<Self>, b: T, join: Join) -> Acc<Self> {
         let right = b.beats::<MAX>(a);
         (if right { b } else { a }, if right { join.gap as i64 } else { i }, ())
+    }
+
+    #[inline(always)]
+    fn fold_freely<S: Simd>(simd: S, items: &[T]) -> Option<Acc<Self>> {
+        /// Only the block that holds the extreme is read again.
+        const BLOCK: usize = 512;
+        if items.len() < extreme::SHORTEST {
+            return None;
+        }
+        let (mut best, mut start) = (items[0], 0);
+        for (number, block) in items.chunks(BLOCK).enumerate() {
+            let found = match Extreme::<T, MAX>::fold_freely(simd, block) {
+                Some((found, ..)) => found,
+                None => super::tree::fold_run::<S, Extreme<T, MAX>>(simd, block).0,
+            };
+            if found.beats::<MAX>(best) {
+                (best, start) = (found, number * BLOCK);
+            }
+        }
+        Some((best, (start + extreme::find(&items[start..], best)) as i64, ()))
     }
 
     #[inline(always)]

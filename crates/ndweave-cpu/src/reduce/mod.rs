@@ -4,6 +4,7 @@
 //! [`tree`]). So layout, fusion, thread count and instruction set never change a result.
 
 mod deviations;
+mod extreme;
 mod folds;
 mod planes;
 mod sweep;
@@ -54,7 +55,7 @@ fn select(reduction: Reduction, dtype: DType) -> fn(&Sweep<'_>, Reduction, &mut 
     match reduction {
         Sum | Prod | Mean => by_dtype!(total:
             I64 => i64, U64 => u64, F32 => f32, F64 => f64, C64 => Complex<f32>, C128 => Complex<f64>),
-        Max | Min | ArgMax | ArgMin => by_dtype!(extreme:
+        Max | Min | ArgMax | ArgMin => by_dtype!(extremum:
             Bool => bool, I8 => i8, I16 => i16, I32 => i32, I64 => i64,
             U8 => u8, U16 => u16, U32 => u32, U64 => u64,
             F32 => f32, F64 => f64, C64 => Complex<f32>, C128 => Complex<f64>),
@@ -72,7 +73,7 @@ fn total<T: Arithmetic>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffe
     }
 }
 
-fn extreme<T: Ordered>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
+fn extremum<T: Ordered>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
     match reduction {
         Reduction::Max => sweep.run::<Extreme<T, true>, T>(out, |(max, ..)| max),
         Reduction::Min => sweep.run::<Extreme<T, false>, T>(out, |(min, ..)| min),

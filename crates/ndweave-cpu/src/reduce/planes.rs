@@ -36,6 +36,22 @@ impl<F: Fold> Planes<'_, F> {
         }
     }
 
+    /// As four calls of [`Planes::push`].
+    #[inline(always)]
+    pub fn push_four(&mut self, [a, b, c, d]: [&[F::Item]; 4], count: usize, spacing: usize) {
+        let [first, second, third, fourth] =
+            [0, 1, 2, 3].map(|k| Join { left: count + k, right: 1, gap: (count + k) * spacing });
+        let items = a.iter().zip(b).zip(c).zip(d);
+        self.update(
+            items,
+            #[inline(always)]
+            |acc, (((&a, &b), &c), &d)| {
+                let acc = if count == 0 { F::single(a) } else { F::push(acc, a, first) };
+                F::push(F::push(F::push(acc, b, second), c, third), d, fourth)
+            },
+        );
+    }
+
     #[inline(always)]
     pub fn merge(&mut self, right: &Planes<'_, F>, join: Join) {
         self.update(right.iter(), |left, right| F::merge(left, right, join));

@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use ndweave_core::{AxisSet, Dims, Layout, Native, Program, axis_order};
+use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, axis_order};
 
 use super::folds::{Acc, Fold};
 use super::planes::{Planes, Row};
@@ -42,6 +42,7 @@ enum Unit {
 
 pub(super) struct Sweep<'a> {
     program: &'a Program,
+    inputs: &'a [&'a Buffer],
     walks: Vec<Walk<'a>>,
     groups: usize,
     lane: usize,
@@ -51,7 +52,11 @@ pub(super) struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     /// Plans the sweep, and says how its results will be laid out.
-    pub fn new(program: &'a Program, inputs: &[&'a Buffer], axes: AxisSet) -> (Sweep<'a>, Layout) {
+    pub fn new(
+        program: &'a Program,
+        inputs: &'a [&'a Buffer],
+        axes: AxisSet,
+    ) -> (Sweep<'a>, Layout) {
         let shape = program.shape();
         let lane = axes.volume(shape);
         let in_memory = axis_order(shape.len(), program.inputs().iter().map(|input| &input.layout));
@@ -75,8 +80,15 @@ impl<'a> Sweep<'a> {
             .map(|axis| if axes.contains(axis) { 1 } else { shape[axis] })
             .collect();
         let (walks, level) = (tile::walks(program, inputs, &order), Level::current());
-        let sweep =
-            Sweep { program, walks, groups: volume(outer), lane, columns: volume(inner), level };
+        let sweep = Sweep {
+            program,
+            inputs,
+            walks,
+            groups: volume(outer),
+            lane,
+            columns: volume(inner),
+            level,
+        };
         (sweep, Layout::dense(&result, order.into_iter()))
     }
 
@@ -131,8 +143,24 @@ impl<'a> Sweep<'a> {
         }
     }
 
+    /// The items in `range`, if the program only reads them, and they lie side by side.
+    fn stored<T: Native>(&self, range: Range<usize>) -> Option<&'a [T]> {
+        let [(Instr::Load(0), _)] = self.program.instrs() else { return None };
+        let (items, start) = (self.inputs[0].as_slice::<T>(), self.walks[0].dense(&range)?);
+        Some(&items[(start.addr() - items.as_ptr().addr()) / size_of::<T>()..][..range.len()])
+    }
+
     /// Calls `emit` with runs of finished lanes, and the position of each run's first.
     fn fold<F: Fold>(&self, emit: &(dyn Fn(usize, Planes<'_, F>) + Sync)) {
+        // With so few items, a plan would be most of the work.
+        if self.columns == 1
+            && self.program.size() < threads::LEAST_PLANNED
+            && let Some(items) = self.stored(0..self.program.size())
+        {
+            let mut row = Row::<F>::new();
+            tree::fold_lanes(self.level, items, self.lane, row.first(self.groups));
+            return emit(0, row.planes());
+        }
         let (unit, units, period) = self.units();
         let plan = Plan::new(self.program, &self.walks, period);
         let threads = threads::useful(plan.work());
@@ -265,17 +293,26 @@ impl<F: Fold> Worker<'_, F> {
             // One way at a time, so that its partial results stay in cache. But a transposed input
             // is read through panels of neighbouring rows, which must be taken in order.
             let in_order = self.sweep.walks.iter().any(|walk| walk.panel_rows().is_some());
-            for turn in 0..depth * WAYS {
+            let mut turn = 0;
+            while turn < depth * WAYS {
                 let (way, above) = if in_order {
                     (turn % WAYS, turn / WAYS)
                 } else {
                     (turn / depth, turn % depth)
                 };
-                let (start, planes) = (
-                    first + (above * WAYS + way) * columns,
-                    ways.slice(way * width..(way + 1) * width),
-                );
-                push_row(level, machine, planes, start, [above, WAYS]);
+                let start = |above: usize| first + (above * WAYS + way) * columns;
+                let row = |k: usize| self.sweep.stored(start(above + k)..start(above + k) + width);
+                let mut planes = ways.slice(way * width..(way + 1) * width);
+                if !in_order
+                    && above + 4 <= depth
+                    && let [Some(a), Some(b), Some(c), Some(d)] = [0, 1, 2, 3].map(row)
+                {
+                    push_four(level, &mut planes, [a, b, c, d], above);
+                    turn += 4;
+                } else {
+                    push_row(level, machine, planes, start(above), [above, WAYS]);
+                    turn += 1;
+                }
             }
         }
         if depth > 0 {
@@ -301,6 +338,17 @@ fn push_row<F: Fold>(
         let items = machine.values(start + column..start + end, start + end);
         push_wrapping(level, &mut planes.slice(column..end), items, count * items.len(), spacing);
     }
+}
+
+/// Adds four rows of one way to `planes`, which hold `count` items each and are written just once.
+#[inline(never)]
+fn push_four<F: Fold>(
+    level: Level,
+    planes: &mut Planes<'_, F>,
+    rows: [&[F::Item]; 4],
+    count: usize,
+) {
+    vectorize!(level, planes.push_four(rows, count, WAYS));
 }
 
 /// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.

@@ -61,7 +61,7 @@ fn fold_rows<F: Fold>(rows: &[[F::Item; WAYS]]) -> Acc<F> {
 
 /// Folds a contiguous run, which must not be empty.
 #[inline(always)]
-fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+pub(super) fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     let (rows, _) = items.as_chunks::<WAYS>();
     let (mut acc, done) = match rows.len() * WAYS {
         0 => (F::single(items[0]), 1),
@@ -79,6 +79,11 @@ fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
 /// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
 pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+    if items.len() >= WAYS
+        && let Some(acc) = F::fold_freely(simd, items)
+    {
+        return acc;
+    }
     if items.len() <= RUN { fold_run::<S, F>(simd, items) } else { fold_runs::<S, F>(simd, items) }
 }
 

@@ -19,6 +19,8 @@ pub const MAX_THREADS: usize = 1024;
 
 /// The least work, in additions, worth handing to a worker that is still spinning.
 const WORK_PER_THREAD: usize = 16 << 10;
+/// With less work than this, a second thread saves less time than it takes to plan a program.
+pub const LEAST_PLANNED: usize = 4 * WORK_PER_THREAD;
 /// The least work worth waking a parked worker for, which takes tens of microseconds.
 const WORK_TO_WAKE: usize = 256 << 10;
 
@@ -49,7 +51,8 @@ pub(crate) fn task_size(size: usize, work: usize, grain: usize) -> usize {
     /// Enough tasks to even out the threads' speeds.
     const TASKS_PER_THREAD: usize = 8;
 
-    size.div_ceil(useful(work) * TASKS_PER_THREAD).next_multiple_of(grain)
+    let threads = useful(work);
+    size.div_ceil(if threads == 1 { 1 } else { threads * TASKS_PER_THREAD }).next_multiple_of(grain)
 }
 
 /// One thread's share of the task numbers, on a cache line of its own.

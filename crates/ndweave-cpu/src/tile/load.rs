@@ -49,7 +49,9 @@ impl Walk<'_> {
     /// are too long for a tile to use the cache lines that it touches.
     pub(crate) fn panel_rows(&self) -> Option<usize> {
         let (inner, middle) = (self.axes[0], self.axes[1]);
-        let rows = (LINE / self.width).max(16).min(middle.len);
+        // Memory delivers lines in pairs, so a second one is nearly free if the panel has room.
+        let lines = if inner.len <= MAX_PANEL_BYTES / (4 * LINE) { 2 } else { 1 };
+        let rows = (lines * LINE / self.width).max(16).min(middle.len);
         let transposed =
             middle.stride == self.width as isize && inner.stride.unsigned_abs() >= LINE;
         let fits = inner.len > 32 && inner.len <= MAX_PANEL_BYTES / (rows * self.width);

@@ -1,7 +1,7 @@
 //! Turning a `Program` into calls of kernels, once for all its tiles.
 
 use ndweave_core::{DType, Instr, Program, Value, dtype};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::chains::{Facts, Finder};
 use super::load::Load;
@@ -16,7 +16,18 @@ const LONG: u32 = 10;
 impl<'a> Plan<'a> {
     /// Lowers `program` for tiles that never cross a multiple of `period`.
     pub fn new(program: &'a Program, walks: &[Walk<'a>], period: usize) -> Plan<'a> {
-        let mut facts = vec![Facts::default(); program.instrs().len()];
+        Plan::with_results(program, &[program.result()], walks, period)
+    }
+
+    /// As [`Plan::new`], for any of the program's values.
+    pub fn with_results(
+        program: &'a Program,
+        results: &[Value],
+        walks: &[Walk<'a>],
+        period: usize,
+    ) -> Plan<'a> {
+        let mut facts: SmallVec<[_; 16]> = smallvec![Facts::default(); program.instrs().len()];
+        results.iter().for_each(|&result| facts[result].readers += 1);
         for (value, (instr, _)) in program.instrs().iter().enumerate() {
             for (k, &operand) in instr.operands().iter().enumerate() {
                 facts[operand].readers += usize::from(!instr.operands()[..k].contains(&operand));
@@ -28,11 +39,11 @@ impl<'a> Plan<'a> {
                 _ => instr.operands().iter().all(|&operand| facts[operand].uniform),
             };
         }
-        let (size, dtype) = (program.size(), program.dtype());
+        let (size, dtype) = (program.size(), program.dtype_of(results[0]));
         let plan = Plan {
             loads: Vec::with_capacity(facts.len()),
             steps: Vec::with_capacity(facts.len()),
-            result: 0,
+            results: SmallVec::new(),
             registers: Vec::with_capacity(facts.len()),
             widest: dtype::working(dtype).size(),
             streams: Vec::new(),
@@ -44,8 +55,10 @@ impl<'a> Plan<'a> {
         };
         let (level, slots) = (Level::current(), vec![Default::default(); facts.len()]);
         let mut lowering = Lowering { program, walks, level, facts, slots, plan };
-        lowering.plan.result =
-            lowering.slot(program.result(), Form { scalar: false, widened: false });
+        for &result in results {
+            let slot = lowering.slot(result, Form { scalar: false, widened: false });
+            lowering.plan.results.push(slot);
+        }
         lowering.plan.share_registers();
         lowering.plan.choose_streams();
         lowering.plan
@@ -65,7 +78,7 @@ struct Lowering<'a, 'w> {
     program: &'a Program,
     walks: &'w [Walk<'a>],
     level: Level,
-    facts: Vec<Facts>,
+    facts: SmallVec<[Facts; 16]>,
     /// The slots of the forms made so far of each value.
     slots: Vec<[[Option<Slot>; 2]; 2]>,
     plan: Plan<'a>,
@@ -109,6 +122,12 @@ impl<'a> Lowering<'a, '_> {
                 }
                 self.plan.cost += op.cost() as usize;
                 let (level, working) = (self.level, dtype::working(dtype));
+                if working != dtype
+                    && let Some(kernel) = kernels::on_halves(level, *op)
+                {
+                    let operand = self.slot(operands[0], form);
+                    return self.step(kernel, &[operand], dtype, scalar);
+                }
                 let operand = dtype::working(self.program.dtype_of(operands[operands.len() - 1]));
                 let find = |scalars| kernels::apply(level, *op, operand, scalars);
                 let slot = self.call(find, operands, working, scalar);

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use ndweave_core::Native;
+use smallvec::SmallVec;
 
 use super::load::{Cursor, Load};
 use super::plan::{Call, Slot};
@@ -83,7 +84,30 @@ impl<'a> Machine<'a> {
         }
     }
 
-    /// Computes `tile`, and returns its values: at `out` if there is one and any step to write
+    /// Computes `tile` of each of several results, and returns their values: at that result's `outs`
+    /// if it has one and a step that can write there.
+    ///
+    /// # Safety
+    ///
+    /// Each of `outs` has room for the tile, and is not part of an operand or of another.
+    pub(super) unsafe fn run_all(
+        &mut self,
+        tile: Range<usize>,
+        outs: &[Option<*mut u8>],
+    ) -> SmallVec<[*const u8; 8]> {
+        let results = &self.plan.results;
+        let registers: SmallVec<[_; 8]> = results.iter().map(|&slot| self.slots[slot]).collect();
+        for (&slot, out) in results.iter().zip(outs) {
+            self.slots[slot] = out.unwrap_or(self.slots[slot]);
+        }
+        // SAFETY: there is no `out`. Those slots only stand in for registers.
+        unsafe { self.run(tile.clone(), tile.end, None) };
+        let values = results.iter().map(|&slot| self.slots[slot].cast_const()).collect();
+        results.iter().zip(registers).for_each(|(&slot, register)| self.slots[slot] = register);
+        values
+    }
+
+    /// Computes `tile` of the plan's only result, and returns its values: at `out` if there is one and any step to write
     /// them there, or else in a register or an operand.
     ///
     /// # Safety
@@ -112,9 +136,9 @@ impl<'a> Machine<'a> {
         };
         let mut streams = plan.streams.iter().map(ahead).chain(out.filter(|_| plan.has_stages()));
 
-        let mut result = slots[plan.result];
+        let mut result = slots[plan.results[0]];
         for step in &plan.steps {
-            result = out.filter(|_| step.out == plan.result).unwrap_or(slots[step.out]);
+            result = out.filter(|_| step.out == plan.results[0]).unwrap_or(slots[step.out]);
             // SAFETY: lowering chose the kernel for these slots' dtypes and forms, and gave the
             // step a register that none of them uses.
             unsafe {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ndweave_core::Native;
+use smallvec::SmallVec;
 
 use super::walk::Stretch;
 use super::{LINE, Machine, Plan, Walk};
@@ -65,6 +66,27 @@ impl<'a> Output<'a> {
             let values = machine.run(tile.clone(), tile.end, direct);
             if dense != Some(values.cast_mut()) {
                 self.write(tile, values);
+            }
+        }
+    }
+
+    /// As [`Output::compute`], with an output for each of the machine's results. None is in place.
+    pub unsafe fn compute_all(
+        outputs: &mut [Output<'_>],
+        machine: &mut Machine<'_>,
+        tile: Range<usize>,
+    ) {
+        let direct: SmallVec<[_; 8]> = outputs
+            .iter_mut()
+            .map(|output| output.dense(&tile).filter(|_| !output.streaming))
+            .collect();
+        // SAFETY: the tile is ours in each output, and no operand is part of one.
+        unsafe {
+            let values = machine.run_all(tile.clone(), &direct);
+            for ((output, values), direct) in outputs.iter_mut().zip(values).zip(direct) {
+                if direct != Some(values.cast_mut()) {
+                    output.write(tile.clone(), values);
+                }
             }
         }
     }

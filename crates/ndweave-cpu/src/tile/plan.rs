@@ -42,7 +42,7 @@ impl Call {
 pub(crate) struct Plan<'a> {
     pub(super) loads: Vec<(Slot, Load<'a>)>,
     pub(super) steps: Vec<Step>,
-    pub(super) result: Slot,
+    pub(super) results: SmallVec<[Slot; 2]>,
     /// The register behind each slot. A step's differs from those of its operands.
     pub(super) registers: Vec<usize>,
     /// The widest element in any register.
@@ -70,8 +70,13 @@ impl Plan<'_> {
     }
 
     /// Whether a tile passes from one loop to another.
-    pub fn has_stages(&self) -> bool {
+    pub(super) fn has_stages(&self) -> bool {
         self.steps.len() > 1
+    }
+
+    /// Whether the plan [has stages](Plan::has_stages), but waits for memory more than it computes.
+    pub fn is_light_and_staged(&self) -> bool {
+        self.has_stages() && self.cost < 16
     }
 
     /// Picks the loads to prefetch. With no long loop to hide behind, the CPU does better alone.
@@ -96,7 +101,8 @@ impl Plan<'_> {
         let in_place = |(_, load): &(Slot, Load<'_>)| {
             load.scalar || load.walk.has_dense_rows() && load.walk.row().is_multiple_of(self.period)
         };
-        self.needs_registers = self.has_stages() || !self.loads.iter().all(in_place);
+        self.needs_registers =
+            self.has_stages() || self.results.len() > 1 || !self.loads.iter().all(in_place);
         let mut last_use: SmallVec<[usize; 32]> =
             smallvec::smallvec![usize::MAX; self.registers.len()];
         for (time, step) in self.steps.iter().enumerate() {
@@ -105,6 +111,7 @@ impl Plan<'_> {
         for (register, &(slot, _)) in self.loads.iter().enumerate() {
             (self.registers[slot], last_use[slot]) = (register, usize::MAX);
         }
+        self.results.iter().for_each(|&slot| last_use[slot] = usize::MAX);
         let (mut free, mut fresh) = (SmallVec::<[usize; 8]>::new(), self.loads.len()..);
         for (time, step) in self.steps.iter().enumerate() {
             self.registers[step.out] =

@@ -34,7 +34,7 @@ unsafe fn squares<S: Simd, V: SimdBase<S>, const N: usize>(
     [rows, columns]: [usize; 2],
 ) {
     /// How many columns ahead to prefetch. Each is a stream of its own, too many for the CPU to follow.
-    const AHEAD: usize = 16;
+    const AHEAD: usize = 8;
     let width = size_of::<V::Element>();
     let (whole_rows, whole_columns) = (rows / N * N, columns / N * N);
     // SAFETY: the squares and the two margins cover the rectangle, and no more.

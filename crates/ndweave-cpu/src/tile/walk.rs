@@ -119,6 +119,12 @@ impl<'a> Walk<'a> {
         self.axes[0].stride == self.width as isize
     }
 
+    /// The address of `elements`, if they lie side by side.
+    pub fn dense(&self, elements: &Range<usize>) -> Option<*const u8> {
+        let place = self.locate(elements.start);
+        self.is_dense_at(place, elements.len()).then_some(place.ptr.cast_const())
+    }
+
     /// The bytes that the walk visits, not counting repeats.
     pub(super) fn footprint(&self) -> usize {
         self.axes

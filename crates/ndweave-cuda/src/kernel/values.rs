@@ -42,6 +42,15 @@ impl<'a> Values<'a> {
         self
     }
 
+    /// What the program computes as `value`.
+    pub(crate) fn part(&self, value: Value) -> Values<'a> {
+        let (program, inputs) = self.program.part(value);
+        Values {
+            program: Cow::Owned(program),
+            inputs: inputs.iter().map(|&k| self.inputs[k]).collect(),
+        }
+    }
+
     /// The one array that the values are, if nothing is computed.
     pub(crate) fn as_stored(&self) -> Option<(&'a Buffer, &'a Layout)> {
         match self.program.instrs() {

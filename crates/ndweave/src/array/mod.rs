@@ -309,7 +309,8 @@ impl AsRef<NdArray> for NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
-    let nodes: Vec<_> = arrays.into_iter().map(|array| Arc::clone(&array.as_ref().0)).collect();
+    let nodes: smallvec::SmallVec<[_; 4]> =
+        arrays.into_iter().map(|array| Arc::clone(&array.as_ref().0)).collect();
     named("eval", || graph::eval_all(&nodes))
 }
 

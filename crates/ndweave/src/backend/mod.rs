@@ -20,7 +20,7 @@ mod select;
 mod values;
 
 pub(crate) use buffer::Buffer;
-pub(crate) use elementwise::{evaluate_together, store};
+pub(crate) use elementwise::store;
 pub(crate) use fault::{Fault, making};
 pub(crate) use numeric::{Array, Parameter, conv2d, convolve, draw, gemm, matmul, multiplies_in};
 pub(crate) use order::Lanes;

@@ -1,7 +1,7 @@
 //! A program as the operand of a kernel, and the kernels that take nothing else.
 
 use ndweave_core::fft::Transform;
-use ndweave_core::{AxisSet, Layout, Normalization, Program, Reduction};
+use ndweave_core::{AxisSet, Layout, Normalization, Program, Reduction, Value};
 use smallvec::SmallVec;
 
 use super::{Buffer, Fault};
@@ -75,6 +75,26 @@ impl<'a> Values<'a> {
             self.context,
             ndweave_cpu::evaluate(self.program, self.hosts, layout)?.into(),
             |card| card.evaluate(&self.card(), layout)?.into(),
+        ))
+    }
+
+    /// Stores each of `results` in a new buffer with this gapless layout, in one pass.
+    pub fn evaluate_together(
+        &self,
+        results: &[Value],
+        layout: &Layout,
+    ) -> Result<Vec<Buffer>, Fault> {
+        Ok(on!(
+            self.context,
+            ndweave_cpu::evaluate_together(self.host(), results, layout)?
+                .into_iter()
+                .map(Buffer::from)
+                .collect(),
+            |card| card
+                .evaluate_together(&self.card(), results, layout)?
+                .into_iter()
+                .map(Buffer::from)
+                .collect(),
         ))
     }
 

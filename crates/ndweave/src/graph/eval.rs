@@ -10,7 +10,7 @@ use super::flatten::Flat;
 use super::node::{Expr, Node, Pinned, State};
 use super::storage::Storage;
 use super::survey::Survey;
-use super::{Job, Stored};
+use super::{Job, Stored, direct};
 use crate::backend;
 use crate::error::{Error, Result, failure};
 
@@ -24,43 +24,47 @@ type Spare = SmallVec<[*const Storage; 2]>;
 
 /// The job that computes `node`, broadcast to `shape`, for a kernel that won't store it in `node`.
 pub(crate) fn fuse(node: &Arc<Node>, shape: &[usize]) -> Result<Job> {
-    Ok(prepare(node, || node.snapshot(), shape, false)?.0)
+    if node.shape == *shape
+        && let State::Ready(stored) = &*node.read()
+    {
+        return Ok(Job::reading(stored));
+    }
+    Ok(prepare(|| Survey::new(node, node.snapshot()), shape, false)?.0.job)
 }
 
-/// Flattens `root`, after storing any part of it that should not be computed again.
+/// Flattens the roots of a survey, after storing any part of them that should not be computed again.
 pub(super) fn prepare(
-    root: &Arc<Node>,
-    state: impl Fn() -> State,
+    survey: impl Fn() -> Survey,
     shape: &[usize],
     storing: bool,
-) -> Result<(Job, Spare)> {
+) -> Result<(Flat, Spare)> {
     let flatten = || {
-        let survey = Survey::new(root, state());
+        let survey = survey();
         let spare: Spare = survey.exclusive_storage().map(Arc::as_ptr).collect();
         Flat::new(&survey, shape).map(|flat| (survey, flat, spare))
     };
     let (survey, flat, spare) = flatten()?;
     let repeated = worth_storing(&survey, &flat, storing);
     if repeated.is_empty() {
-        return Ok((flat.job, spare));
+        return Ok((flat, spare));
     }
     drop((survey, flat));
     for node in repeated.into_iter().rev() {
         // With no room to store it, fusing it again still gives the answer.
         let _ = node.eval();
     }
-    flatten().map(|(_, flat, spare)| (flat.job, spare))
+    flatten().map(|(_, flat, spare)| (flat, spare))
 }
 
 /// The outermost nodes that this job would compute many times over, or that are costly and that an
 /// earlier job computed. A reference count can't tell a named array from a temporary, so a costly
 /// node is fused on its first run and stored on its second.
 fn worth_storing(survey: &Survey, flat: &Flat, storing: bool) -> Vec<Arc<Node>> {
-    let mut reached = vec![false; survey.0.len()];
-    reached[survey.root()] = true;
+    let mut reached: SmallVec<[bool; 32]> =
+        (0..survey.entries.len()).map(|number| survey.roots.contains(&number)).collect();
     let mut chosen = Vec::new();
-    for (number, entry) in survey.0.iter().enumerate().rev() {
-        let is_root = number == survey.root();
+    for (number, entry) in survey.entries.iter().enumerate().rev() {
+        let is_root = survey.roots.contains(&number);
         let State::Pending(expr, weight) = &entry.state else { continue };
         if !reached[number] {
             continue;
@@ -172,9 +176,15 @@ impl Node {
                 source.storage.add_reader(self);
                 source.with_layout(source.layout.view(view))
             }
-            State::Pending(..) => {
-                let spare;
-                (job, spare) = prepare(self, || state.clone(), &self.shape, true)?;
+            State::Pending(expr, _) => 'compute: {
+                if wanted.as_ref().is_none_or(Layout::is_row_major)
+                    && let Some(stored) = direct::evaluate(self, expr)
+                {
+                    break 'compute stored;
+                }
+                let (flat, spare) =
+                    prepare(|| Survey::new(self, state.clone()), &self.shape, true)?;
+                job = flat.job;
                 let layout = wanted.unwrap_or_else(|| job.natural_layout());
                 match spare.into_iter().find_map(|storage| job.can_overwrite(storage, &layout)) {
                     None => job.evaluate_as(layout)?,

@@ -36,7 +36,7 @@ thread_local! {
 
 /// Notes that `storage` has been made for `layout`, or with `None` that it is being freed.
 #[inline]
-pub(super) fn note(storage: &Storage, layout: Option<&Layout>) {
+pub(super) fn note(storage: &Storage, layout: impl FnOnce() -> Option<Layout>) {
     #[cold]
     fn append(log: &mut Log, storage: &Storage, layout: Option<&Layout>) {
         let made = log.live.remove(&(&raw const *storage));
@@ -51,8 +51,8 @@ pub(super) fn note(storage: &Storage, layout: Option<&Layout>) {
         let layout = layout.unwrap_or_else(|| Layout::row_major(&[storage.buffer.size()]));
         log.entries.push(Entry { freed, dtype, layout, time: Instant::now() });
     }
-    if DEPTH.with(Cell::get) > 0 {
-        let _ = LOG.try_with(|log| append(&mut log.borrow_mut(), storage, layout));
+    if DEPTH.get() > 0 {
+        let _ = LOG.try_with(|log| append(&mut log.borrow_mut(), storage, layout().as_ref()));
     }
 }
 

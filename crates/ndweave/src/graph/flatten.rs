@@ -11,19 +11,24 @@ use crate::error::Result;
 /// A program, and how it uses the graph that it came from.
 pub(super) struct Flat {
     pub job: Job,
+    /// The value of each root.
+    pub results: SmallVec<[Value; 4]>,
     /// Each entry computed, the part of it that is needed (`None` for all), and its value.
     visits: Vec<(usize, Option<View>, Value)>,
 }
 
 impl Flat {
-    /// Flattens the root of `survey`, broadcast to `shape`.
+    /// Flattens the roots of `survey`, broadcast to `shape`. The job gives the last.
     pub fn new(survey: &Survey, shape: &[usize]) -> Result<Flat> {
-        let root = &survey.0[survey.root()].node;
-        let job = Job::new(shape, root.context);
-        let mut flat = Flat { job, visits: Vec::with_capacity(survey.0.len()) };
-        let view = (root.shape != shape).then(|| View::broadcast(&root.shape, shape));
-        let result = flat.visit(survey, survey.root(), view)?;
-        flat.job.program.cast(result, root.dtype);
+        let job = Job::new(shape, survey.entries[0].node.context);
+        let (results, visits) = (SmallVec::new(), Vec::with_capacity(survey.entries.len()));
+        let mut flat = Flat { job, results, visits };
+        for &number in &survey.roots {
+            let root = &survey.entries[number].node;
+            let view = (root.shape != shape).then(|| View::broadcast(&root.shape, shape));
+            let result = flat.visit(survey, number, view)?;
+            flat.results.push(flat.job.program.cast(result, root.dtype));
+        }
         Ok(flat)
     }
 
@@ -36,7 +41,7 @@ impl Flat {
         if let Some((.., value)) = self.visits.iter().find(|(n, v, _)| *n == number && *v == view) {
             return Ok(*value);
         }
-        let entry = &survey.0[number];
+        let entry = &survey.entries[number];
         let through = |inner: &View| {
             Some(view.as_ref().map_or_else(|| inner.clone(), |view| inner.then(view)))
         };

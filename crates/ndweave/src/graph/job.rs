@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use ndweave_core::{
     AxisSet, DType, Input, Instr, Layout, Normalization, Program, Reduction, Scalar, Value,
-    axis_order,
 };
 use smallvec::SmallVec;
 
@@ -59,20 +58,6 @@ impl Job {
         (0..self.inputs.len()).filter(move |&k| reads(&self.inputs[k]))
     }
 
-    pub(super) fn shares_an_input_with(&self, other: &Job) -> bool {
-        self.inputs
-            .iter()
-            .flatten()
-            .any(|storage| other.readers_of(Arc::as_ptr(storage)).next().is_some())
-    }
-
-    /// The time per element, in additions.
-    pub(super) fn cost(&self) -> u32 {
-        let cost =
-            |(instr, _): &(Instr, _)| if let Instr::Apply(op, _) = instr { op.cost() } else { 0 };
-        self.program.instrs().iter().map(cost).sum()
-    }
-
     /// The shape of the result.
     pub fn shape(&self) -> &[usize] {
         self.program.shape()
@@ -86,10 +71,7 @@ impl Job {
 
     /// The gapless layout that follows the inputs' memory.
     pub fn natural_layout(&self) -> Layout {
-        let shape = self.program.shape();
-        let order =
-            axis_order(shape.len(), self.program.inputs().iter().map(|input| &input.layout));
-        Layout::dense(shape, order.into_iter())
+        self.program.natural_layout()
     }
 
     /// Runs into a new buffer with this gapless layout.
@@ -100,15 +82,15 @@ impl Job {
         Ok(Stored::new(buffer, layout))
     }
 
-    /// Runs `jobs` in one pass, each into a new buffer with this gapless layout, if there is room.
-    pub(super) fn evaluate_together(jobs: &[Job], layout: &Layout) -> Option<Vec<Stored>> {
-        let buffers: Vec<_> = jobs.iter().map(Job::buffers).collect();
-        let all: Vec<_> =
-            jobs.iter().zip(&buffers).map(|(job, own)| own.of(&job.program)).collect();
-        let results = backend::evaluate_together(&all, layout).ok()?;
-        Tally { operations: jobs.iter().map(|job| job.tally().operations).sum(), ..Tally::KERNEL }
-            .count();
-        Some(results.into_iter().map(|buffer| Stored::new(buffer, layout.clone())).collect())
+    /// Stores each of `results` in a new buffer with this gapless layout, if there is room.
+    pub(super) fn evaluate_together(
+        &self,
+        results: &[Value],
+        layout: &Layout,
+    ) -> Option<Vec<Stored>> {
+        let buffers = self.buffers().of(&self.program).evaluate_together(results, layout).ok()?;
+        self.tally().count();
+        Some(buffers.into_iter().map(|buffer| Stored::new(buffer, layout.clone())).collect())
     }
 
     /// Runs into a new row-major buffer.

@@ -109,6 +109,7 @@ impl Node {
     }
 
     // A state is replaced whole, so a panic under the lock leaves nothing half done.
+    #[inline]
     pub(super) fn read(&self) -> RwLockReadGuard<'_, State> {
         self.state.read().unwrap_or_else(PoisonError::into_inner)
     }

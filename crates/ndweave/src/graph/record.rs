@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::flatten::Flat;
 use super::node::{Expr, Node, State, Term, Weight};
 use super::survey::Survey;
-use super::{Stored, direct};
+use super::{Stored, direct, together};
 use crate::error::{Result, ensure, failure};
 use crate::vocabulary::{Context, Shape};
 
@@ -126,7 +126,10 @@ pub(crate) fn view(node: &Arc<Node>, view: View) -> Arc<Node> {
 
 /// Makes a node for `expr`. If memory runs out, whoever reads its values is told.
 fn record(shape: Shape, dtype: DType, context: Context, expr: Expr) -> Arc<Node> {
-    let (sources, weight) = (expr.sources().cloned().collect(), weigh(&expr));
+    let weight = weigh(&expr);
+    // Only a heavy expression can have sources that must be stored.
+    let is_heavy = is_too_large(weight) || weight.bytes > NEGLIGIBLE_BYTES;
+    let sources = if is_heavy { expr.sources().cloned().collect() } else { SmallVec::new() };
     let node = Node::new(shape, dtype, context, State::Pending(expr, weight));
     match settle(&node, sources) {
         Ok(()) => node,
@@ -146,6 +149,8 @@ impl Node {
 fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()> {
     if node.is_computed_at_once() {
         return node.eval();
+    } else if sources.is_empty() {
+        return Ok(());
     }
 
     sources.retain(|source| source.is_pending());
@@ -156,14 +161,25 @@ fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()>
             let _ = source.eval();
         }
     }
-    sources.sort_by_cached_key(|source| source.weight().operations);
-    while is_too_large(node.weight())
-        && is_too_large(reweigh(node)?)
-        && let Some(largest) = sources.pop()
-    {
-        largest.eval()?;
+    if is_too_large(node.weight()) && is_too_large(reweigh(node)?) {
+        // These handles must not pass for the user's.
+        drop(sources);
+        together::store_variables(node);
+        while is_too_large(reweigh(node)?)
+            && let Some(largest) = largest_pending_source(node)
+        {
+            largest.eval()?;
+        }
     }
     Ok(())
+}
+
+fn largest_pending_source(node: &Node) -> Option<Arc<Node>> {
+    let State::Pending(expr, _) = node.snapshot() else { return None };
+    expr.sources()
+        .filter(|source| source.is_pending())
+        .max_by_key(|source| source.weight().operations)
+        .cloned()
 }
 
 fn is_too_large(weight: Weight) -> bool {
@@ -186,10 +202,13 @@ fn reweigh(node: &Arc<Node>) -> Result<Weight> {
     let survey = Survey::new(node, node.snapshot());
     let flat = Flat::new(&survey, &node.shape)?;
     let computes = |&n: &usize| {
-        matches!(survey.0[n].state, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
+        matches!(survey.entries[n].state, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
     };
     let exact = Weight {
-        operations: (0..survey.0.len()).filter(computes).map(|number| flat.visits_to(number)).sum(),
+        operations: (0..survey.entries.len())
+            .filter(computes)
+            .map(|number| flat.visits_to(number))
+            .sum(),
         inputs: flat.job.inputs.len(),
         bytes: flat.job.inputs.iter().flatten().map(|storage| storage.buffer.bytes()).sum(),
     };

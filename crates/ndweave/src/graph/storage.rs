@@ -49,7 +49,7 @@ impl Storage {
 impl Drop for Storage {
     #[inline]
     fn drop(&mut self) {
-        events::note(self, None);
+        events::note(self, || None);
     }
 }
 
@@ -95,7 +95,7 @@ impl Stored {
     #[inline]
     pub fn adopt(buffer: Buffer, layout: Layout) -> Stored {
         let storage = Storage::new(buffer);
-        events::note(&storage, Some(&layout));
+        events::note(&storage, || Some(layout.clone()));
         Stored { storage, layout }
     }
 

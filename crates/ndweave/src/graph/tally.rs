@@ -34,9 +34,9 @@ impl Tally {
     }
 
     /// Adds these counts to this thread's totals.
-    #[inline]
+    #[inline(always)]
     pub fn count(self) {
-        TALLY.with(|total| total.set(total.get().zip(self, usize::wrapping_add)));
+        TALLY.set(TALLY.get().zip(self, usize::wrapping_add));
     }
 
     pub fn since(self, earlier: Tally) -> Tally {

@@ -219,6 +219,17 @@ pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
             (3.0, _) => return base().square().try_mul(base()),
             (4.0, _) => return Ok(base().square().square()),
             (-1.0, Kind::Float) => return Ok(base().reciprocal()),
+            (-2.0, Kind::Float) => return Ok(base().reciprocal().square()),
+            // Unlike the root, the power takes -0 and -∞ to be positive.
+            (0.5, Kind::Float) => {
+                let base = base();
+                return select(base.equal(f64::NEG_INFINITY)?, f64::INFINITY, base.sqrt().abs());
+            }
+            // Integers don't round, so any number of products will do.
+            (n @ 5.0..=64.0, kind) if kind.is_integer() => {
+                let half = pow(base().square(), n as u8 / 2)?;
+                return if n % 2.0 == 0.0 { Ok(half) } else { half.try_mul(base()) };
+            }
             _ => {}
         }
     }

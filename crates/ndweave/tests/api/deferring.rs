@@ -238,3 +238,34 @@ fn values_evaluated_together_share_a_pass() -> Result<()> {
     assert_eq!(twice.get::<f32>([1, 1])?, 9.0);
     Ok(())
 }
+
+#[test]
+fn values_evaluated_together_share_their_work() -> Result<()> {
+    let x = ramp([40, 300])?;
+    let parts = || {
+        let e = x.exp();
+        [&e + 1.0, e.greater(2.0).unwrap(), &e + 1.0, (e.tanh() * &x).cast(nd::DType::F16), e]
+    };
+    let (together, apart) = (parts(), parts());
+    let profile = cost(|| nd::eval(&together))?;
+    assert_eq!((profile.kernels(), profile.operations()), (1, 5 * x.size()));
+    assert_eq!(together, apart);
+    Ok(())
+}
+
+#[test]
+fn arrays_that_a_loop_updates_from_each_other_repeat_little_work() -> Result<()> {
+    let (mut x, mut v) = (ramp(N)?, ramp(N)?);
+    let work = cost(|| {
+        for _ in 0..500 {
+            v = &v - &x * 0.01;
+            x = &x + &v * 0.01;
+        }
+        nd::eval([&x, &v])
+    })?;
+    assert!(work.operations() <= 4 * 520 * N, "{work}");
+    let (end_x, end_v) =
+        (0..500).fold((1f32, 1f32), |(x, v), _| (x + (v - x * 0.01) * 0.01, v - x * 0.01));
+    assert_eq!((x.get::<f32>([-1])?, v.get::<f32>([-1])?), (end_x, end_v));
+    Ok(())
+}

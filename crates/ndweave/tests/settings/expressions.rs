@@ -251,11 +251,12 @@ fn fused_equals_unfused_equals_a_naive_loop() {
         }
 
         let (expected, stored) = (naive.pop().unwrap(), unfused.pop().unwrap());
-        let fused = || {
+        let every_step = || {
             let mut arrays = leaves.clone();
             steps.iter().for_each(|step| arrays.push(step.run(&arrays).unwrap()));
-            arrays.pop().unwrap()
+            arrays
         };
+        let fused = || every_step().pop().unwrap();
         let (axes, (region, positions)): (_, (Index, _)) =
             (random::axes(rng, stored.ndim()), random::region(rng, stored.shape()));
         let sum = Naive::of(&stored.sum(&axes).unwrap());
@@ -265,6 +266,13 @@ fn fused_equals_unfused_equals_a_naive_loop() {
             evaluated.eval().unwrap();
             expected.assert_is(&evaluated, &what);
             expected.assert_is(&fused(), &what);
+            let together = every_step();
+            nd::eval(together.iter().rev()).unwrap();
+            naive
+                .iter()
+                .chain([&expected])
+                .zip(&together)
+                .for_each(|(naive, array)| naive.assert_is(array, &what));
             sum.assert_is(&fused().sum(&axes).unwrap(), &what);
             random::take(&expected, &positions).assert_is(&fused().slice(&region).unwrap(), &what);
         }

@@ -4,9 +4,10 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 
 use fearless_simd::prelude::*;
+use ndweave_core::number::Complex;
 use ndweave_core::{Native, Number};
 
-use super::{Function, Lanewise, Real};
+use super::{Function, Hypot, Lanewise, Real};
 use crate::kernels::adapter::{Ahead, Slices, Token, write};
 use crate::memory::prefetch;
 
@@ -112,6 +113,33 @@ impl<T: Real, F, const N: usize> Guarded<T, F, N> {
                 }
                 start += lanes;
             }
+        }
+    }
+}
+
+/// The loop for the magnitudes of complex numbers `Z`: [`Hypot`] of their parts.
+#[derive(Clone, Copy)]
+pub(crate) struct Modulus<Z>(PhantomData<Z>);
+
+impl<Z> Modulus<Z> {
+    pub(crate) fn new() -> Self {
+        Modulus(PhantomData)
+    }
+}
+
+impl<T: Real> Slices for Modulus<Complex<T>> {
+    type From = Complex<T>;
+    type To = T;
+
+    #[inline(always)]
+    fn fill<S: Token>(self, simd: S, x: &[Complex<T>], out: &mut [MaybeUninit<T>], ahead: Ahead) {
+        const BLOCK: usize = 64;
+        let (mut re, mut im) = ([T::zero(); BLOCK], [T::zero(); BLOCK]);
+        for (x, out) in x.chunks(BLOCK).zip(out.chunks_mut(BLOCK)) {
+            for ((re, im), z) in re.iter_mut().zip(&mut im).zip(x) {
+                (*re, *im) = (z.re, z.im);
+            }
+            Guarded::<T, Hypot, 2>::fill(simd, [&re[..x.len()], &im[..x.len()]], out, ahead);
         }
     }
 }

@@ -18,7 +18,7 @@ pub(super) use self::division::*;
 pub(super) use self::exponential::*;
 pub(super) use self::hyperbolic::*;
 pub(super) use self::logarithm::*;
-pub(super) use self::loops::{Guarded, Vectors};
+pub(super) use self::loops::{Guarded, Modulus, Vectors};
 pub(super) use self::power::*;
 pub(super) use self::real::Real;
 

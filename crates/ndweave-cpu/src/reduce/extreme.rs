@@ -1,0 +1,74 @@
+//! The greatest or least of a contiguous lane, found in whatever order is quickest.
+
+use fearless_simd::SimdFloatElement;
+use fearless_simd::prelude::*;
+use ndweave_core::{DType, Native};
+
+use super::folds::Ordered;
+
+/// The vectors of running extremes, enough to hide the latency of comparing.
+const VECTORS: usize = 4;
+/// Every instruction set fills its vectors from this many items.
+pub(super) const SHORTEST: usize = 16 * VECTORS;
+
+/// The extreme of real floats, unless it might be NaN or a zero. Which of those comes out depends on
+/// the order, so they are left to the ordered fold.
+#[inline(always)]
+pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
+    let found = if const { matches!(T::STORED_AS, DType::F32) } {
+        of_reals::<S, f32, MAX>(simd, bytemuck::cast_slice(items))?.to_number()
+    } else if const { matches!(T::STORED_AS, DType::F64) } {
+        of_reals::<S, f64, MAX>(simd, bytemuck::cast_slice(items))?.to_number()
+    } else {
+        return None;
+    };
+    Some(T::from_number(found))
+}
+
+#[inline(always)]
+fn of_reals<S: Simd, T: SimdFloatElement + Native, const MAX: bool>(
+    simd: S,
+    items: &[T],
+) -> Option<T> {
+    let lanes = T::Native::<S>::LEN;
+    // The last block may overlap its neighbour.
+    let last = items.len().checked_sub(VECTORS * lanes)?;
+    let mut best = [T::Native::<S>::from_slice(simd, &items[..lanes]); VECTORS];
+    // A sum keeps a NaN, which `max` and `min` may not.
+    let mut sums = best;
+    let mut start = 0;
+    while start < items.len() {
+        let block = &items[start.min(last)..][..VECTORS * lanes];
+        for k in 0..VECTORS {
+            let x = T::Native::<S>::from_slice(simd, &block[k * lanes..][..lanes]);
+            best[k] = if MAX { best[k].max(x) } else { best[k].min(x) };
+            sums[k] += x;
+        }
+        start += VECTORS * lanes;
+    }
+    let [a, b, c, d] = best;
+    let found =
+        if MAX { a.max(b).max(c.max(d)).reduce_max() } else { a.min(b).min(c.min(d)).reduce_min() };
+    let is_doubtful = ((sums[0] + sums[1]) + (sums[2] + sums[3])).is_nan().any_true();
+    (!is_doubtful && found != <T as Default>::default()).then_some(found)
+}
+
+/// The first position of `value`, or of a NaN if it is one. There must be such an item.
+#[inline(always)]
+pub(super) fn find<T: Ordered>(items: &[T], value: T) -> usize {
+    const BLOCK: usize = 32;
+    let is_hit = |x: T| (x == value) | (x.is_nan() & value.is_nan());
+    let mut start = 0;
+    // Testing a whole block without a branch is what vectorises.
+    while let Some(block) = items[start..].first_chunk::<BLOCK>() {
+        let mut has_hit = false;
+        for &x in block {
+            has_hit |= is_hit(x);
+        }
+        if has_hit {
+            break;
+        }
+        start += BLOCK;
+    }
+    start + items[start..].iter().position(|&x| is_hit(x)).expect("the value is one of the items")
+}
