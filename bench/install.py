@@ -16,6 +16,9 @@ PEERS: dict[str, dict[str, str]] = {
     "torch": {"torch": "2.16.0"},
     "ndarray": {},
 }
+# These run only when they are named, and are installed beside the venv.
+OTHER_PEERS = ["mxnet", "nd4j"]
+ND4J_VERSION = "1.0.0-M2.1"
 FILE_PEERS: dict[str, dict[str, str]] = {
     "numpy": PEERS["numpy"],
     "safetensors": {"safetensors": "0.8.0"},
@@ -25,6 +28,9 @@ FILE_PEERS: dict[str, dict[str, str]] = {
 PYTHON_PEERS = {"numpy": PEERS["numpy"], "dask": {"dask": "2026.11.0", "distributed": "2026.11.0"}}
 # These are not installed, since the right build of each depends on the machine's driver.
 GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
+
+# The variable that tells the workers where GPT-2's weights are.
+GPT2_WEIGHTS = "NDWEAVE_BENCH_GPT2"
 
 # These override OpenBLAS's own choice of kernels, which can halve NumPy's matmul.
 UNSET = {"OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "GLIBC_TUNABLES"}
@@ -53,12 +59,33 @@ def python_peers(venv: Path, peers: list[str]) -> Path:
         output_of(sys.executable, "-m", "venv", venv)
     # NumPy makes the inputs and the reference results, even when it isn't timed.
     needs = PEERS | FILE_PEERS | PYTHON_PEERS
-    pins = {name: version for peer in ["numpy", *peers] for name, version in needs[peer].items()}
+    pins = {
+        name: version for peer in ["numpy", *peers] for name, version in needs.get(peer, {}).items()
+    }
     wanted = [f"{name}=={version}" for name, version in pins.items()]
     if not all(is_installed(venv, name, version) for name, version in pins.items()):
         print(f"Installing {' '.join(wanted)} into {venv}", file=sys.stderr)
         output_of(python, "-m", "pip", "install", *wanted)
     return python
+
+
+def other_peer(name: str) -> list[str]:
+    """Installs one of `OTHER_PEERS` if need be, and returns the command that starts its worker."""
+    home, recipes = Path(f"{sys.prefix}-{name}"), ROOT / "tools" / "peers"
+    if name == "mxnet":
+        python = home / "bin" / "python"
+        if not (home / "bin" / "pip").exists():
+            output_of(sys.executable, "-m", "venv", home)
+        output_of(python, "-m", "pip", "install", "-qr", recipes / "mxnet-requirements.txt")
+        return [str(python), str(ROOT / "bench" / "mxnet_peer.py")]
+    options = ["-Dnd4j.backend=nd4j-native", f"-Dnd4j.version={ND4J_VERSION}"]
+    # Its plain build has no vector instructions beyond SSE.
+    options += ["-Dnd4j.avx2", f"-DoutputDirectory={home}"]
+    output_of(
+        "mvn", "-B", "-q", "-f", recipes / "pom.xml", *options, "dependency:copy-dependencies"
+    )
+    unpack = f"-Dorg.bytedeco.javacpp.cachedir={home / 'unpacked'}"
+    return ["java", unpack, "-cp", f"{home}/*", str(ROOT / "bench" / "Nd4jPeer.java"), ND4J_VERSION]
 
 
 def own_package() -> None:

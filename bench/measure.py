@@ -13,7 +13,7 @@ import numpy as np
 import arrays
 import system
 from check import Reference
-from install import BenchError, output_of
+from install import PEERS, BenchError, output_of
 from rows import Family, Row
 from worker import CpuWorker, Timing, Worker
 
@@ -64,7 +64,7 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
 
         workers = [start(name) for name in ["ndweave", *peers]]
         if not quick and system.HAS_GLIBC:
-            workers += [start(peer, recycles=True) for peer in peers]
+            workers += [start(peer, recycles=True) for peer in peers if peer in PEERS]
         contenders = {worker.name: worker.about() for worker in workers}
         results = []
         for i, (family, row) in enumerate(rows, 1):

@@ -11,6 +11,7 @@ import numpy as np
 
 from arrays import Array
 from install import PEERS
+from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
 from serve import Job, serve
 
@@ -71,4 +72,4 @@ class CpuPeer:
 
 
 if __name__ == "__main__":
-    serve(lambda: CpuPeer(sys.argv[1]), ROWS)
+    serve(lambda: CpuPeer(sys.argv[1]), ROWS | {row.name: row for row in PROGRAMS})

@@ -6,6 +6,7 @@ from json import dumps
 from statistics import geometric_mean
 
 from measure import Memory, Result, Run, Setting
+from rows import ROWS, TARGET
 from worker import Timing
 
 # A recycling peer that takes more page faults than this in a call is still mapping fresh memory.
@@ -46,7 +47,8 @@ def score(name: str, results: list[Result], target: float | None) -> Score:
 def scores(run: Run) -> list[Score]:
     families = groupby(run.results, lambda result: result.family)
     each = [score(family.name, list(results), family.target) for family, results in families]
-    return [*each, score("all", run.results, None)] if len(each) > 1 else each
+    target = TARGET if len(run.results) == len(ROWS) else None
+    return [*each, score("all", run.results, target)] if len(each) > 1 else each
 
 
 def duration(seconds: float) -> str:
@@ -116,6 +118,20 @@ def summary(run: Run) -> str:
     return table(["family", "rows", "geometric mean", "peers recycling", "target", "result"], body)
 
 
+def weak_rows(run: Run) -> str:
+    weak = [
+        f"{r.row.name} ({times(x)})"
+        for r in run.results
+        if (x := ratio(r, r.peers)) and x < r.family.floor
+    ]
+    floor = times(run.results[0].family.floor)
+    return (
+        f"**MISSED**, being under {floor}: {', '.join(weak)}."
+        if weak
+        else f"No row is under {floor}."
+    )
+
+
 def fits(memory: Memory) -> bool:
     return memory.peak <= memory.inputs_and_outputs + memory.allowance
 
@@ -140,7 +156,7 @@ def caveats(run: Run) -> str:
 
 
 def markdown(run: Run) -> str:
-    parts = (part(run) for part in (setting, timings, summary, peaks, caveats))
+    parts = (part(run) for part in (setting, timings, summary, weak_rows, peaks, caveats))
     return "\n\n".join(filter(None, parts))
 
 

@@ -66,6 +66,8 @@ class Family:
     rows: list[Row]
     # The peer to compare with, if not the fastest.
     rival: str | None = None
+    # The least ratio of any one row.
+    floor: float = 0.9
 
 
 class Lazy:
@@ -360,17 +362,19 @@ SMALL = [
 ]
 
 FAMILIES = [
-    Family("fused", 1.5, FUSED),
-    Family("single", 1.0, SINGLE),
-    Family("reduce", 1.0, REDUCE),
-    Family("layout", 1.0, LAYOUT),
-    Family("sort", 1.0, SORT),
-    Family("matmul", 0.9, MATMUL),
-    Family("linalg", 0.9, LINALG),
-    Family("signal", 2.0, SIGNAL),
+    Family("fused", 2.0, FUSED),
+    Family("single", 3.0, SINGLE),
+    Family("reduce", 1.4, REDUCE),
+    Family("layout", 4.0, LAYOUT),
+    Family("sort", 1.3, SORT),
+    Family("matmul", 1.1, MATMUL),
+    Family("linalg", 1.0, LINALG),
+    Family("signal", 3.0, SIGNAL),
     Family("layers", 0.9, LAYERS),
-    Family("small", 3.2, SMALL, rival="numpy"),
+    Family("small", 4.0, SMALL, rival="numpy"),
 ]
+# The least geometric mean of all the rows' ratios.
+TARGET = 2.0
 
 ROWS = {row.name: row for family in FAMILIES for row in family.rows}
 

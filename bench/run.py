@@ -14,7 +14,8 @@ import install
 SHRINKS = [4**power for power in range(7)]
 GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
 PEERS = {
-    "cpu": list(install.PEERS),
+    "cpu": [*install.PEERS, *install.OTHER_PEERS],
+    "programs": ["numpy", "jax", "torch"],
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy"],
@@ -32,7 +33,9 @@ def parse_options() -> argparse.Namespace:
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
     add("--json", type=Path, help="where the results are written")
     add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
+    add("--gpt2", type=Path, help="distilgpt2's model.safetensors, for that row of --programs")
     add = parser.add_mutually_exclusive_group().add_argument
+    add("--programs", action="store_true", help="time the example programs instead")
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--sweep", action="store_true", help="look for cases in which NumPy is faster")
@@ -48,10 +51,11 @@ def parse_options() -> argparse.Namespace:
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
     options.mode = next(
-        (m for m in ("files", "python", "sweep", "gpu") if getattr(options, m)), "cpu"
+        (m for m in ("programs", "files", "python", "sweep", "gpu") if getattr(options, m)), "cpu"
     )
     known = PEERS[options.mode]
-    names = known if options.peers is None else options.peers.split(",")
+    usual = [name for name in known if name not in install.OTHER_PEERS]
+    names = {None: usual, "all": known}.get(options.peers) or options.peers.split(",")
     if unknown := [name for name in names if name not in known]:
         parser.error(f"argument --peers: {unknown[0]!r} is not one of {', '.join(known)}")
     options.peers = [name for name in known if name in names]
@@ -66,8 +70,8 @@ def publish(markdown: str, json: str, path: Path) -> None:
     print(f"\nWrote {path}", file=sys.stderr)
 
 
-def enter_venv(options: argparse.Namespace) -> None:
-    python = install.python_peers(options.venv, options.peers)
+def enter_venv(options: argparse.Namespace, *more: str) -> None:
+    python = install.python_peers(options.venv, [*options.peers, *more])
     if Path(sys.prefix).resolve() != options.venv.resolve():
         os.execv(python, [str(python), *sys.argv])
 
@@ -84,6 +88,25 @@ def compare_on_cpu(options: argparse.Namespace) -> None:
     import rows
 
     chosen = rows.select(options.rows, rows.FAMILIES)
+    options.json.parent.mkdir(parents=True, exist_ok=True)
+    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
+    publish(report.markdown(run), report.json(run), options.json)
+
+
+def compare_programs(options: argparse.Namespace) -> None:
+    enter_venv(options, "safetensors")
+    import measure
+    import programs
+    import report
+    import rows
+
+    chosen = rows.select(options.rows, programs.FAMILIES)
+    if options.gpt2:
+        os.environ[install.GPT2_WEIGHTS] = str(options.gpt2.resolve(strict=True))
+    elif any(row.kernel == "gpt2" for _, row in chosen):
+        if not (chosen := [(family, row) for family, row in chosen if row.kernel != "gpt2"]):
+            raise install.BenchError("the gpt2 row needs --gpt2")
+        print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
     options.json.parent.mkdir(parents=True, exist_ok=True)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
@@ -154,6 +177,7 @@ def main() -> None:
         os.environ.pop(name, None)
     compare = {
         "cpu": compare_on_cpu,
+        "programs": compare_programs,
         "files": compare_on_files,
         "python": compare_from_python,
         "sweep": look_for_cliffs,

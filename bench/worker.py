@@ -22,7 +22,7 @@ from typing import Self
 
 import arrays
 import system
-from install import UNSET, BenchError
+from install import OTHER_PEERS, UNSET, BenchError, other_peer
 
 # Keeps every block on one heap that never shrinks, so that a result reuses pages already mapped.
 # Raising `mmap_threshold` is not enough: the arenas of other threads hold at most 64 MiB a heap.
@@ -119,4 +119,4 @@ class CpuWorker(Worker):
             env["GLIBC_TUNABLES"] = RECYCLE
         python_worker = [sys.executable, str(Path(__file__).with_name("peer.py"))]
         program = [str(rust_worker)] if name in ("ndweave", "ndarray") else python_worker
-        super().__init__(name, [*program, name], env)
+        super().__init__(name, other_peer(name) if name in OTHER_PEERS else [*program, name], env)

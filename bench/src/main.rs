@@ -5,6 +5,7 @@ mod array_file;
 mod job;
 mod ndarray_rows;
 mod ndweave_rows;
+mod programs;
 
 use std::{env, io, process::ExitCode, time::Duration};
 

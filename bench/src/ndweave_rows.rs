@@ -62,7 +62,7 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
             let path = row.size.to_owned();
             one(files, move |[]| nd::io::load(&path))
         }
-        _ => return None,
+        _ => return crate::programs::load(row, files),
     })
 }
 
@@ -79,7 +79,7 @@ fn normal(size: &str, files: &[ArrayFile]) -> Result<Box<dyn Job>> {
 }
 
 /// A job that evaluates the one result of `kernel`.
-fn one<const N: usize>(
+pub fn one<const N: usize>(
     files: &[ArrayFile],
     kernel: impl Fn(&[NdArray; N]) -> nd::Result<NdArray> + 'static,
 ) -> Result<Box<dyn Job>> {
@@ -92,7 +92,7 @@ fn one<const N: usize>(
 }
 
 /// A job that evaluates all the results of `kernel`.
-fn many<const N: usize, const RESULTS: usize>(
+pub fn many<const N: usize, const RESULTS: usize>(
     files: &[ArrayFile],
     kernel: impl Fn(&[NdArray; N]) -> nd::Result<[NdArray; RESULTS]> + 'static,
 ) -> Result<Box<dyn Job>> {

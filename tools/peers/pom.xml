@@ -33,6 +33,22 @@
         </dependency>
       </dependencies>
     </profile>
+    <profile>
+      <id>avx2</id>
+      <activation>
+        <property>
+          <name>nd4j.avx2</name>
+        </property>
+      </activation>
+      <dependencies>
+        <dependency>
+          <groupId>org.nd4j</groupId>
+          <artifactId>nd4j-native</artifactId>
+          <version>${nd4j.version}</version>
+          <classifier>linux-x86_64-avx2</classifier>
+        </dependency>
+      </dependencies>
+    </profile>
   </profiles>
 
   <build>

@@ -9,7 +9,7 @@ const STEPS: usize = 200;
 pub struct Model {
     scaler: Scaler,
     pub pca: Pca,
-    weights: NdArray,
+    pub weights: NdArray,
     bias: NdArray,
     /// The mean cross-entropy before the first step, and after each.
     pub losses: Vec<f64>,
@@ -50,44 +50,5 @@ impl Model {
     pub fn correct(&self, x: &NdArray, labels: &NdArray) -> Result<usize> {
         let logits = self.project(x)?.matmul(&self.weights)? + &self.bias;
         logits.argmax(1)?.equal(labels)?.sum(..)?.item()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use ndweave::DType::{F32, F64};
-
-    use super::*;
-    use crate::table::{DIGITS, Table};
-
-    /// The figures are NumPy 2.4's, with every step in the same dtype.
-    #[test]
-    fn the_digits_give_numpys_figures() -> Result<()> {
-        let table = Table::load(DIGITS.as_ref())?;
-        assert_eq!(table.features.sum(..)?.item::<i64>()?, 561_718);
-        let [(x, y), (test_x, test_y)] = table.split()?;
-        for dtype in [F32, F64] {
-            let (x, test_x) = (x.cast(dtype), test_x.cast(dtype));
-            let model = Model::fit(&x, &y, 10)?;
-            assert_eq!(model.weights.dtype(), dtype);
-
-            let ratios = model.pca.explained_variance_ratio();
-            let first = nd::array![0.120463, 0.097309, 0.084341, 0.065770, 0.049887];
-            assert!(ratios.slice(..5)?.allclose(first, 0.0, 1e-5)?, "{ratios:?}");
-            assert!(ratios.sum(..)?.allclose(0.909570, 0.0, 1e-5)?);
-            let losses = [
-                (0, 2.302586, 2e-6),
-                (1, 0.653549, 1e-4),
-                (10, 0.092055, 2e-6),
-                (100, 0.036769, 2e-6),
-                (200, 0.025867, 2e-6),
-            ];
-            for (step, loss, tolerance) in losses {
-                let found = model.losses[step];
-                assert!((found - loss).abs() <= tolerance, "{dtype}, step {step}: {found}");
-            }
-            assert_eq!((model.correct(&x, &y)?, model.correct(&test_x, &test_y)?), (1435, 318));
-        }
-        Ok(())
     }
 }

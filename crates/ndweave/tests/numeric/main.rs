@@ -9,6 +9,7 @@ mod linalg;
 #[expect(dead_code, reason = "other test binaries use the rest")]
 mod model;
 mod products;
+mod programs;
 mod random;
 #[path = "../settings/turn.rs"]
 mod turn;

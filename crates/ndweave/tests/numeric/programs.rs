@@ -1,0 +1,95 @@
+//! The example programs, against their NumPy twins in `bench/programs.py` and against plain loops.
+
+#[path = "../../examples/mandelbrot/escape.rs"]
+mod escape;
+#[path = "../../examples/black_scholes/pricing.rs"]
+mod pricing;
+#[path = "../../examples/jacobi/solver.rs"]
+mod solver;
+#[path = "../../examples/gpt2/transformer.rs"]
+mod transformer;
+
+use ndweave::DType::{F32, F64};
+use ndweave::io::Bundle;
+use ndweave::{self as nd, NdArray, Result, array, s};
+
+use crate::turn::turn;
+
+#[test]
+fn black_scholes_gives_scipys_prices() -> Result<()> {
+    let _turn = turn();
+    // Enough copies to be fused.
+    let many = |x: NdArray| x.tile([1000]);
+    let [calls, puts] = pricing::price(
+        &many(array![42.0, 10.0])?,
+        &many(array![40.0, 25.0])?,
+        &many(array![0.5, 8.0])?,
+    );
+    assert!(calls.allclose(many(array![4.7764393287, 1.1964201137])?, 1e-9, 0.0)?);
+    assert!(puts.allclose(many(array![2.3784326787, 12.500014838])?, 1e-9, 0.0)?);
+    Ok(())
+}
+
+#[test]
+fn jacobi_gives_the_bits_of_a_plain_loop() -> Result<()> {
+    let (_turn, [m, n]) = (turn(), [40, 300]);
+    let start = NdArray::from_fn([m, n], |at| ((at[0] * 7 + at[1] * 3) % 11) as f32)?;
+    let mut grid = start.to_vec::<f32>()?;
+    for _ in 0..9 {
+        let old = grid.clone();
+        for at in (1..m - 1).flat_map(|i| i * n + 1..(i + 1) * n - 1) {
+            grid[at] = 0.25 * (old[at - n] + old[at + n] + old[at - 1] + old[at + 1]);
+        }
+    }
+    assert_eq!(solver::relax(&start, 9)?, NdArray::from_vec(grid, [m, n])?);
+    Ok(())
+}
+
+#[test]
+fn mandelbrot_gives_the_counts_of_a_plain_loop() -> Result<()> {
+    let _turn = turn();
+    let (re, im) = (nd::linspace(-2.0, 0.5, 300, F32)?, nd::linspace(-1.25, 1.25, 250, F32)?);
+    let (xs, ys) = (re.to_vec::<f32>()?, im.to_vec::<f32>()?);
+    let expected = NdArray::from_fn([250, 300], |at| {
+        let (a, b) = (xs[at[1]], ys[at[0]]);
+        let orbit = std::iter::successors(Some((a, b)), |&(x, y)| {
+            Some((x * x - y * y + a, 2.0 * x * y + b))
+        });
+        orbit.take(40).filter(|&(x, y)| x * x + y * y <= 4.0).count()
+    })?;
+    assert_eq!(escape::times(&re, &im.expand_dims(1)?, 40)?, expected);
+    Ok(())
+}
+
+#[test]
+fn a_small_gpt2_gives_numpys_logits() -> Result<()> {
+    let (_turn, width) = (turn(), 128);
+    let mut shapes = vec![
+        ("wte.weight".to_owned(), vec![50, width]),
+        ("wpe.weight".to_owned(), vec![16, width]),
+    ];
+    let mut add = |name: String, weight: &[usize]| {
+        shapes.push((format!("{name}.weight"), weight.to_vec()));
+        shapes.push((format!("{name}.bias"), vec![weight[weight.len() - 1]]));
+    };
+    for layer in 0..2 {
+        add(format!("h.{layer}.ln_1"), &[width]);
+        add(format!("h.{layer}.attn.c_attn"), &[width, 3 * width]);
+        add(format!("h.{layer}.attn.c_proj"), &[width, width]);
+        add(format!("h.{layer}.ln_2"), &[width]);
+        add(format!("h.{layer}.mlp.c_fc"), &[width, 4 * width]);
+        add(format!("h.{layer}.mlp.c_proj"), &[4 * width, width]);
+    }
+    add("ln_f".to_owned(), &[width]);
+    // Element `i` of weight `k` is `sin(i² mod 1009 + k) / 2`.
+    let weight = |(k, (name, shape)): (usize, (String, Vec<usize>))| {
+        let i = nd::arange(0, shape.iter().product::<usize>(), 1, F64)?;
+        Ok((name, ((i.square() % 1009 + k).sin() / 2).reshape(shape)?))
+    };
+    let weights = shapes.into_iter().enumerate().map(weight).collect::<Result<Vec<_>>>()?;
+    let logits = transformer::Gpt2(Bundle::named(weights)).forward(&array![3, 49, 0, 17, 3])?;
+    let expected =
+        array![-0.28225201629, -0.34133136453, -0.49126500907, -0.37486015129, -0.48873548931];
+    assert!(logits.slice(s![.., 7])?.allclose(expected, 1e-8, 0.0)?, "{logits}");
+    Ok(())
+}
