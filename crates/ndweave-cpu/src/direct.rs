@@ -55,6 +55,9 @@ impl<'a> Call<'a> {
                 return None;
             }
         }
+        // A unary loop prefetches from its unused operands, which is slow at an unmapped address.
+        let first = pointers[0];
+        pointers[op.arity()..].fill(first);
         let kernel = kernels::apply(Level::current(), op, signature.operand, scalars)?;
         Some(Call {
             kernel,

@@ -112,8 +112,14 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
 }
 
 fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
-    let (py, a, b) = (a.py(), lists::read(a, None)?, lists::read(b, None)?);
-    released(py, || a.matmul(b))
+    let (py, is_ours) = (a.py(), [a, b].map(|object| object.is_instance_of::<Array>()));
+    let (a, b) = (lists::read(a, None)?, lists::read(b, None)?);
+    // A list or a NumPy array goes to the other side's device, as with the other operators.
+    released(py, || match is_ours {
+        [true, false] => a.matmul(b.to(a.context())?),
+        [false, true] => a.to(b.context())?.matmul(b),
+        _ => a.matmul(b),
+    })
 }
 
 impl Array {

@@ -105,6 +105,7 @@ struct Product<'a, T> {
 
 /// Matching parts of the three matrices, all within their buffers. Only blocks that differ in
 /// `layer` alone share any of `out`.
+#[derive(Clone, Copy)]
 struct Block<T> {
     a: Matrix<T>,
     b: Matrix<T>,
@@ -155,19 +156,21 @@ impl<T: Multiply + Native> Product<'_, T> {
         tiled: Option<tiled::Kernel<T>>,
         target: Target<'_, T>,
     ) -> Result<(), OutOfMemory> {
-        let room = tiled.map_or(0, |_| tiled::scratch_len::<T>(block));
-        let scratch = Scratch::new(threads::useful(self.work()), [room])?;
+        let Some(tiled) = tiled else {
+            self.share(block, &|blocks| {
+                for (x, (out, alpha, beta)) in blocks.map(|x| (x, target(&x))) {
+                    // SAFETY: see `Block` and `Target`.
+                    unsafe { kernel(out, alpha, x.a, x.b, beta) }
+                }
+            });
+            return Ok(());
+        };
+        let scratch = Scratch::new(threads::useful(self.work()), [tiled::scratch_len::<T>(block)])?;
         self.share(block, &|blocks| {
             scratch.lend(|[room]| {
-                for x in blocks {
-                    let (out, alpha, beta) = target(&x);
-                    // SAFETY: see `Block` and `Target`. The kernels were chosen for this CPU.
-                    unsafe {
-                        match tiled {
-                            Some(tiled) => tiled(out, alpha, x.a, x.b, beta, room),
-                            None => kernel(out, alpha, x.a, x.b, beta),
-                        }
-                    }
+                for (x, (out, alpha, beta)) in blocks.map(|x| (x, target(&x))) {
+                    // SAFETY: see `Block` and `Target`. The kernel was chosen for this CPU.
+                    unsafe { tiled(out, alpha, x.a, x.b, beta, room) }
                 }
             })
         });

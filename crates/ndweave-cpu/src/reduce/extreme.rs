@@ -15,6 +15,16 @@ pub(super) const SHORTEST: usize = 16 * VECTORS;
 /// the order, so they are left to the ordered fold.
 #[inline(always)]
 pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
+    /// Where zeros or NaNs are common, this many items show it before all have been read in vain.
+    const SAMPLE: usize = 256;
+    if items.len() >= 8 * SAMPLE {
+        of_any::<S, T, MAX>(simd, &items[..SAMPLE])?;
+    }
+    of_any::<S, T, MAX>(simd, items)
+}
+
+#[inline(always)]
+fn of_any<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
     let found = if const { matches!(T::STORED_AS, DType::F32) } {
         of_reals::<S, f32, MAX>(simd, bytemuck::cast_slice(items))?.to_number()
     } else if const { matches!(T::STORED_AS, DType::F64) } {

@@ -1,7 +1,8 @@
 //! Running a program into a reduction.
 //!
 //! The order in which a lane's values are combined depends on the lane's length alone (see
-//! [`tree`]). So layout, fusion, thread count and instruction set never change a result.
+//! [`tree`]). So layout, fusion, thread count and instruction set never change a result, but
+//! for the sign and payload of a NaN.
 
 mod deviations;
 mod extreme;

@@ -103,6 +103,13 @@ impl Survey {
         expr.into_iter().flat_map(Expr::sources).map(|source| self.number_of(source))
     }
 
+    /// The buffer of each stored entry.
+    pub fn storage(&self) -> impl Iterator<Item = &Arc<Storage>> {
+        self.entries.iter().filter_map(|entry| {
+            if let State::Ready(stored) = &entry.state { Some(&stored.storage) } else { None }
+        })
+    }
+
     /// The buffers that would be freed if the roots let go of their expressions.
     pub fn exclusive_storage(&self) -> impl Iterator<Item = &Arc<Storage>> {
         let leaves = self.entries.iter().filter(|entry| entry.exclusive).filter_map(|entry| {

@@ -65,6 +65,12 @@ fn survey(nodes: &[Arc<Node>]) -> Survey {
     Survey::of_all(nodes.iter().map(|node| (node, node.snapshot())))
 }
 
+/// Whether the two read any of the same buffers, as they must to have anything in common.
+fn are_related(a: &Arc<Node>, b: &Arc<Node>) -> bool {
+    let [a, b] = [a, b].map(|node| Survey::new(node, node.snapshot()));
+    a.storage().any(|mine| b.storage().any(|theirs| Arc::ptr_eq(mine, theirs)))
+}
+
 /// The layout that suits each of `nodes`, if there is one and a single pass is worth it.
 fn common_layout(nodes: &[Arc<Node>]) -> Option<Layout> {
     let survey = survey(nodes);
@@ -81,7 +87,7 @@ fn common_layout(nodes: &[Arc<Node>]) -> Option<Layout> {
 
 /// Stores two or more of the first `nodes` in one pass, if that is worth it, and says how many.
 fn store_together(nodes: &[Arc<Node>]) -> Option<usize> {
-    let [first, _, ..] = nodes else { return None };
+    let [first, second, ..] = nodes else { return None };
     let joins = |node: &&Arc<Node>| {
         node.shape == first.shape
             && node.context == first.context
@@ -89,6 +95,10 @@ fn store_together(nodes: &[Arc<Node>]) -> Option<usize> {
             && computes(&node.read())
     };
     let most = nodes.iter().take(MAX_RESULTS).take_while(joins).count();
+    // A long list of unrelated arrays must not pay for planning every group of them.
+    if most < 2 || !are_related(first, second) {
+        return None;
+    }
     let (nodes, layout) =
         (2..=most).rev().find_map(|len| Some((&nodes[..len], common_layout(&nodes[..len])?)))?;
     let (flat, _) = prepare(|| survey(nodes), &first.shape, true).ok()?;

@@ -92,7 +92,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         split => a.split::<2>(s.int()).map(Vec::from);
         axis_iter => a.axis_iter(s.int()).map(first_few);
         lanes => a.lanes(s.int()).map(first_few);
-        take_points => a.take_points([s.array(), s.array()], s.int());
+        take_points => a.take_points(vec![s.indices(); s.count().min(3)], s.int());
         diag => nd::diag(a, s.int());
         diff => { let axis = s.int(); a.diff(s.count(), axis) };
         top_k => { let axis = s.int(); a.top_k(s.count(), axis) };
@@ -123,7 +123,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         set => { let index = s.index(); with!(s, value => a.set(index, value)) };
         update => a.update(s.index(), |part| Ok(part * 2));
         set_where => { let mask = s.array(); with!(s, value => a.set_where(mask, value)) };
-        put_points => a.put_points([s.array(), s.array()], s.array(), s.int());
+        put_points => { let at = vec![s.indices(); s.count().min(3)]; with!(s, values => a.put_points(at, values, s.int())) };
         set_diagonal => with!(s, values => a.set_diagonal(values));
         put => { let at = s.indices(); with!(s, values => a.put(at, values, s.int())) };
         put_add => { let at = s.indices(); with!(s, values => a.put_add(at, values, s.int())) };

@@ -163,6 +163,8 @@ def rearranging(sheet: Sheet) -> None:
         for shape in [(2, 1, 2), (1, 2, 1), (2, 0, 2), (2, 2), (1, 0)]:
             indices = ordinary("I8", shape) % 3 - 1
             sheet.case("take_along_axis", take_along_axis, x, indices, 1)
+        for trial in POINTS:
+            sheet.case("take_points", take_points, x, *trial)
     joins: dict[str, Reference] = {
         "concat": lambda axis, *parts: np.concat(parts, axis),
         "stack": lambda axis, *parts: np.stack(parts, axis),
@@ -174,6 +176,22 @@ def rearranging(sheet: Sheet) -> None:
             sheet.case(operation, reference, axis, *parts)
         sheet.case("hstack", lambda *parts: np.hstack(parts), *parts)
         sheet.case("vstack", lambda *parts: np.vstack(parts), *parts)
+
+
+# One list of indices, the number of neighbouring axes that it indexes, and the first of those.
+POINTS = [(make("I64", [1, -2, 1]), 2, 0), (make("I8", [0, -1]), 2, 1), (make("I64", [7]), 1, -1)]
+
+
+def points(x: Array, at: Array, count: int, axis: int) -> tuple[Any, ...]:
+    return (*at_axis(x, axis, at), *[at] * (count - 1))
+
+
+def take_points(x: Array, at: Array, count: int, axis: int) -> Array:
+    return x[points(x, at, count, axis)]
+
+
+def put_points(x: Array, at: Array, count: int, value: Any, axis: int) -> Array:
+    return put(x, points(x, at, count, axis), value)
 
 
 def put(x: Array, index: Any, value: Any) -> Array:
@@ -220,6 +238,7 @@ def writing(sheet: Sheet) -> None:
             indexed,
         ),
         "put_add": (put_add, indexed),
+        "put_points": (put_points, [(at, n, v, k) for at, n, k in POINTS for v in values[:2]]),
         "put_along_axis": (put_along_axis, [(at, v, 1) for at in along for v in values]),
         "set_diagonal": (set_diagonal, singly(*values)),
         "set_strided": (set_strided, [(*where, v) for where in STRIDED for v in values[:2]]),
