@@ -11,6 +11,7 @@ mod planes;
 mod sweep;
 mod tree;
 mod ways;
+mod worker;
 
 use ndweave_core::number::Complex;
 use ndweave_core::{AxisSet, DType, Layout, Native, Program, Reduction};
@@ -66,7 +67,7 @@ fn select(reduction: Reduction, dtype: DType) -> fn(&Sweep<'_>, Reduction, &mut 
 
 fn total<T: Arithmetic>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
     // A sum starts from +0, so it is never -0.
-    let count = sweep.lane();
+    let count = sweep.lane;
     match reduction {
         Reduction::Prod => sweep.run::<Product<T>, T>(out, |(product, ..)| product),
         Reduction::Sum => sweep.run::<Sum<T>, T>(out, |(sum, ..)| sum.plus(T::default())),
@@ -96,7 +97,7 @@ where
             });
         }
         _ => {
-            let count = real(sweep.lane() as f64);
+            let count = real(sweep.lane as f64);
             sweep.run::<Moments<T>, Complex<T>>(out, |(_, mean, squares)| {
                 Complex::new(mean, squares / count)
             });

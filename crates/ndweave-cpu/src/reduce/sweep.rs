@@ -12,10 +12,11 @@ use super::folds::{Acc, Fold};
 use super::planes::{Planes, Row};
 use super::tree::{self, RUN};
 use super::ways::WAYS;
+use super::worker::Worker;
 use crate::memory::{Buffer, SharedPtr};
 use crate::simd::{Level, vectorize};
 use crate::threads;
-use crate::tile::{self, Machine, Plan, TILE, Walk};
+use crate::tile::{self, Plan, TILE, Walk};
 
 const _: () = assert!(TILE == 2 * RUN);
 
@@ -31,7 +32,7 @@ const TILES_PER_UNIT: usize = 8;
 
 /// What one unit of work folds.
 #[derive(Clone, Copy)]
-enum Unit {
+pub(super) enum Unit {
     /// This many short lanes, several to a tile.
     Lanes(usize),
     /// One long lane.
@@ -43,11 +44,11 @@ enum Unit {
 pub(super) struct Sweep<'a> {
     program: &'a Program,
     inputs: &'a [&'a Buffer],
-    walks: Vec<Walk<'a>>,
+    pub walks: Vec<Walk<'a>>,
     groups: usize,
-    lane: usize,
-    columns: usize,
-    level: Level,
+    pub lane: usize,
+    pub columns: usize,
+    pub level: Level,
 }
 
 impl<'a> Sweep<'a> {
@@ -90,11 +91,6 @@ impl<'a> Sweep<'a> {
             level,
         };
         (sweep, Layout::dense(&result, order.into_iter()))
-    }
-
-    /// The length of a lane.
-    pub fn lane(&self) -> usize {
-        self.lane
     }
 
     /// Folds every lane with `F`, and stores what `finish` makes of each.
@@ -150,6 +146,17 @@ impl<'a> Sweep<'a> {
         Some(&items[(start.addr() - items.as_ptr().addr()) / size_of::<T>()..][..range.len()])
     }
 
+    /// Four [`stored`](Sweep::stored) rows of `len` items, `pitch` apart from `start` on.
+    pub fn four_rows<T: Native>(
+        &self,
+        start: usize,
+        len: usize,
+        pitch: usize,
+    ) -> Option<[&'a [T]; 4]> {
+        let row = |k: usize| self.stored(start + k * pitch..start + k * pitch + len);
+        Some([row(0)?, row(1)?, row(2)?, row(3)?])
+    }
+
     /// Calls `emit` with runs of finished lanes, and the position of each run's first.
     fn fold<F: Fold>(&self, emit: &(dyn Fn(usize, Planes<'_, F>) + Sync)) {
         // With so few items, a plan would be most of the work.
@@ -174,8 +181,7 @@ impl<'a> Sweep<'a> {
         let partials = Mutex::new(Vec::new());
 
         threads::share(units.div_ceil(batch) * sections, plan.work(), &|tasks| {
-            let mut worker =
-                Worker { sweep: self, machine: Machine::new(&plan), row: Row::<F>::new() };
+            let mut worker = Worker::<F>::new(self, &plan);
             for task in tasks {
                 let (first, start) = (task / sections * batch, task % sections * section);
                 for number in first..units.min(first + batch) {
@@ -205,7 +211,7 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    fn merge_rows<F: Fold>(
+    pub fn merge_rows<F: Fold>(
         &self,
         range: Range<usize>,
         piece: usize,
@@ -216,158 +222,4 @@ impl<'a> Sweep<'a> {
             left
         })
     }
-}
-
-/// One thread's part in a sweep.
-struct Worker<'a, F: Fold> {
-    sweep: &'a Sweep<'a>,
-    machine: Machine<'a>,
-    row: Row<F>,
-}
-
-impl<F: Fold> Worker<'_, F> {
-    /// Folds the items in `range` of the lanes at `outputs`.
-    fn fold(&mut self, unit: Unit, outputs: Range<usize>, range: Range<usize>) -> Planes<'_, F> {
-        let sweep = self.sweep;
-        let Sweep { lane, columns, level, .. } = *sweep;
-        let first = outputs.start / columns * columns * lane + outputs.start % columns;
-        match unit {
-            Unit::Lanes(_) => {
-                let (mut results, per_tile) = (self.row.first(outputs.len()), TILE / lane);
-                for done in (0..outputs.len()).step_by(per_tile) {
-                    let lanes = done..outputs.len().min(done + per_tile);
-                    let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
-                    let items = self.machine.values(start..end, end);
-                    tree::fold_lanes(level, items, lane, results.slice(lanes));
-                }
-            }
-            Unit::Lane => {
-                let longest = if self.machine.reads_in_place() { 1 << 20 } else { TILE };
-                let mut leaf = |tile: Range<usize>| {
-                    let items =
-                        self.machine.values(first + tile.start..first + tile.end, first + tile.end);
-                    tree::fold_lane::<F>(level, items)
-                };
-                let acc = tree::pairwise(range, longest, &mut leaf, &F::merge);
-                let out = self.row.first(1);
-                (out.0[0], out.1[0], out.2[0]) = acc;
-            }
-            Unit::Strip(_) if range.len() <= RUN => {
-                self.fold_strip(first + range.start * columns, range.len(), outputs.len())
-            }
-            Unit::Strip(_) => {
-                let mut merged = sweep.merge_rows(range, RUN, &mut |run| {
-                    self.fold_strip(first + run.start * columns, run.len(), outputs.len());
-                    Row::from(self.row.first(outputs.len()))
-                });
-                let (out, merged) = (self.row.first(outputs.len()), merged.planes());
-                out.0.copy_from_slice(merged.0);
-                out.1.copy_from_slice(merged.1);
-                out.2.copy_from_slice(merged.2);
-            }
-        }
-        self.row.first(outputs.len())
-    }
-
-    /// Folds one run of `rows` rows, `width` wide, from element `first` on, into the start of `row`.
-    fn fold_strip(&mut self, first: usize, rows: usize, width: usize) {
-        let Sweep { columns, level, .. } = *self.sweep;
-        let depth = rows / WAYS;
-        let mut ways = self.row.first(if depth > 0 { WAYS * width } else { width });
-        let machine = &mut self.machine;
-
-        if columns <= RUN {
-            // The rows are whole and consecutive, so `WAYS` of them act as one long row.
-            let (end, tile) = (depth * WAYS * width, TILE / width * width);
-            for start in (0..end).step_by(tile) {
-                let stop = end.min(start + tile);
-                push_wrapping(
-                    level,
-                    &mut ways,
-                    machine.values(first + start..first + stop, first + stop),
-                    start,
-                    WAYS,
-                );
-            }
-        } else {
-            // One way at a time, so that its partial results stay in cache. But a transposed input
-            // is read through panels of neighbouring rows, which must be taken in order.
-            let in_order = self.sweep.walks.iter().any(|walk| walk.panel_rows().is_some());
-            let mut turn = 0;
-            while turn < depth * WAYS {
-                let (way, above) = if in_order {
-                    (turn % WAYS, turn / WAYS)
-                } else {
-                    (turn / depth, turn % depth)
-                };
-                let start = |above: usize| first + (above * WAYS + way) * columns;
-                let row = |k: usize| self.sweep.stored(start(above + k)..start(above + k) + width);
-                let mut planes = ways.slice(way * width..(way + 1) * width);
-                if !in_order
-                    && above + 4 <= depth
-                    && let [Some(a), Some(b), Some(c), Some(d)] = [0, 1, 2, 3].map(row)
-                {
-                    push_four(level, &mut planes, [a, b, c, d], above);
-                    turn += 4;
-                } else {
-                    push_row(level, machine, planes, start(above), [above, WAYS]);
-                    turn += 1;
-                }
-            }
-        }
-        if depth > 0 {
-            vectorize!(level, tree::merge_ways(&mut ways, width, depth));
-        }
-        for row in depth * WAYS..rows {
-            push_row(level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
-        }
-    }
-}
-
-/// Adds the values from `start` on to `planes`, which hold `count` items each, `spacing` apart.
-fn push_row<F: Fold>(
-    level: Level,
-    machine: &mut Machine<'_>,
-    mut planes: Planes<'_, F>,
-    start: usize,
-    [count, spacing]: [usize; 2],
-) {
-    let width = planes.0.len();
-    for column in (0..width).step_by(TILE) {
-        let end = width.min(column + TILE);
-        let items = machine.values(start + column..start + end, start + end);
-        push_wrapping(level, &mut planes.slice(column..end), items, count * items.len(), spacing);
-    }
-}
-
-/// Adds four rows of one way to `planes`, which hold `count` items each and are written just once.
-#[inline(never)]
-fn push_four<F: Fold>(
-    level: Level,
-    planes: &mut Planes<'_, F>,
-    rows: [&[F::Item]; 4],
-    count: usize,
-) {
-    vectorize!(level, planes.push_four(rows, count, WAYS));
-}
-
-/// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.
-#[inline(never)]
-fn push_wrapping<F: Fold>(
-    level: Level,
-    planes: &mut Planes<'_, F>,
-    mut items: &[F::Item],
-    dealt: usize,
-    spacing: usize,
-) {
-    let len = planes.0.len();
-    let (mut count, mut at) = (dealt / len, dealt % len);
-    vectorize!(
-        level,
-        while !items.is_empty() {
-            let (now, later) = items.split_at(items.len().min(len - at));
-            planes.slice(at..at + now.len()).push(now, count, spacing);
-            (items, count, at) = (later, count + 1, 0);
-        }
-    );
 }

@@ -26,9 +26,15 @@ const WORK_TO_WAKE: usize = 256 << 10;
 
 static COUNT: LazyLock<AtomicUsize> = LazyLock::new(|| {
     let asked = std::env::var("NDWEAVE_NUM_THREADS").ok().and_then(|text| text.trim().parse().ok());
-    let count = asked.or_else(|| std::thread::available_parallelism().ok());
-    AtomicUsize::new(count.map_or(1, NonZero::get).min(MAX_THREADS))
+    AtomicUsize::new(asked.map_or(cores(), NonZero::get).min(MAX_THREADS))
 });
+
+/// The cores that the process had when it first asked.
+fn cores() -> usize {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    *CORES
+}
 
 /// The most threads that one kernel uses, the caller included.
 pub fn count() -> usize {

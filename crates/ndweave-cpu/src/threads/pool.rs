@@ -174,13 +174,14 @@ pub(crate) fn wait_until(ready: impl Fn() -> bool) {
 
 /// Polls `ready` for up to [`SPIN`], and says whether it came true.
 fn spin_until(mut ready: impl FnMut() -> bool) -> bool {
-    let mut start = None;
+    // With more threads than cores, one that spins keeps another from its work.
+    let (mut start, is_crowded) = (None, super::count() > super::cores());
     loop {
-        for _ in 0..64 {
+        for _ in 0..if is_crowded { 1 } else { 64 } {
             if ready() {
                 return true;
             }
-            std::hint::spin_loop();
+            if is_crowded { thread::yield_now() } else { std::hint::spin_loop() }
         }
         if start.get_or_insert_with(Instant::now).elapsed() > SPIN {
             return false;

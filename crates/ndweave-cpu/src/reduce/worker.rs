@@ -1,0 +1,175 @@
+//! Folding one unit of a sweep.
+
+use std::ops::Range;
+
+use super::folds::Fold;
+use super::planes::{Planes, Row};
+use super::sweep::{Sweep, Unit};
+use super::tree::{self, RUN};
+use super::ways::WAYS;
+use crate::simd::{Level, vectorize};
+use crate::tile::{Machine, Plan, TILE};
+
+/// One thread's part in a sweep.
+pub(super) struct Worker<'a, F: Fold> {
+    sweep: &'a Sweep<'a>,
+    machine: Machine<'a>,
+    row: Row<F>,
+}
+
+impl<'a, F: Fold> Worker<'a, F> {
+    pub fn new(sweep: &'a Sweep<'a>, plan: &'a Plan<'a>) -> Self {
+        Worker { sweep, machine: Machine::new(plan), row: Row::new() }
+    }
+
+    /// Folds the items in `range` of the lanes at `outputs`.
+    pub fn fold(
+        &mut self,
+        unit: Unit,
+        outputs: Range<usize>,
+        range: Range<usize>,
+    ) -> Planes<'_, F> {
+        let sweep = self.sweep;
+        let Sweep { lane, columns, level, .. } = *sweep;
+        let first = outputs.start / columns * columns * lane + outputs.start % columns;
+        match unit {
+            Unit::Lanes(_) => {
+                let (mut results, per_tile) = (self.row.first(outputs.len()), TILE / lane);
+                for done in (0..outputs.len()).step_by(per_tile) {
+                    let lanes = done..outputs.len().min(done + per_tile);
+                    let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
+                    let items = self.machine.values(start..end, end);
+                    tree::fold_lanes(level, items, lane, results.slice(lanes));
+                }
+            }
+            Unit::Lane => {
+                let longest = if self.machine.reads_in_place() { 1 << 20 } else { TILE };
+                let mut leaf = |tile: Range<usize>| {
+                    let items =
+                        self.machine.values(first + tile.start..first + tile.end, first + tile.end);
+                    tree::fold_lane::<F>(level, items)
+                };
+                let acc = tree::pairwise(range, longest, &mut leaf, &F::merge);
+                let out = self.row.first(1);
+                (out.0[0], out.1[0], out.2[0]) = acc;
+            }
+            Unit::Strip(_) if range.len() <= RUN => {
+                self.fold_strip(first + range.start * columns, range.len(), outputs.len())
+            }
+            Unit::Strip(_) => {
+                let mut merged = sweep.merge_rows(range, RUN, &mut |run| {
+                    self.fold_strip(first + run.start * columns, run.len(), outputs.len());
+                    Row::from(self.row.first(outputs.len()))
+                });
+                let (out, merged) = (self.row.first(outputs.len()), merged.planes());
+                out.0.copy_from_slice(merged.0);
+                out.1.copy_from_slice(merged.1);
+                out.2.copy_from_slice(merged.2);
+            }
+        }
+        self.row.first(outputs.len())
+    }
+
+    /// Folds one run of `rows` rows, `width` wide, from element `first` on, into the start of `row`.
+    fn fold_strip(&mut self, first: usize, rows: usize, width: usize) {
+        let Sweep { columns, level, .. } = *self.sweep;
+        let depth = rows / WAYS;
+        let mut ways = self.row.first(if depth > 0 { WAYS * width } else { width });
+        let machine = &mut self.machine;
+
+        if columns <= RUN {
+            // The rows are whole and consecutive, so `WAYS` of them act as one long row.
+            let (long, mut above) = (WAYS * width, 0);
+            while above + 4 <= depth
+                && let Some(rows) = self.sweep.four_rows(first + above * long, long, long)
+            {
+                push_four(level, &mut ways, rows, above);
+                above += 4;
+            }
+            let (end, tile) = (depth * long, TILE / width * width);
+            for start in (above * long..end).step_by(tile) {
+                let stop = end.min(start + tile);
+                let items = machine.values(first + start..first + stop, first + stop);
+                push_wrapping(level, &mut ways, items, start, WAYS);
+            }
+        } else {
+            // One way at a time, so that its partial results stay in cache. But a transposed input
+            // is read through panels of neighbouring rows, which must be taken in order.
+            let in_order = self.sweep.walks.iter().any(|walk| walk.panel_rows().is_some());
+            let mut turn = 0;
+            while turn < depth * WAYS {
+                let (way, above) = if in_order {
+                    (turn % WAYS, turn / WAYS)
+                } else {
+                    (turn / depth, turn % depth)
+                };
+                let start = first + (above * WAYS + way) * columns;
+                let mut planes = ways.slice(way * width..(way + 1) * width);
+                if !in_order
+                    && above + 4 <= depth
+                    && let Some(rows) = self.sweep.four_rows(start, width, WAYS * columns)
+                {
+                    push_four(level, &mut planes, rows, above);
+                    turn += 4;
+                } else {
+                    push_row(level, machine, planes, start, [above, WAYS]);
+                    turn += 1;
+                }
+            }
+        }
+        if depth > 0 {
+            vectorize!(level, tree::merge_ways(&mut ways, width, depth));
+        }
+        for row in depth * WAYS..rows {
+            push_row(level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
+        }
+    }
+}
+
+/// Adds the values from `start` on to `planes`, which hold `count` items each, `spacing` apart.
+fn push_row<F: Fold>(
+    level: Level,
+    machine: &mut Machine<'_>,
+    mut planes: Planes<'_, F>,
+    start: usize,
+    [count, spacing]: [usize; 2],
+) {
+    let width = planes.0.len();
+    for column in (0..width).step_by(TILE) {
+        let end = width.min(column + TILE);
+        let items = machine.values(start + column..start + end, start + end);
+        push_wrapping(level, &mut planes.slice(column..end), items, count * items.len(), spacing);
+    }
+}
+
+/// Adds four rows to `planes`, which hold `count` items each and are written just once.
+#[inline(never)]
+fn push_four<F: Fold>(
+    level: Level,
+    planes: &mut Planes<'_, F>,
+    rows: [&[F::Item]; 4],
+    count: usize,
+) {
+    vectorize!(level, planes.push_four(rows, count, WAYS));
+}
+
+/// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.
+#[inline(never)]
+fn push_wrapping<F: Fold>(
+    level: Level,
+    planes: &mut Planes<'_, F>,
+    mut items: &[F::Item],
+    dealt: usize,
+    spacing: usize,
+) {
+    let len = planes.0.len();
+    let (mut count, mut at) = (dealt / len, dealt % len);
+    vectorize!(
+        level,
+        while !items.is_empty() {
+            let (now, later) = items.split_at(items.len().min(len - at));
+            planes.slice(at..at + now.len()).push(now, count, spacing);
+            (items, count, at) = (later, count + 1, 0);
+        }
+    );
+}
