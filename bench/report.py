@@ -5,6 +5,7 @@ from itertools import groupby
 from json import dumps
 from statistics import geometric_mean
 
+from install import OTHER_PEERS
 from measure import Memory, Result, Run, Setting
 from rows import ROWS, TARGET
 from worker import Timing
@@ -150,7 +151,7 @@ def caveats(run: Run) -> str:
         f"{name} on {r.row.name}"
         for r in run.results
         for name, timing in r.recycling_peers.items()
-        if timing.page_faults > STRAY_FAULTS
+        if name not in OTHER_PEERS and timing.page_faults > STRAY_FAULTS
     ]
     return f"Recycling did not stop the page faults of {', '.join(faulting)}." if faulting else ""
 

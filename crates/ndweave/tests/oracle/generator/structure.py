@@ -187,7 +187,7 @@ def points(x: Array, at: Array, count: int, axis: int) -> tuple[Any, ...]:
 
 
 def take_points(x: Array, at: Array, count: int, axis: int) -> Array:
-    return x[points(x, at, count, axis)]
+    return np.asarray(x[points(x, at, count, axis)])
 
 
 def put_points(x: Array, at: Array, count: int, value: Any, axis: int) -> Array:
