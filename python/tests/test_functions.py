@@ -196,3 +196,14 @@ def test_no_arguments_cause_a_panic():
                     function(*args, **options)
                     succeeded += 1
     assert succeeded > 5000
+
+
+@pytest.mark.parametrize("k", [2**63 - 1, 2**63, 10**30])
+def test_a_diagonal_may_be_any_distance_outside(k):
+    ones, zeros = [[1, 1], [1, 1]], [[0, 0], [0, 0]]
+    a = nd.asarray(ones)
+    assert nd.eye(2, k=k).tolist() == nd.eye(2, k=-k).tolist() == zeros
+    assert nd.tril(a, k=k).tolist() == nd.triu(a, k=-k).tolist() == ones
+    assert nd.tril(a, k=-k).tolist() == nd.triu(a, k=k).tolist() == zeros
+    assert nd.linalg.diagonal(a, offset=k).shape == (0,)
+    assert nd.linalg.trace(a, offset=-k).item() == 0

@@ -32,6 +32,13 @@ arguments! {
     Values(NdArray) = |object| lists::read(&object, None)?;
     /// A number of things.
     Count(usize) = |object| count(&object)?;
+    /// The number of a diagonal. Any that is too large for the type is as far outside every matrix.
+    Diagonal(isize) = |object| match object.extract::<isize>() {
+        Err(error) if error.is_instance_of::<PyOverflowError>(object.py()) => {
+            if object.lt(0)? { isize::MIN } else { isize::MAX }
+        }
+        number => number?,
+    };
     /// A length, or a sequence of them.
     Lengths(Shape) = |object| one_or_many(&object, count)?.into();
     /// An axis, a sequence of them, or `None` for all.

@@ -45,8 +45,8 @@ functions! {
     };
     meshgrid(vectors: Vec<Values>, xy: bool) -> Many =
         nd::meshgrid(vectors, if xy { nd::Indexing::Xy } else { nd::Indexing::Ij });
-    tril(x: Values, k: i64) -> NdArray = x.0.tril(k);
-    triu(x: Values, k: i64) -> NdArray = x.0.triu(k);
+    tril(x: Values, k: Diagonal) -> NdArray = x.0.tril(k.0);
+    triu(x: Values, k: Diagonal) -> NdArray = x.0.triu(k.0);
     copy(x: Values) -> NdArray = {
         let copy = x.0.copy();
         copy.eval().map(|()| copy)

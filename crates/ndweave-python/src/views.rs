@@ -4,7 +4,7 @@ use ndweave::{Context, NdArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::argument::{Lengths, one_or_many};
+use crate::argument::{Diagonal, Lengths, one_or_many};
 use crate::array::Array;
 use crate::gil::{released, released_unless};
 use crate::window::Window;
@@ -63,11 +63,11 @@ impl Array {
         Ok(Array::view(slf, window.broadcast(&shape.0), result.size() <= window.size()))
     }
 
-    fn _diagonal(slf: &Bound<'_, Array>, k: isize) -> PyResult<Array> {
+    fn _diagonal(slf: &Bound<'_, Array>, k: Diagonal) -> PyResult<Array> {
         let window = slf.get().window(slf.py());
-        let _ = released_unless(slf.py(), true, || phantom(&window)?.diagonal(k))?;
+        let _ = released_unless(slf.py(), true, || phantom(&window)?.diagonal(k.0))?;
         slf.get().compact(slf.py())?;
-        Ok(Array::view(slf, window.diagonal(k), true))
+        Ok(Array::view(slf, window.diagonal(k.0), true))
     }
 
     fn _read_only(slf: &Bound<'_, Array>) -> Array {
