@@ -59,7 +59,6 @@ pub fn store<'a>(
 struct Pass<'a> {
     plan: Plan<'a>,
     targets: SmallVec<[Walk<'a>; 1]>,
-    size: usize,
     in_place: bool,
     /// No tile crosses a multiple of this.
     period: usize,
@@ -115,11 +114,11 @@ impl<'a> Pass<'a> {
         let panels = walks.iter().filter_map(|walk| Some(walk.panel_rows()? * walk.row()));
         let whole_rows = if shortest <= 4 * TILE { tile.next_multiple_of(shortest) } else { tile };
         let grain = panels.max().unwrap_or(whole_rows);
-        Pass { plan, targets, size, in_place, period, tile, long_rows, grain }
+        Pass { plan, targets, in_place, period, tile, long_rows, grain }
     }
 
     fn run(&self) {
-        let (size, work) = (self.size, self.plan.work());
+        let (size, work) = (self.plan.size, self.plan.work());
         let task = threads::task_size(size, work, self.grain);
         threads::share(size.div_ceil(task), work, &|tasks| {
             let mut machine = Machine::new(&self.plan);

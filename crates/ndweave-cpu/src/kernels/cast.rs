@@ -48,7 +48,7 @@ pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
         (F16, F32) => hot.cold().by_hand(FromF16),
         #[cfg(target_arch = "x86_64")]
         (F32, F16) if is_vector => Some(f16c::narrow as Kernel),
-        (F32, F16) => hot.unary(to_f16),
+        (F32, F16) => hot.cold().unary(to_f16),
         (Bool | U8, F16) => hot.unary(|x: u8| to_f16(x.into())),
         // An integer that `f32` has to round is far beyond `f16`, so rounding twice does no harm.
         (_, F16) if Kind::of(from).is_integer() => {

@@ -2,6 +2,8 @@
 
 use num_traits::{CheckedDiv, Float, PrimInt, WrappingNeg};
 
+use super::elementary::Real;
+
 /// NaN if either is. Of two zeros it gives `b`, as NumPy does on x86-64.
 #[inline(always)]
 pub(super) fn maximum<T: Float>(a: T, b: T) -> T {
@@ -48,9 +50,7 @@ pub(super) fn narrow_divmod(a: f64, b: f64) -> (u32, u32) {
 /// A whole number below 2⁵¹ in size, wrapped to 32 bits. On x86-64, `as` does not vectorise.
 #[inline(always)]
 pub(super) fn low_bits(x: f64) -> u32 {
-    /// Adding this leaves a small integer in the low bits, in two's complement.
-    const SHIFTER: f64 = 1.5 / f64::EPSILON;
-    (x + SHIFTER).to_bits() as u32
+    (x + <f64 as Real>::SHIFTER).to_bits() as u32
 }
 
 /// The quotient rounded down and the remainder, which has the sign of `b`. With an infinite operand

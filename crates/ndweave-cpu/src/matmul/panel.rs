@@ -6,6 +6,7 @@ use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 use ndweave_faer::product::{Matrix, Multiply};
 
+use super::thin::blend;
 use crate::memory::{LINE, prefetch};
 use crate::tile::{Grid, transpose};
 
@@ -87,7 +88,7 @@ unsafe fn tile<S: Simd, T: SimdFloatElement + Multiply, const R: usize, const V:
     simd: S,
     update: &Update<T>,
 ) {
-    // SAFETY: passed on to the caller. Every row number is within `a`, and `p` within both factors.
+    // SAFETY: passed on to the caller. Every row number is within `a`, and each step within both factors.
     simd.vectorize(
         #[inline(always)]
         move || unsafe {
@@ -164,8 +165,7 @@ unsafe fn finish<S: Simd, T: SimdFloatElement + Multiply, const R: usize, const 
     for (i, row) in scaled.iter().enumerate().take(out.shape[0]) {
         for (j, &new) in row.iter().enumerate().take(out.shape[1]) {
             // SAFETY: the element is within the matrix.
-            let to = unsafe { &mut *out.at(i, j) };
-            *to = if is_fresh { new } else { new + beta * *to };
+            unsafe { blend(out.at(i, j), new, beta) };
         }
     }
 }

@@ -66,7 +66,7 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
 ///
 /// `to` is an initialised element that nothing else touches meanwhile.
 #[inline(always)]
-unsafe fn blend<T: SimdFloatElement + Multiply>(to: *mut T, new: T, beta: T) {
+pub(super) unsafe fn blend<T: SimdFloatElement + Multiply>(to: *mut T, new: T, beta: T) {
     // SAFETY: passed on to the caller.
     unsafe { *to = if beta == T::ZERO { new } else { new + beta * *to } }
 }

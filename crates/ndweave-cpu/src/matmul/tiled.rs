@@ -1,4 +1,4 @@
-//! A kernel for real products on AVX2, where it is quicker than faer's at every shape.
+//! A kernel for real products on AVX2, where it measured quicker than faer's.
 //!
 //! It follows Goto and van de Geijn ("Anatomy of high-performance matrix multiplication", 2008): a tile
 //! of the result stays in registers, some rows of `a` in L1, and a strip of `b` in L2. A factor is

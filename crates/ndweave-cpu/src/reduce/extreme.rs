@@ -5,6 +5,7 @@ use fearless_simd::prelude::*;
 use ndweave_core::{DType, Native};
 
 use super::folds::Ordered;
+use super::ways::if_real;
 
 /// The vectors of running extremes, enough to hide the latency of comparing.
 const VECTORS: usize = 4;
@@ -25,14 +26,7 @@ pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> O
 
 #[inline(always)]
 fn of_any<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
-    let found = if const { matches!(T::STORED_AS, DType::F32) } {
-        of_reals::<S, f32, MAX>(simd, bytemuck::cast_slice(items))?.to_number()
-    } else if const { matches!(T::STORED_AS, DType::F64) } {
-        of_reals::<S, f64, MAX>(simd, bytemuck::cast_slice(items))?.to_number()
-    } else {
-        return None;
-    };
-    Some(T::from_number(found))
+    if_real!(T, items, T::from_number(of_reals::<S, _, MAX>(simd, items)?.to_number()))
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
 use ndweave_core::number::Complex;
-use ndweave_core::{DType, Native, Number};
+use ndweave_core::{Kind, Native, Number};
 
 use super::extreme;
 use super::ways::{self, Merge, Real, WAYS};
@@ -157,7 +157,7 @@ ordered_reals!(f32, f64);
 
 /// Whether nothing is rounded in `T`, so that the order of a fold makes no difference.
 const fn is_exact<T: Native>() -> bool {
-    !matches!(T::STORED_AS, DType::F32 | DType::F64 | DType::C64 | DType::C128)
+    !matches!(Kind::of(T::STORED_AS), Kind::Float | Kind::Complex)
 }
 
 /// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,

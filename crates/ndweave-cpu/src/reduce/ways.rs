@@ -57,14 +57,14 @@ pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Ways<S, T>) -> T {
     M::merge(two, two.slide::<1>(two))[0]
 }
 
-/// Evaluates `$body` with `$rows` as rows of `f32` or `f64`, if `$T` is one of those.
+/// Evaluates `$body` with `$items` as a slice of `f32` or `f64`, if `$T` is one of those.
 macro_rules! if_real {
-    ($T:ty, $rows:ident, $body:expr) => {
+    ($T:ty, $items:ident, $body:expr) => {
         if const { matches!(<$T>::STORED_AS, DType::F32) } {
-            let $rows = bytemuck::cast_slice::<_, f32>($rows.as_flattened()).as_chunks().0;
+            let $items = bytemuck::cast_slice::<_, f32>($items);
             Some($body)
         } else if const { matches!(<$T>::STORED_AS, DType::F64) } {
-            let $rows = bytemuck::cast_slice::<_, f64>($rows.as_flattened()).as_chunks().0;
+            let $items = bytemuck::cast_slice::<_, f64>($items);
             Some($body)
         } else {
             None
@@ -72,16 +72,20 @@ macro_rules! if_real {
     };
 }
 
+pub(super) use if_real;
+
 /// Folds at least one row, unless `T` is not a float.
 #[inline(always)]
 pub(super) fn fold<S: Simd, T: Native, M: Merge>(simd: S, rows: &[[T; WAYS]]) -> Option<T> {
-    if_real!(T, rows, T::from_number(fold_reals::<S, _, M>(simd, rows).to_number()))
+    let items = rows.as_flattened();
+    if_real!(T, items, T::from_number(fold_reals::<S, _, M>(simd, items.as_chunks().0).to_number()))
 }
 
 /// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.
 #[inline(always)]
 pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; WAYS]], value: T) -> Option<usize> {
-    if_real!(T, rows, find_real(simd, rows, Native::from_number(value.to_number())))
+    let items = rows.as_flattened();
+    if_real!(T, items, find_real(simd, items.as_chunks().0, Native::from_number(value.to_number())))
 }
 
 #[inline(always)]

@@ -146,10 +146,8 @@ pub(crate) fn share_parts<T: Send>(
     work: usize,
     worker: &(dyn Fn(Parts<'_, T>) + Sync),
 ) {
-    const PARTS_PER_THREAD: usize = 8;
-    let parts = if useful(work) == 1 { 1 } else { useful(work) * PARTS_PER_THREAD };
     let (start, len) = (SharedPtr::new(slice.as_mut_ptr()), slice.len());
-    let part = len.div_ceil(parts).next_multiple_of(grain);
+    let part = task_size(len, work, grain);
     share(len.div_ceil(part), work, &|tasks| {
         worker(Parts { tasks, start, len, part, slice: PhantomData })
     });

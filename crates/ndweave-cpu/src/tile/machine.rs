@@ -107,8 +107,8 @@ impl<'a> Machine<'a> {
         values
     }
 
-    /// Computes `tile` of the plan's only result, and returns its values: at `out` if there is one and any step to write
-    /// them there, or else in a register or an operand.
+    /// Computes `tile`, and returns the first result's values: at `out` if there is one and any step to
+    /// write them there, or else in a register or an operand.
     ///
     /// # Safety
     ///

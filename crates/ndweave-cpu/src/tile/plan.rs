@@ -51,7 +51,7 @@ pub(crate) struct Plan<'a> {
     pub(super) streams: Vec<(Slot, usize)>,
     /// Whether a tile must fit a register, even if the result goes straight to its place.
     pub(super) needs_registers: bool,
-    pub(super) size: usize,
+    pub size: usize,
     pub(super) period: usize,
     pub(super) dtype: DType,
     /// The time per element, in additions.

@@ -60,6 +60,9 @@ fn run<'a>(
     node: impl Fn(usize) -> Option<&'a Node>,
     number: impl Fn(usize) -> Option<Scalar>,
 ) -> Option<Arc<Storage>> {
+    if !like.context.is_cpu() {
+        return None;
+    }
     // Only tried, because these locks are in no particular order.
     let lock = |k: usize| node(k)?.state.try_read().ok();
     let states = [lock(0), lock(1), lock(2)];
@@ -80,7 +83,7 @@ fn run<'a>(
         });
     }
 
-    let size = like.context.is_cpu().then(|| like.size())?;
+    let size = like.size();
     let call = ndweave_cpu::Call::new(op, signature, size, &operands)?;
     let mut storage = Storage::new(Buffer::blank(signature.result, size).ok()?.into());
     call.run(Arc::get_mut(&mut storage)?.buffer.host_mut());

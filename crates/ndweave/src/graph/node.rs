@@ -36,6 +36,13 @@ pub(super) enum State {
     Failed(Error),
 }
 
+impl State {
+    /// Whether the value is still to be computed, and is more than a view of another.
+    pub fn computes(&self) -> bool {
+        matches!(self, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
+    }
+}
+
 /// How to compute a value. It holds nodes, never buffers, so a writer can move what it reads.
 #[derive(Clone)]
 pub(super) enum Expr {

@@ -127,11 +127,8 @@ pub(crate) fn view(node: &Arc<Node>, view: View) -> Arc<Node> {
 /// Makes a node for `expr`. If memory runs out, whoever reads its values is told.
 fn record(shape: Shape, dtype: DType, context: Context, expr: Expr) -> Arc<Node> {
     let weight = weigh(&expr);
-    // Only a heavy expression can have sources that must be stored.
-    let is_heavy = is_too_large(weight) || weight.bytes > NEGLIGIBLE_BYTES;
-    let sources = if is_heavy { expr.sources().cloned().collect() } else { SmallVec::new() };
     let node = Node::new(shape, dtype, context, State::Pending(expr, weight));
-    match settle(&node, sources) {
+    match settle(&node, weight) {
         Ok(()) => node,
         Err(error) => Node::failed(node.shape.clone(), dtype, context, error),
     }
@@ -145,28 +142,25 @@ impl Node {
     }
 }
 
-/// Evaluates a new `node` if it is small, or else those of its `sources` that it cannot keep.
-fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()> {
+/// Evaluates a new `node` of this `weight` if it is small, or else the sources that it cannot keep.
+fn settle(node: &Arc<Node>, weight: Weight) -> Result<()> {
     if node.is_computed_at_once() {
         return node.eval();
-    } else if sources.is_empty() {
-        return Ok(());
     }
-
-    sources.retain(|source| source.is_pending());
-    for source in &sources {
-        let allowed = (2 * node.bytes().max(source.bytes())).max(NEGLIGIBLE_BYTES);
-        if source.weight().bytes > allowed && bytes_held_only_by(source) > allowed {
-            // This only frees memory, so it doesn't matter if there is no room.
-            let _ = source.eval();
+    if weight.bytes > NEGLIGIBLE_BYTES {
+        for source in &pending_sources(node) {
+            let allowed = (2 * node.bytes().max(source.bytes())).max(NEGLIGIBLE_BYTES);
+            if source.weight().bytes > allowed && bytes_held_only_by(source) > allowed {
+                // This only frees memory, so it doesn't matter if there is no room.
+                let _ = source.eval();
+            }
         }
     }
-    if is_too_large(node.weight()) && is_too_large(reweigh(node)?) {
-        // These handles must not pass for the user's.
-        drop(sources);
+    if is_too_large(weight) && is_too_large(reweigh(node)?) {
         together::store_variables(node);
+        let operations = |source: &Arc<Node>| source.weight().operations;
         while is_too_large(reweigh(node)?)
-            && let Some(largest) = largest_pending_source(node)
+            && let Some(largest) = pending_sources(node).into_iter().max_by_key(operations)
         {
             largest.eval()?;
         }
@@ -174,12 +168,9 @@ fn settle(node: &Arc<Node>, mut sources: SmallVec<[Arc<Node>; 3]>) -> Result<()>
     Ok(())
 }
 
-fn largest_pending_source(node: &Node) -> Option<Arc<Node>> {
-    let State::Pending(expr, _) = node.snapshot() else { return None };
-    expr.sources()
-        .filter(|source| source.is_pending())
-        .max_by_key(|source| source.weight().operations)
-        .cloned()
+fn pending_sources(node: &Node) -> SmallVec<[Arc<Node>; 3]> {
+    let State::Pending(expr, _) = &*node.read() else { return SmallVec::new() };
+    expr.sources().filter(|source| source.is_pending()).cloned().collect()
 }
 
 fn is_too_large(weight: Weight) -> bool {
@@ -201,9 +192,7 @@ fn weigh(expr: &Expr) -> Weight {
 fn reweigh(node: &Arc<Node>) -> Result<Weight> {
     let survey = Survey::new(node, node.snapshot());
     let flat = Flat::new(&survey, &node.shape)?;
-    let computes = |&n: &usize| {
-        matches!(survey.entries[n].state, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
-    };
+    let computes = |&number: &usize| survey.entries[number].state.computes();
     let exact = Weight {
         operations: (0..survey.entries.len())
             .filter(computes)

@@ -6,7 +6,7 @@ use ndweave_core::Layout;
 
 use super::eval::{COSTLY, prepare};
 use super::flatten::Flat;
-use super::node::{Expr, Node, State};
+use super::node::{Node, State};
 use super::survey::Survey;
 use crate::error::Result;
 
@@ -43,7 +43,7 @@ pub(super) fn store_variables(root: &Arc<Node>) {
         let depth = survey.sources(number).map(|source| depths[source] + 1).max().unwrap_or(0);
         if is_held[number]
             && depth >= FEW
-            && computes(&entry.state)
+            && entry.state.computes()
             && entry.node.shape == root.shape
         {
             variables.push(Arc::clone(&entry.node));
@@ -55,10 +55,6 @@ pub(super) fn store_variables(root: &Arc<Node>) {
     if variables.len() <= MAX_RESULTS {
         store_together(&variables);
     }
-}
-
-fn computes(state: &State) -> bool {
-    matches!(state, State::Pending(Expr::Apply(..) | Expr::Cast(_), _))
 }
 
 fn survey(nodes: &[Arc<Node>]) -> Survey {
@@ -92,7 +88,7 @@ fn store_together(nodes: &[Arc<Node>]) -> Option<usize> {
         node.shape == first.shape
             && node.context == first.context
             && node.size() > 0
-            && computes(&node.read())
+            && node.read().computes()
     };
     let most = nodes.iter().take(MAX_RESULTS).take_while(joins).count();
     // A long list of unrelated arrays must not pay for planning every group of them.
