@@ -16,8 +16,10 @@ PEERS: dict[str, dict[str, str]] = {
     "torch": {"torch": "2.16.0"},
     "ndarray": {},
 }
-# These run only when they are named, and are installed beside the venv.
-OTHER_PEERS = ["mxnet", "nd4j"]
+# rust-peers/Cargo.toml pins these.
+RUST_PEERS = ["burn", "candle"]
+# These run only when they are named. MXNet and ND4J are installed beside the venv.
+OTHER_PEERS = ["mxnet", "nd4j", *RUST_PEERS]
 ND4J_VERSION = "1.0.0-M2.1"
 FILE_PEERS: dict[str, dict[str, str]] = {
     "numpy": PEERS["numpy"],
@@ -71,6 +73,9 @@ def python_peers(venv: Path, peers: list[str]) -> Path:
 
 def other_peer(name: str) -> list[str]:
     """Installs one of `OTHER_PEERS` if need be, and returns the command that starts its worker."""
+    if name in RUST_PEERS:
+        crate = ["--manifest-path", "bench/rust-peers/Cargo.toml", "--locked"]
+        return [str(cargo_build(*crate, "--target-dir", "target/rust-peers")), name]
     home, recipes = Path(f"{sys.prefix}-{name}"), ROOT / "tools" / "peers"
     if name == "mxnet":
         python = home / "bin" / "python"
@@ -104,8 +109,13 @@ def is_installed(venv: Path, name: str, version: str) -> bool:
 
 
 def rust_worker(*cargo_options: str) -> Path:
-    """Builds the Rust worker with default release flags, and returns its path."""
+    """Builds the worker of ndweave and `ndarray`, and returns its path."""
+    return cargo_build("-p", "ndweave-bench", *cargo_options)
+
+
+def cargo_build(*cargo_options: str) -> Path:
+    """Builds one program with default release flags, and returns its path."""
     env = default_flags()
-    command = "cargo build --release -p ndweave-bench --message-format json-render-diagnostics"
+    command = "cargo build --release --message-format json-render-diagnostics"
     messages = map(json.loads, output_of(*command.split(), *cargo_options, env=env).splitlines())
     return next(Path(path) for message in messages if (path := message.get("executable")))

@@ -19,10 +19,6 @@ impl Scalar for f64 {
     const NAME: &str = "float64";
 }
 
-impl Scalar for ndweave::Complex<f32> {
-    const NAME: &str = "complex64";
-}
-
 impl Scalar for i64 {
     const NAME: &str = "int64";
 }

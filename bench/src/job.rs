@@ -7,6 +7,9 @@ use std::{
 
 use crate::{Result, array_file::ArrayFile};
 
+/// Returns when the contender's device has done the work that it was given.
+pub type Wait = fn() -> Result<()>;
+
 /// Any closure that computes a row's results.
 pub trait Job {
     /// Calls it once, and writes the results to files whose names start with `prefix`.
@@ -14,8 +17,8 @@ pub trait Job {
 
     /// Calls it for about `budget`, and gives the least seconds a call took and the number of
     /// calls. A call includes dropping its results. Calls are timed in batches that last at least
-    /// `batch`, and that end when the device has done their work.
-    fn time(&self, budget: Duration, batch: Duration) -> Result<(f64, u64)>;
+    /// `batch`, and that end with a call of `wait`.
+    fn time(&self, budget: Duration, batch: Duration, wait: Wait) -> Result<(f64, u64)>;
 }
 
 /// An array, or several.
@@ -38,7 +41,7 @@ impl<R: Results, F: Fn() -> Result<R>> Job for F {
         self()?.save(prefix.to_owned())
     }
 
-    fn time(&self, budget: Duration, batch: Duration) -> Result<(f64, u64)> {
+    fn time(&self, budget: Duration, batch: Duration, wait: Wait) -> Result<(f64, u64)> {
         let deadline = Instant::now() + budget;
         let (mut best, mut calls, mut total) = (f64::INFINITY, 1, 0);
         while best.is_infinite() || Instant::now() < deadline {
@@ -46,7 +49,7 @@ impl<R: Results, F: Fn() -> Result<R>> Job for F {
             for _ in 0..calls {
                 black_box(&black_box(self)()?);
             }
-            ndweave::wait_all()?;
+            wait()?;
             let elapsed = start.elapsed();
             total += calls;
             if elapsed < batch {
