@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +14,8 @@ import arrays
 import system
 from check import Reference
 from install import PEERS, BenchError, output_of
-from rows import Family, Row
+from limits import Limit, limit
+from rows import ROWS, Family, Row
 from worker import CpuWorker, Timing, Worker
 
 ROUNDS, QUICK_ROUNDS = 6, 3
@@ -40,6 +41,7 @@ class Result:
     peers: dict[str, Timing]
     recycling_peers: dict[str, Timing]
     memory: Memory | None
+    limit: Limit | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
             weigh = family.name == "fused" and not quick and system.HAS_PROC
-            results.append(run_row(family, row, workers, rounds, rust_worker if weigh else None))
+            result = run_row(family, row, workers, rounds, rust_worker if weigh else None)
+            if not quick and row.name in ROWS and family.name != "small":
+                result = replace(result, limit=row_limit(row, workers[0], rust_worker))
+            results.append(result)
     return Run(system.machine(), toolchain(), contenders, rounds, results)
 
 
@@ -105,6 +110,13 @@ def run_row(
     return Result(
         family, row, ours, peers, peers | recycling if workers[-1].recycles else {}, memory
     )
+
+
+def row_limit(row: Row, loaded: Worker, rust_worker: Path) -> Limit:
+    rng = np.random.default_rng(0)
+    with TemporaryDirectory(prefix="ndweave-bench-") as folder:
+        written = sum(result.nbytes for result in loaded.results(Path(folder)))
+    return limit(row, [make(rng) for make in row.inputs], written, rust_worker)
 
 
 def race(best: dict[Worker, Timing], rounds: int, rival: str | None) -> None:

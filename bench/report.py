@@ -106,9 +106,10 @@ def timings(run: Run) -> str:
         [r.row.name, duration(r.ndweave.seconds)]
         + [cell(r, peer) for peer in peers]
         + [times(ratio(r, r.peers)), times(ratio(r, r.recycling_peers))]
+        + [f"{r.limit.seconds / r.ndweave.seconds:.0%} {r.limit.kind}" if r.limit else ""]
         for r in run.results
     ]
-    return table(["row", "ndweave", *peers, "ratio", "peers recycling"], body)
+    return table(["row", "ndweave", *peers, "ratio", "peers recycling", "of the limit"], body)
 
 
 def summary(run: Run) -> str:
@@ -172,6 +173,7 @@ def json(run: Run, **more: object) -> str:
             "rival": rival(r, r.peers),
             "ratio": ratio(r, r.peers),
             "recycling_ratio": ratio(r, r.recycling_peers),
+            "limit": r.limit and asdict(r.limit),
             "memory": r.memory and {**asdict(r.memory), "met": fits(r.memory)},
         }
         for r in run.results

@@ -18,7 +18,8 @@ PEERS = {
     "programs": ["numpy", "jax", "torch"],
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
-    "sweep": ["numpy"],
+    "sweep": ["numpy", "jax"],
+    "scale": [],
     "gpu": install.GPU_PEERS,
 }
 
@@ -38,7 +39,8 @@ def parse_options() -> argparse.Namespace:
     add("--programs", action="store_true", help="time the example programs instead")
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
-    add("--sweep", action="store_true", help="look for cases in which NumPy is faster")
+    add("--sweep", action="store_true", help="look for cases in which NumPy or JAX is faster")
+    add("--scale", action="store_true", help="time ndweave alone on ten times each row's work")
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
     add = parser.add_argument_group("on a GPU").add_argument
     add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
@@ -50,12 +52,11 @@ def parse_options() -> argparse.Namespace:
     for name, default in GPU_DEFAULTS.items():
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
-    options.mode = next(
-        (m for m in ("programs", "files", "python", "sweep", "gpu") if getattr(options, m)), "cpu"
-    )
+    options.mode = next((mode for mode in PEERS if getattr(options, mode, False)), "cpu")
     known = PEERS[options.mode]
     usual = [name for name in known if name not in install.OTHER_PEERS]
-    names = {None: usual, "all": known}.get(options.peers) or options.peers.split(",")
+    named = {None: usual, "all": known}
+    names = named[options.peers] if options.peers in named else options.peers.split(",")
     if unknown := [name for name in names if name not in known]:
         parser.error(f"argument --peers: {unknown[0]!r} is not one of {', '.join(known)}")
     options.peers = [name for name in known if name in names]
@@ -88,7 +89,6 @@ def compare_on_cpu(options: argparse.Namespace) -> None:
     import rows
 
     chosen = rows.select(options.rows, rows.FAMILIES)
-    options.json.parent.mkdir(parents=True, exist_ok=True)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
@@ -107,7 +107,6 @@ def compare_programs(options: argparse.Namespace) -> None:
         if not (chosen := [(family, row) for family, row in chosen if row.kernel != "gpt2"]):
             raise install.BenchError("the gpt2 row needs --gpt2")
         print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
-    options.json.parent.mkdir(parents=True, exist_ok=True)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
@@ -120,7 +119,6 @@ def compare_on_files(options: argparse.Namespace) -> None:
     import rows
 
     chosen = [row for _, row in rows.select(options.rows, file_rows.FAMILIES)]
-    options.json.parent.mkdir(parents=True, exist_ok=True)
     run = file_measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(file_report.markdown(run), file_report.json(run), options.json)
 
@@ -134,7 +132,6 @@ def compare_from_python(options: argparse.Namespace) -> None:
     names = [name for name in options.rows if name != "dask"]
     chosen = rows.select(names, rows.FAMILIES) if names or not options.rows else []
     with_dask = "dask" in options.peers and ("dask" in options.rows or not options.rows)
-    options.json.parent.mkdir(parents=True, exist_ok=True)
     run = python_measure.run(chosen, with_dask, rust_worker(options), options.quick)
     publish(python_measure.markdown(run), python_measure.json(run), options.json)
 
@@ -144,9 +141,18 @@ def look_for_cliffs(options: argparse.Namespace) -> None:
     install.own_package()
     import sweep
 
-    options.json.parent.mkdir(parents=True, exist_ok=True)
-    results = sweep.run(sweep.select(options.rows))
+    results = sweep.run(sweep.select(options.rows), with_jax="jax" in options.peers)
     publish(sweep.markdown(results), sweep.json(results), options.json)
+
+
+def scale_up(options: argparse.Namespace) -> None:
+    enter_venv(options)
+    import rows
+    import scaling
+
+    chosen = [row for _, row in rows.select(options.rows, rows.FAMILIES)]
+    run = scaling.run(chosen, rust_worker(options))
+    publish(scaling.markdown(run), scaling.json(run), options.json)
 
 
 def compare_on_gpu(options: argparse.Namespace) -> None:
@@ -161,7 +167,6 @@ def compare_on_gpu(options: argparse.Namespace) -> None:
     # The copy measures the card, whichever rows are chosen.
     names = options.rows and ["copy", *options.rows]
     chosen = rows.select(names, gpu_rows.families(options.shrink))
-    options.json.parent.mkdir(parents=True, exist_ok=True)
     worker = rust_worker(options, "--features", "cuda")
     deadline = time.monotonic() + options.seconds
     setup = gpu_team.Setup(worker, options.peers, options.peer_device, options.shrink, deadline)
@@ -181,8 +186,10 @@ def main() -> None:
         "files": compare_on_files,
         "python": compare_from_python,
         "sweep": look_for_cliffs,
+        "scale": scale_up,
         "gpu": compare_on_gpu,
     }
+    options.json.parent.mkdir(parents=True, exist_ok=True)
     compare[options.mode](options)
 
 

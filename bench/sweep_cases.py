@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from arrays import Array
+from sweep_idioms import IDIOMS
 
 M = 1 << 20
 # Large enough for threads, and too large for a core's own cache.
@@ -19,11 +20,13 @@ class Case:
     formula: str
     shapes: tuple[tuple[int, ...], ...]
     dtypes: tuple[str, ...] = ("float32",)
+    # What to call it, if the formula is too long.
+    label: str = ""
 
     @property
     def name(self) -> str:
         shapes = " ".join("x".join(map(str, shape)) for shape in dict.fromkeys(self.shapes))
-        return f"{self.formula} [{shapes}] {','.join(self.dtypes)}"
+        return f"{self.label or self.formula} [{shapes}] {','.join(self.dtypes)}"
 
     def inputs(self) -> dict[str, Array]:
         """Values from 0.1 to 0.9, which every function takes, or integers from 1 to 9."""
@@ -147,8 +150,14 @@ def products() -> Iterator[Case]:
         yield Case("products", "a @ b.T", ((m, k), (n, k)))
 
 
+def idioms() -> Iterator[Case]:
+    for label, formula, shapes in IDIOMS:
+        for dtype in "float32", "float64":
+            yield Case("idioms", formula, tuple(shapes), (dtype,), label)
+
+
 CASES = [
     case
-    for group in (sizes, axes, ranks, layouts, dtypes, functions, shared, products)
+    for group in (sizes, axes, ranks, layouts, dtypes, functions, shared, products, idioms)
     for case in group()
 ]

@@ -60,3 +60,11 @@ def peak_bytes(pid: int) -> int:
     status = fields(f"/proc/{pid}/status")
     peak, code = (int(status[key].removesuffix("kB")) for key in ("VmHWM", "RssFile"))
     return (peak - code) * 1024
+
+
+def resident_bytes(pid: int) -> int:
+    return int(fields(f"/proc/{pid}/status")["RssAnon"].removesuffix("kB")) * 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(map(int, stat(Path(f"/proc/{pid}"))[11:13])) / os.sysconf("SC_CLK_TCK")

@@ -1,8 +1,9 @@
 //! The worker process of ndweave, of ndweave on a GPU or of the `ndarray` crate, as its argument says.
-//! `worker.py` describes the requests that it answers.
+//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
 
 mod array_file;
 mod job;
+mod limits;
 mod ndarray_rows;
 mod ndweave_rows;
 mod programs;
@@ -22,14 +23,25 @@ impl Scalar for Complex<f32> {
 }
 
 fn main() -> ExitCode {
-    exit_code(match env::args().nth(1).as_deref() {
-        Some("ndweave") => serve_ndweave(),
-        Some("ndweave-gpu") => {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    exit_code(match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["ndweave"] => serve_ndweave(),
+        ["ndweave-gpu"] => {
             Context::gpu(0).map_err(Into::into).and_then(|gpu| gpu.scope(serve_ndweave))
         }
-        Some("ndarray") => serve(ndarray_rows::ABOUT, ndarray_rows::load, || Ok(())),
+        ["ndarray"] => serve(ndarray_rows::ABOUT, ndarray_rows::load, || Ok(())),
+        ["stream", read, written] => print_stream(read, written),
+        ["flops"] => {
+            println!("{}", limits::flops());
+            Ok(())
+        }
         _ => Err("this is a worker of the benchmark: run `python3 bench/run.py`".into()),
     })
+}
+
+fn print_stream(read: &str, written: &str) -> Result<()> {
+    println!("{}", limits::stream(read.parse()?, written.parse()?)?);
+    Ok(())
 }
 
 fn serve_ndweave() -> Result<()> {

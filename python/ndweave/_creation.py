@@ -13,47 +13,47 @@ def _or_float(dtype: DTypeLike | None) -> DTypeLike:
     return float64 if dtype is None else dtype
 
 
-def empty(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def empty(shape: Lengths, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """An array whose contents are unspecified."""
     return _native.empty(shape, _or_float(dtype), device)
 
 
-def zeros(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def zeros(shape: Lengths, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """An array of zeros."""
     return _native.zeros(shape, _or_float(dtype), device)
 
 
-def ones(shape: Lengths, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def ones(shape: Lengths, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """An array of ones."""
     return full(shape, 1, dtype=_or_float(dtype), device=device)
 
 
 def full(
-    shape: Lengths, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device = None
+    shape: Lengths, fill_value: ArrayLike, dtype: DTypeLike | None = None, *, device: Device = None
 ) -> Array:
     """An array of `fill_value`, which may be an array that broadcasts to `shape`."""
     value = asarray(fill_value, dtype=dtype)
     return _native.full(shape, value, device or value.device)
 
 
-def empty_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def empty_like(x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """`empty` with the shape, and by default the dtype and device, of `x`."""
     x = asarray(x)
     return empty(x.shape, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
 
 
-def zeros_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def zeros_like(x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """`zeros` with the shape, and by default the dtype and device, of `x`."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def ones_like(x: ArrayLike, /, *, dtype: DTypeLike | None = None, device: Device = None) -> Array:
+def ones_like(x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """`ones` with the shape, and by default the dtype and device, of `x`."""
     return full_like(x, 1, dtype=dtype, device=device)
 
 
 def full_like(
-    x: ArrayLike, /, fill_value: ArrayLike, *, dtype: DTypeLike | None = None, device: Device = None
+    x: ArrayLike, /, fill_value: ArrayLike, dtype: DTypeLike | None = None, *, device: Device = None
 ) -> Array:
     """`full` with the shape, and by default the dtype and device, of `x`."""
     x = asarray(x)
@@ -125,11 +125,11 @@ def meshgrid(*arrays: ArrayLike, indexing: Literal["xy", "ij"] = "xy") -> tuple[
     )
 
 
-def tril(x: ArrayLike, /, *, k: int = 0) -> Array:
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
     """`x` with zeros above diagonal `k` of its last two axes."""
     return _native.tril(x, k)
 
 
-def triu(x: ArrayLike, /, *, k: int = 0) -> Array:
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
     """`x` with zeros below diagonal `k` of its last two axes."""
     return _native.triu(x, k)

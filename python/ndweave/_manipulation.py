@@ -71,7 +71,7 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     return x[(*(0 if n == 1 and k in axes else slice(None) for k, n in enumerate(shape)), ...)]
 
 
-def flip(x: ArrayLike, /, *, axis: Axes = None) -> Array:
+def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view with these axes, or all, reversed."""
     x = asarray(x)
     axes = axes_of(axis, x.ndim)
@@ -105,19 +105,19 @@ def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
     return tuple(x._broadcast(shape) for x in converted)
 
 
-def concat(arrays: Sequence[ArrayLike], /, *, axis: int | None = 0) -> Array:
+def concat(arrays: Sequence[ArrayLike], /, axis: int | None = 0) -> Array:
     """The arrays joined along `axis`, or flattened and joined for `None`."""
     if axis is None:
         return _native.concat([ravel(x) for x in arrays], 0)
     return _native.concat(list(arrays), axis)
 
 
-def stack(arrays: Sequence[ArrayLike], /, *, axis: int = 0) -> Array:
+def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
     """Arrays of one shape, joined along a new axis."""
     return _native.stack(list(arrays), axis)
 
 
-def repeat(x: ArrayLike, repeats: ArrayLike, /, *, axis: int | None = None) -> Array:
+def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
     """Each entry of `axis`, or each element, so many times in a row."""
     return _native.repeat(ravel(x) if axis is None else x, repeats, axis or 0)
 
@@ -127,7 +127,7 @@ def tile(x: ArrayLike, repetitions: Lengths, /) -> Array:
     return _native.tile(x, repetitions)
 
 
-def roll(x: ArrayLike, /, shift: int | Sequence[int], *, axis: Axes = None) -> Array:
+def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
     """`x` moved on along axes, or in row-major order, with what falls off brought round."""
     x = asarray(x)
     if axis is None:
@@ -140,14 +140,14 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], *, axis: Axes = None) -> A
     return +x
 
 
-def take(x: ArrayLike, indices: ArrayLike, /, *, axis: int | None = None) -> Array:
+def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The slices at `indices` of `axis`, or the elements at those row-major positions."""
     indices = asarray(indices)
     indices = asarray(indices, dtype=int) if indices.size == 0 else indices
     return _native.take(ravel(x) if axis is None else x, indices, axis or 0)
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, *, axis: int = -1) -> Array:
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
     """From each lane along `axis`, the elements at that lane of `indices`."""
     return _native.take_along_axis(x, indices, axis)
 

@@ -32,14 +32,14 @@ class UniqueInverseResult(NamedTuple):
 
 
 def sort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """Each lane along `axis` in order. The sort is always stable."""
     return _native.sort(x, axis, descending)
 
 
 def argsort(
-    x: ArrayLike, /, *, axis: int = -1, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """The positions from which `sort` takes its elements."""
     return _native.argsort(x, axis, descending)

@@ -14,7 +14,7 @@ from ._types import ArrayLike, Axes, DTypeLike
 
 
 def sum(
-    x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The sum. Integers are summed in 64 bits unless `dtype` is given."""
     if dtype is None:
@@ -23,19 +23,19 @@ def sum(
 
 
 def prod(
-    x: ArrayLike, /, *, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False
+    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
 ) -> Array:
     """The product. Integers are multiplied in 64 bits unless `dtype` is given."""
     return asarray(_native.prod(asarray(x, dtype=dtype), axis, keepdims), dtype=dtype)
 
 
-def mean(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def mean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The arithmetic mean."""
     return _native.mean(x, axis, keepdims)
 
 
 def var(
-    x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
+    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """The variance, whose divisor is the number of values less `correction`."""
     if correction >= 0 and float(correction).is_integer():
@@ -46,7 +46,7 @@ def var(
 
 
 def std(
-    x: ArrayLike, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False
+    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """The square root of `var`."""
     if correction >= 0 and float(correction).is_integer():
@@ -54,37 +54,37 @@ def std(
     return sqrt(var(x, axis=axis, correction=correction, keepdims=keepdims))
 
 
-def max(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The greatest value, or NaN if there is one."""
     return _native.max(x, axis, keepdims)
 
 
-def min(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The least value, or NaN if there is one."""
     return _native.min(x, axis, keepdims)
 
 
-def argmax(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The position of the first greatest value."""
     return _native.argmax(x, axis, keepdims)
 
 
-def argmin(x: ArrayLike, /, *, axis: int | None = None, keepdims: bool = False) -> Array:
+def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The position of the first least value."""
     return _native.argmin(x, axis, keepdims)
 
 
-def all(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Whether every value is true or not zero."""
     return _native.all(x, axis, keepdims)
 
 
-def any(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """Whether any value is true or not zero."""
     return _native.any(x, axis, keepdims)
 
 
-def count_nonzero(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False) -> Array:
+def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The number of values that are true or not zero."""
     return _native.count_nonzero(x, axis, keepdims)
 
@@ -145,16 +145,16 @@ def diff(
     return _native.diff(x, n, axis)
 
 
-def softmax(x: ArrayLike, /, *, axis: Axes = -1) -> Array:
+def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`. Large values don't overflow."""
     return _native.softmax(x, axis)
 
 
-def log_softmax(x: ArrayLike, /, *, axis: Axes = -1) -> Array:
+def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     """The logarithm of `softmax`, which stays finite where that underflows."""
     return _native.log_softmax(x, axis)
 
 
-def standardize(x: ArrayLike, /, *, axis: Axes = -1, eps: float = 0.0) -> Array:
+def standardize(x: ArrayLike, /, axis: Axes = -1, *, eps: float = 0.0) -> Array:
     """`(x - mean) / sqrt(var + eps)` along `axis`: the core of layer norm."""
     return _native.standardize(x, axis, eps)

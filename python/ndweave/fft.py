@@ -41,69 +41,59 @@ def _extent(x: ArrayLike, s: Integers, axes: Integers) -> tuple[Array, Integers,
     return x, axes, [x.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
 
 
-def fft(x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
+def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The transform along `axis`, after it is cut or padded to `n` values."""
     return _native.fftn(x, axis, n, norm)
 
 
-def ifft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `fft`."""
     return _native.ifftn(x, axis, n, norm)
 
 
-def rfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The first `n // 2 + 1` values of the `fft` of a real signal."""
     return _native.rfftn(x, axis, n, norm)
 
 
-def irfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `rfft`. A signal of odd length needs `n`."""
     return _native.irfftn(x, axis, n, norm)
 
 
-def hfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The real `fft` of a signal with Hermitian symmetry, from its first half."""
     return _native.hfft(x, axis, n, norm)
 
 
-def ihfft(
-    x: ArrayLike, /, *, n: int | None = None, axis: int = -1, norm: Norm = "backward"
-) -> Array:
+def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `hfft`."""
     return _native.ihfft(x, axis, n, norm)
 
 
 def fftn(
-    x: ArrayLike, /, *, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
+    x: ArrayLike, /, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
 ) -> Array:
     """`fft` along several axes, or all, with the lengths `s`."""
     return _native.fftn(*_extent(x, s, axes), norm)
 
 
 def ifftn(
-    x: ArrayLike, /, *, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
+    x: ArrayLike, /, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
 ) -> Array:
     """The inverse of `fftn`."""
     return _native.ifftn(*_extent(x, s, axes), norm)
 
 
 def rfftn(
-    x: ArrayLike, /, *, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
+    x: ArrayLike, /, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
 ) -> Array:
     """`fftn` of a real signal, with the last of the axes halved."""
     return _native.rfftn(*_extent(x, s, axes), norm)
 
 
 def irfftn(
-    x: ArrayLike, /, *, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
+    x: ArrayLike, /, s: Integers = None, axes: Integers = None, norm: Norm = "backward"
 ) -> Array:
     """The inverse of `rfftn`."""
     return _native.irfftn(*_extent(x, s, axes), norm)
@@ -123,11 +113,11 @@ def rfftfreq(
     return _native.rfftfreq(n, d, float64 if dtype is None else dtype, device)
 
 
-def fftshift(x: ArrayLike, /, *, axes: Axes = None) -> Array:
+def fftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
     """A spectrum rolled so that its frequencies ascend, with zero in the middle."""
     return _native.fftshift(x, axes)
 
 
-def ifftshift(x: ArrayLike, /, *, axes: Axes = None) -> Array:
+def ifftshift(x: ArrayLike, /, axes: Axes = None) -> Array:
     """The inverse of `fftshift`."""
     return _native.ifftshift(x, axes)

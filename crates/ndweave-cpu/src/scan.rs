@@ -96,6 +96,10 @@ impl Scan<'_> {
                 let mut carry = None;
                 for start in task.clone().step_by(CHUNK) {
                     worker.chunk(start..task.end.min(start + CHUNK), |items| {
+                        if self.lane <= BLOCK && !self.product {
+                            let lanes = items.chunks_exact_mut(self.lane);
+                            return lanes.for_each(|lane| chain(lane, None, T::plus));
+                        }
                         for items in items.chunks_mut(self.lane) {
                             let before = carry.filter(|_| self.lane > CHUNK);
                             if self.product {

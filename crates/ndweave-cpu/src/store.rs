@@ -11,6 +11,8 @@ use crate::tile::{Machine, Output, Plan, TILE, Values, Walk};
 
 /// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
 const LONG_ROW: usize = 256;
+/// From this length on, a row gets its own tile if that adds no more calls than it saves copies.
+const FAIR_ROW: usize = 64;
 /// From this many elements on, operands come from beyond the L2 cache.
 const LARGE: usize = 1 << 19;
 /// A tile so short that the CPU overlaps one step's cache misses with the next step's.
@@ -103,9 +105,13 @@ impl<'a> Pass<'a> {
         // Every row length is a product of the innermost axes, so each divides all longer ones.
         let rows = || walks.iter().chain([target]).map(Walk::row);
         let shortest = rows().min().unwrap_or(size);
-        let long_rows = shortest >= LONG_ROW;
-        let period = if long_rows { shortest } else { size };
-        let plan = Plan::with_results(program, results, &walks, period);
+        let plan = |period| Plan::with_results(program, results, &walks, period);
+        let copies = || walks.iter().chain([target]).filter(|walk| walk.has_rows_apart()).count();
+        let by_rows = (shortest >= LONG_ROW || shortest >= FAIR_ROW && copies() > 0)
+            .then(|| plan(shortest))
+            .filter(|plan| shortest >= LONG_ROW || plan.calls() <= copies());
+        let long_rows = by_rows.is_some();
+        let (period, plan) = by_rows.map_or_else(|| (size, plan(size)), |plan| (shortest, plan));
         let most = if size >= LARGE && plan.is_light_and_staged() { SHORT_TILE } else { TILE };
         let packed = rows().filter(|&row| !long_rows && row <= most).max().unwrap_or(1);
         let tile = most - most % packed;
@@ -142,8 +148,9 @@ impl<'a> Pass<'a> {
     ) {
         let Range { mut start, end } = elements;
         let whole_rows = self.long_rows && outputs[0].takes_whole_rows(&self.plan);
+        let mut row_end = start - start % self.period;
         while start < end {
-            let row_end = end.min((start / self.period + 1) * self.period);
+            row_end = end.min(row_end + self.period);
             let mut stop = if whole_rows { row_end } else { start + self.tile };
             // The first tile is cut short, so that the others' stores are aligned.
             if self.long_rows && stop < row_end {

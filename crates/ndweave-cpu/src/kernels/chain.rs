@@ -3,124 +3,35 @@
 //! A block of 256 bytes goes through every link before the next block is read. The jump per link is
 //! predicted, and all operands stream from memory at once, so this runs as fast as a loop fused by
 //! hand. Each link rounds, so the bits are those of separate loops.
+//!
+//! Several strands, joined by [`Code::Next`], take turns on each block. So a whole expression can
+//! overlap its arithmetic with its reads and writes.
+
+use std::marker::PhantomData;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use ndweave_core::{DType, Op};
+use ndweave_core::DType;
+use smallvec::SmallVec;
 
 use super::adapter::Token;
 use super::elementary::Real;
+use super::link::{Code, Link, Operands};
 use crate::simd::{Level, with_token};
-
-/// The most links in a chain.
-pub(crate) const MAX_LINKS: usize = 12;
 
 /// The number of 512-bit vectors in a block: half of AVX2's registers.
 const VECTORS: usize = 4;
-const BLOCK_BYTES: usize = VECTORS * 64;
+pub(crate) const BLOCK_BYTES: usize = VECTORS * 64;
 
-/// Where a link's second operand comes from.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
-    /// An element for each result.
-    Each,
-    /// One element for all results.
-    One,
-    /// The product of those two.
-    Scaled,
-}
-
-/// One operation and its operands. If its [`Source`] has no use for `each`, that is the chain's head.
-#[derive(Clone, Copy)]
-pub(crate) struct Link<P> {
-    pub code: Code,
-    pub each: P,
-    pub one: P,
-}
+type Links = [Link<*mut u8>];
 
 /// Takes `len` elements from `head` through `links`, and writes them to `out`.
 ///
 /// # Safety
 ///
-/// As for a [`Kernel`](super::Kernel), except that `out` may be exactly an operand.
-pub(crate) type Chain =
-    unsafe fn(len: usize, out: *mut u8, head: *const u8, links: &[Link<*const u8>]);
-
-macro_rules! links {
-    (|$x:ident, $y:ident|
-     binary { $($op:pat => $each:ident, $one:ident, $scaled:ident: $binary:expr;)* }
-     unary { $($unary:ident: $result:expr;)* }) => {
-        /// What a link does. The list is flat, so that one jump picks the loop.
-        #[derive(Clone, Copy)]
-        pub(crate) enum Code {
-            $($each, $one, $scaled,)*
-            $($unary,)*
-            /// `(x - each)²`, the heart of distances and squared errors.
-            SquaredGap,
-        }
-
-        impl Code {
-            /// The link for `op`. If `swapped`, the running value is its second operand.
-            pub fn new(op: Op, swapped: bool, source: Source) -> Option<Code> {
-                match ((op, swapped), source) {
-                    $(($op, Source::Each) => Some(Code::$each),
-                      ($op, Source::One) => Some(Code::$one),
-                      ($op, Source::Scaled) => Some(Code::$scaled),)*
-                    $(((Op::$unary, _), _) => Some(Code::$unary),)*
-                    _ => None,
-                }
-            }
-
-            #[inline(always)]
-            fn apply<S: Simd, V: SimdFloat<S>>(
-                self,
-                block: &mut [V; VECTORS],
-                each: impl Fn(usize) -> V,
-                one: impl Fn() -> V,
-            ) {
-                match self {
-                    $(Code::$each => for (k, vector) in block.iter_mut().enumerate() {
-                        let ($x, $y) = (*vector, each(k));
-                        *vector = $binary;
-                    },
-                    Code::$one => for vector in block {
-                        let ($x, $y) = (*vector, one());
-                        *vector = $binary;
-                    },
-                    Code::$scaled => for (k, vector) in block.iter_mut().enumerate() {
-                        let ($x, $y) = (*vector, each(k) * one());
-                        *vector = $binary;
-                    },)*
-                    $(Code::$unary => for vector in block {
-                        let $x = *vector;
-                        *vector = $result;
-                    },)*
-                    Code::SquaredGap => for (k, vector) in block.iter_mut().enumerate() {
-                        let gap = *vector - each(k);
-                        *vector = gap * gap;
-                    },
-                }
-            }
-        }
-    };
-}
-
-links! {
-    |x, y|
-    binary {
-        (Op::Add, _) => AddEach, AddOne, AddScaled: x + y;
-        (Op::Multiply, _) => TimesEach, TimesOne, TimesScaled: x * y;
-        (Op::Subtract, false) => LessEach, LessOne, LessScaled: x - y;
-        (Op::Subtract, true) => EachLess, OneLess, ScaledLess: y - x;
-        (Op::Divide, false) => OverEach, OverOne, OverScaled: x / y;
-        (Op::Divide, true) => EachOver, OneOver, ScaledOver: y / x;
-    }
-    unary {
-        Negative: -x;
-        Abs: x.abs();
-        Square: x * x;
-        Sqrt: x.sqrt();
-    }
-}
+/// As for a [`Kernel`](super::Kernel), except that what is written may be exactly an operand that
+/// varies, if no later link reads that.
+pub(crate) type Chain = unsafe fn(len: usize, out: *mut u8, head: *const u8, links: &Links);
 
 /// The loop for chains on `dtype`. Without real vectors, separate loops are faster.
 pub(crate) fn chain(level: Level, dtype: DType) -> Option<Chain> {
@@ -134,75 +45,122 @@ pub(crate) fn chain(level: Level, dtype: DType) -> Option<Chain> {
     }
 }
 
-unsafe fn entry<S: Token, T: Real>(
-    len: usize,
-    out: *mut u8,
-    head: *const u8,
-    links: &[Link<*const u8>],
-) {
+/// A [`Chain`] on these bytes of its operands: whole blocks, or for one strand any that fill a block.
+type Blocks = unsafe fn(Range<usize>, *mut u8, *const u8, &Links);
+
+unsafe fn entry<S: Token, T: Real>(len: usize, out: *mut u8, head: *const u8, links: &Links) {
     let bytes = len * size_of::<T>();
+    let is_joined = || links.iter().any(|link| link.code == Code::Next);
     // SAFETY: only `chain` hands this function out, and it had an `S`. The rest is the caller's.
     unsafe {
-        if bytes < BLOCK_BYTES {
-            return padded(entry::<S, T>, size_of::<T>(), bytes, out, head, links);
+        if bytes >= BLOCK_BYTES && (bytes.is_multiple_of(BLOCK_BYTES) || !is_joined()) {
+            blocks::<S, T>(0..bytes, out, head, links)
+        } else {
+            ragged(blocks::<S, T>, bytes, out, head, links)
         }
-        let simd = S::assume();
-        simd.vectorize(
-            #[inline(always)]
-            move || blocks::<S, T>(simd, bytes, out, head, links),
-        );
+    }
+}
+
+/// Finishes one strand at a time, since blocks that overlap could read what a later strand wrote.
+unsafe fn ragged(blocks: Blocks, bytes: usize, out: *mut u8, mut head: *const u8, links: &Links) {
+    let together = (bytes / BLOCK_BYTES).saturating_sub(1) * BLOCK_BYTES;
+    // SAFETY: passed on to the caller. Each strand gets the head and result that its neighbours name.
+    unsafe {
+        if together > 0 {
+            blocks(0..together, out, head, links);
+        }
+        for strand in links.split_inclusive(|link| link.code == Code::Next) {
+            let (strand, [next, to]) = match strand {
+                [strand @ .., Link { code: Code::Next, operands }] => (strand, *operands),
+                _ => (strand, [out; 2]),
+            };
+            if bytes < BLOCK_BYTES {
+                padded(blocks, bytes, to, head, strand);
+            } else {
+                blocks(together..bytes, to, head, strand);
+            }
+            head = next;
+        }
     }
 }
 
 /// One block's bytes, aligned for any element.
 type Block = [u64; BLOCK_BYTES / 8];
 
-/// Runs a chain on at least one block.
-#[inline(always)]
-unsafe fn blocks<S: Simd, T: Real>(
-    simd: S,
-    bytes: usize,
+#[inline(never)]
+unsafe fn blocks<S: Token, T: Real>(
+    Range { start, end }: Range<usize>,
     out: *mut u8,
     head: *const u8,
-    links: &[Link<*const u8>],
+    links: &Links,
 ) {
-    let lanes = T::Wide::<S>::LEN;
-    // A last block that overlaps its neighbour goes first and is stored last, as `out` may be read.
-    let (whole, last) = (bytes - bytes % BLOCK_BYTES, bytes - BLOCK_BYTES);
-    let mut aside = std::mem::MaybeUninit::<Block>::uninit();
-    let aside = aside.as_mut_ptr().cast::<u8>();
-    let (mut at, mut to, mut next) =
-        if whole < bytes { (last, aside, 0) } else { (0, out, BLOCK_BYTES) };
-    // SAFETY: each block is within the `bytes` that the operands and `out` have, and is read whole
-    // before it is written.
+    // SAFETY: as in `entry`. Each block is within the bytes that the operands and `out` have, and is
+    // read whole before it is written.
     unsafe {
-        loop {
-            let mut block = [T::Wide::<S>::splat(simd, T::zero()); VECTORS];
-            for (k, vector) in block.iter_mut().enumerate() {
-                *vector = load::<S, T>(simd, head.add(at), k);
-            }
-            for link in links {
-                link.code.apply(
-                    &mut block,
-                    #[inline(always)]
-                    |k| load::<S, T>(simd, link.each.add(at), k),
-                    #[inline(always)]
-                    || T::Wide::<S>::splat(simd, link.one.cast::<T>().read()),
-                );
-            }
-            for (k, vector) in block.into_iter().enumerate() {
-                to.cast::<T>()
-                    .add(k * lanes)
-                    .copy_from_nonoverlapping(vector.as_slice().as_ptr(), lanes);
-            }
-            if next == whole {
-                break;
-            }
-            (at, to, next) = (next, out.add(next), next + BLOCK_BYTES);
-        }
-        if whole < bytes {
-            out.add(last).copy_from_nonoverlapping(aside, BLOCK_BYTES);
-        }
+        let simd = S::assume();
+        simd.vectorize(
+            #[inline(always)]
+            move || {
+                // A last block that overlaps its neighbour goes first and is stored last, as `out`
+                // may be read.
+                let (whole, last) = (end - (end - start) % BLOCK_BYTES, end - BLOCK_BYTES);
+                let mut aside = std::mem::MaybeUninit::<Block>::uninit();
+                let aside = aside.as_mut_ptr().cast::<u8>();
+                let (mut at, mut to, mut next) = if whole < end {
+                    (last, aside, start)
+                } else {
+                    (start, out.add(start), start + BLOCK_BYTES)
+                };
+                loop {
+                    let mut block = [T::Wide::<S>::splat(simd, T::zero()); VECTORS];
+                    for (k, vector) in block.iter_mut().enumerate() {
+                        *vector = load::<S, T>(simd, head.add(at), k);
+                    }
+                    for Link { code, operands } in links {
+                        let from = At::<S, T> { simd, operands, at, element: PhantomData };
+                        code.apply(&mut block, from);
+                    }
+                    for (k, vector) in block.into_iter().enumerate() {
+                        store::<S, T>(to, k, vector);
+                    }
+                    if next == whole {
+                        break;
+                    }
+                    (at, to, next) = (next, out.add(next), next + BLOCK_BYTES);
+                }
+                if whole < end {
+                    out.add(last).copy_from_nonoverlapping(aside, BLOCK_BYTES);
+                }
+            },
+        )
+    }
+}
+
+/// The block `at` bytes into a link's operands, which only [`blocks`] makes, for that link's code.
+struct At<'a, S, T> {
+    simd: S,
+    operands: &'a [*mut u8; 2],
+    at: usize,
+    element: PhantomData<T>,
+}
+
+impl<S: Simd, T: Real> Operands<T::Wide<S>> for At<'_, S, T> {
+    #[inline(always)]
+    fn each(&self, operand: usize, k: usize) -> T::Wide<S> {
+        // SAFETY: a code asks this of an operand that varies, and so has the whole block.
+        unsafe { load::<S, T>(self.simd, self.operands[operand].add(self.at), k) }
+    }
+
+    #[inline(always)]
+    fn one(&self, operand: usize) -> T::Wide<S> {
+        // SAFETY: every operand has an element.
+        T::Wide::<S>::splat(self.simd, unsafe { self.operands[operand].cast::<T>().read() })
+    }
+
+    #[inline(always)]
+    fn keep(&self, operand: usize, k: usize, vector: T::Wide<S>) {
+        // SAFETY: only `Code::Next` asks this, of an operand that is there to be written.
+        unsafe { store::<S, T>(self.operands[operand].add(self.at), k, vector) }
     }
 }
 
@@ -215,29 +173,35 @@ unsafe fn load<S: Simd, T: Real>(simd: S, start: *const u8, k: usize) -> T::Wide
     T::Wide::<S>::from_slice(simd, elements)
 }
 
-/// Runs `chain` on less than a block, by way of copies that are a block long.
+#[inline(always)]
+unsafe fn store<S: Simd, T: Real>(start: *mut u8, k: usize, vector: T::Wide<S>) {
+    let (lanes, from) = (T::Wide::<S>::LEN, vector.as_slice().as_ptr());
+    // SAFETY: the caller has a whole block there.
+    unsafe { start.cast::<T>().add(k * lanes).copy_from_nonoverlapping(from, lanes) }
+}
+
+/// Runs one strand on less than a block, by way of copies that are a block long.
 #[cold]
-unsafe fn padded(
-    chain: Chain,
-    width: usize,
-    bytes: usize,
-    out: *mut u8,
-    head: *const u8,
-    links: &[Link<*const u8>],
-) {
-    let mut copies: [Block; MAX_LINKS + 1] = [[0; _]; _];
+unsafe fn padded(blocks: Blocks, bytes: usize, out: *mut u8, head: *const u8, links: &Links) {
+    let mut copies = SmallVec::<[Block; 8]>::from_elem([0; _], 1 + 2 * links.len());
     let mut copies = copies.iter_mut().map(|copy| copy.as_mut_ptr().cast::<u8>());
+    let mut links = SmallVec::<[_; 8]>::from_slice(links);
     // SAFETY: each operand that is copied has `bytes`, and each copy a whole block.
     unsafe {
         let mut pad = |operand: *const u8| {
-            let copy = copies.next().expect("a copy for the head and each link");
+            let copy = copies.next().expect("a copy for the head and each operand");
             copy.copy_from_nonoverlapping(operand, bytes);
             copy
         };
         let head = pad(head);
-        let links: smallvec::SmallVec<[_; MAX_LINKS]> =
-            links.iter().map(|link| Link { each: pad(link.each).cast_const(), ..*link }).collect();
-        chain(BLOCK_BYTES / width, head, head, &links);
+        for link in &mut links {
+            for (operand, varies) in link.operands.iter_mut().zip(link.code.varies()) {
+                if varies {
+                    *operand = pad(*operand);
+                }
+            }
+        }
+        blocks(0..BLOCK_BYTES, head, head, &links);
         out.copy_from_nonoverlapping(head, bytes);
     }
 }

@@ -11,6 +11,7 @@ mod chain;
 mod complex;
 mod elementary;
 mod form;
+mod link;
 mod scalar;
 mod table;
 #[cfg(test)]
@@ -18,5 +19,6 @@ mod tests;
 
 pub(crate) use adapter::{Exp, Kernel};
 pub(crate) use cast::cast;
-pub(crate) use chain::{Chain, Code, Link, MAX_LINKS, Source, chain};
+pub(crate) use chain::{BLOCK_BYTES, Chain, chain};
+pub(crate) use link::{Code, Link, Source};
 pub(crate) use table::{apply, on_halves};

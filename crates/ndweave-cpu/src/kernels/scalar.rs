@@ -47,6 +47,14 @@ pub(super) fn narrow_divmod(a: f64, b: f64) -> (u32, u32) {
     if b == 0.0 { (0, 0) } else { (low_bits(quotient), low_bits(a - quotient * b)) }
 }
 
+/// As [`narrow_divmod`] for 16 bits, in vectors of twice as many.
+#[inline(always)]
+pub(super) fn short_divmod(a: f32, b: f32) -> (u32, u32) {
+    let (quotient, keep) = ((a / b).floor(), if b == 0.0 { 0 } else { u32::MAX });
+    let low_bits = |x: f32| (x + <f32 as Real>::SHIFTER).to_bits() & keep;
+    (low_bits(quotient), low_bits(a - quotient * b))
+}
+
 /// A whole number below 2⁵¹ in size, wrapped to 32 bits. On x86-64, `as` does not vectorise.
 #[inline(always)]
 pub(super) fn low_bits(x: f64) -> u32 {

@@ -132,9 +132,9 @@ impl<T: Multiply + Native> Product<'_, T> {
         let [m, k, n] = self.sides;
         let [down, deep, across] = [m.div_ceil(height), k.div_ceil(depth), n.div_ceil(width)];
         let block = |number: usize| {
-            let (layer, place) = (number / (down * across), number % (down * across));
-            let (matrix, p) = (layer / deep, layer % deep * depth);
-            let (i, j) = (place / across * height, place % across * width);
+            let (layer, place) = split(number, down * across);
+            let ((matrix, p), (i, j)) = (split(layer, deep), split(place, across));
+            let (i, p, j) = (i * height, p * depth, j * width);
             let (rows, inner, columns) = (height.min(m - i), depth.min(k - p), width.min(n - j));
             Block {
                 a: self.a.matrix(matrix).part([i, p], [rows, inner]),
@@ -219,13 +219,24 @@ impl Batch<'_> {
         let Layout { shape, strides, offset } = self.1;
         let (batch, mut position) = (shape.len() - 2, *offset as isize);
         for axis in (0..batch).rev() {
-            position += (number % shape[axis]) as isize * strides[axis];
-            number /= shape[axis];
+            let index;
+            (number, index) = split(number, shape[axis]);
+            position += index as isize * strides[axis];
         }
         Matrix {
             ptr: self.0.get::<T>().wrapping_offset(position),
             shape: [shape[batch], shape[batch + 1]],
             strides: [strides[batch], strides[batch + 1]],
         }
+    }
+}
+
+/// The quotient and the remainder. Dividing would take as long as a tiny product.
+#[inline(always)]
+fn split(number: usize, len: usize) -> (usize, usize) {
+    match len {
+        1 => (number, 0),
+        _ if number < len => (0, number),
+        _ => (number / len, number % len),
     }
 }

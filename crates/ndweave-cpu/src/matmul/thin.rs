@@ -1,4 +1,4 @@
-//! Kernels for real products with a vector, and for tiny ones.
+//! Kernels for real products with a vector, and for tiny or narrow ones.
 //!
 //! faer reads a matrix one row at a time, which leaves most of the memory's bandwidth unused, and
 //! takes longer to plan a tiny product than a plain loop takes to finish it.
@@ -18,9 +18,9 @@ const STREAMS: usize = 4;
 /// Shorter rows than this fill too few vectors.
 const SHORTEST: usize = 16;
 
-/// Whether an `[m, k, n]` product is tiny or has a vector.
+/// Whether an `[m, k, n]` product is tiny, has a vector, or has a right factor of up to 4 by 4.
 pub(super) fn suits([m, k, n]: [usize; 3]) -> bool {
-    m == 1 || n == 1 || (m * n).saturating_mul(k) <= TINY
+    m == 1 || n == 1 || (k > 1 && k.max(n) <= 4) || (m * n).saturating_mul(k) <= TINY
 }
 
 /// As [`Multiply::multiply_add`], which it calls for any other product.
@@ -35,6 +35,10 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
     b: Matrix<T>,
     beta: T,
 ) {
+    if let Some(kernel) = narrow_kernel(b.shape) {
+        // SAFETY: passed on to the caller; the kernel is for this shape.
+        return unsafe { kernel(out, alpha, a, b, beta) };
+    }
     // A row times a matrix is the transpose of a matrix times a column.
     let (y, matrix, x) = if out.shape[1] == 1 { (out, a, b) } else { (out.t(), b.t(), a.t()) };
     let ([m, k], n) = (matrix.shape, y.shape[1]);
@@ -56,6 +60,42 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
             vectorize!(Level::current(), simd => down_columns(simd, y, alpha, matrix, x));
         } else {
             T::multiply_add(out, alpha, a, b, beta);
+        }
+    }
+}
+
+/// The kernel for a right factor of this shape, if that is from 2 by 2 to 4 by 4.
+fn narrow_kernel<T: SimdFloatElement + Multiply>([k, n]: [usize; 2]) -> Option<super::Kernel<T>> {
+    let kernels: [[super::Kernel<T>; 3]; 3] = [
+        [narrow::<T, 2, 2>, narrow::<T, 2, 3>, narrow::<T, 2, 4>],
+        [narrow::<T, 3, 2>, narrow::<T, 3, 3>, narrow::<T, 3, 4>],
+        [narrow::<T, 4, 2>, narrow::<T, 4, 3>, narrow::<T, 4, 4>],
+    ];
+    kernels.get(k.checked_sub(2)?)?.get(n.checked_sub(2)?).copied()
+}
+
+/// As [`multiply_add`], for a `K` by `N` right factor, which stays in registers.
+unsafe fn narrow<T: SimdFloatElement + Multiply, const K: usize, const N: usize>(
+    out: Matrix<T>,
+    alpha: T,
+    a: Matrix<T>,
+    b: Matrix<T>,
+    beta: T,
+) {
+    // SAFETY: passed on to the caller. Every index is within its matrix.
+    unsafe {
+        let b: [[T; N]; K] = std::array::from_fn(|p| std::array::from_fn(|j| *b.at(p, j)));
+        for i in 0..out.shape[0] {
+            let mut sums = [T::ZERO; N];
+            for (p, row) in b.iter().enumerate() {
+                let x = *a.at(i, p);
+                sums.iter_mut().zip(row).for_each(|(sum, &y)| *sum = *sum + x * y);
+            }
+            if out.strides[1] == 1 && beta == T::ZERO {
+                *out.at(i, 0).cast() = sums.map(|sum| alpha * sum);
+            } else {
+                (0..N).for_each(|j| blend(out.at(i, j), alpha * sums[j], beta));
+            }
         }
     }
 }

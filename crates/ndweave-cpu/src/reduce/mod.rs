@@ -35,7 +35,7 @@ pub fn reduce(
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let dtype = program.dtype();
     assert!(reduction.operand(dtype) == dtype && axes.volume(program.shape()) > 0);
-    let (sweep, layout) = Sweep::new(program, inputs, axes);
+    let (sweep, layout) = Sweep::new(program, inputs, reduction, axes);
     let mut out = Buffer::new(reduction.result(dtype), layout.size())?;
     if out.size() > 0 {
         select(reduction, dtype)(&sweep, reduction, &mut out);

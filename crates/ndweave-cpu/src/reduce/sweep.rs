@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, axis_order};
+use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction, axis_order};
 
 use super::folds::{Acc, Fold};
 use super::planes::{Planes, Row};
@@ -29,6 +29,16 @@ const STRIP: usize = 4096;
 
 /// Enough tiles of short lanes to spread the cost of a unit.
 const TILES_PER_UNIT: usize = 8;
+
+/// Where no more of a lane's items than this lie side by side, vectors are better filled across lanes.
+fn narrow(reduction: Reduction) -> usize {
+    match reduction {
+        // One at a time, these items cost less to fold than to gather, unless they are close enough
+        // to be shuffled.
+        Reduction::Sum | Reduction::Prod | Reduction::Mean | Reduction::Max | Reduction::Min => 4,
+        _ => WAYS - 1,
+    }
+}
 
 /// What one unit of work folds.
 #[derive(Clone, Copy)]
@@ -56,6 +66,7 @@ impl<'a> Sweep<'a> {
     pub fn new(
         program: &'a Program,
         inputs: &'a [&'a Buffer],
+        reduction: Reduction,
         axes: AxisSet,
     ) -> (Sweep<'a>, Layout) {
         let shape = program.shape();
@@ -69,7 +80,12 @@ impl<'a> Sweep<'a> {
         let mut outside = kept.len() - inside.filter(|&&axis| !axes.contains(axis)).count();
         // Tiny groups would each cost more than their arithmetic: gather across them instead.
         let columns = volume(&kept[outside..]);
-        if columns > 1 && lane * columns < TILE / 4 {
+        let is_tiny = lane * columns < TILE / 4;
+        let innermost =
+            in_memory.iter().rev().take_while(|&&axis| axes.contains(axis) || shape[axis] == 1);
+        let side_by_side: usize = innermost.map(|&axis| shape[axis]).product();
+        let is_awkward = side_by_side <= narrow(reduction) && lane > 1 && volume(&kept) >= TILE;
+        if is_tiny && (columns > 1 || is_awkward) {
             outside = 0;
         }
         let reduced = (0..shape.len()).filter(|&axis| axes.contains(axis));

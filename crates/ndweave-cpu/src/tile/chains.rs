@@ -1,9 +1,9 @@
 //! Finding the arithmetic in a program that can run as one chain.
 
-use ndweave_core::{Instr, Op, Program, Value};
+use ndweave_core::{DType, Instr, Op, Program, Value};
 use smallvec::SmallVec;
 
-use crate::kernels::{Code, Link, MAX_LINKS, Source};
+use crate::kernels::{Code, Link, Source};
 
 /// What lowering knows of a value.
 #[derive(Clone, Copy, Default)]
@@ -12,15 +12,28 @@ pub(super) struct Facts {
     pub readers: usize,
     /// Whether it is the same throughout each tile.
     pub uniform: bool,
+    /// Whether a chain is known to read it.
+    pub feeds_chain: bool,
 }
 
-/// The links that lead from a head to a value. An operand that a link ignores is `None`.
+/// An operand of a link.
+#[derive(Clone, Copy)]
+pub(super) enum Operand {
+    Each(Value),
+    One(Value),
+    Ignored,
+}
+
+/// The links that lead from a head to a value.
 pub(super) struct Found {
     pub head: Value,
-    pub links: SmallVec<[Link<Option<Value>>; 4]>,
+    pub links: SmallVec<[Link<Operand>; 4]>,
+    pub operations: usize,
     /// The time per element, in additions.
     pub cost: usize,
 }
+
+type Operation<'a> = (Op, &'a [Value]);
 
 pub(super) struct Finder<'a> {
     pub program: &'a Program,
@@ -28,26 +41,28 @@ pub(super) struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// The longest chain that ends in `last`, if it holds more than one operation.
+    /// The longest chain that ends in `last`, if it holds any operation.
     pub fn ending_in(&self, last: Value) -> Option<Found> {
-        let mut found = Found { head: last, links: SmallVec::new(), cost: 0 };
-        let mut operations = 0;
-        while found.links.len() < MAX_LINKS
-            && (found.head == last || self.is_inner(found.head))
-            && let Some((op, link, before)) = self.link(found.head)
-        {
-            let scaled = usize::from(link.each.is_some() && link.one.is_some());
-            operations += 1 + scaled;
-            found.cost += op.cost() as usize + scaled;
-            match (link.code, found.links.first_mut()) {
-                (Code::LessEach | Code::EachLess, Some(next @ Link { code: Code::Square, .. })) => {
-                    *next = Link { code: Code::SquaredGap, ..link }
-                }
+        let mut found = Found { head: last, links: SmallVec::new(), operations: 0, cost: 0 };
+        while found.head == last || self.is_inner(found.head) {
+            let (operation, choice) = match self.comparison(found.head) {
+                Some((comparison, choice)) => (Some(comparison), Some(choice)),
+                None => (self.operation(found.head), None),
+            };
+            let Some((op, operands)) = operation else { break };
+            let Some((link, before)) = self.link(op, operands) else { break };
+            let scaled = matches!(link.operands, [Operand::Each(_), Operand::One(_)]);
+            let more = usize::from(scaled) + usize::from(choice.is_some());
+            found.operations += 1 + more;
+            found.cost += op.cost() as usize + more;
+            found.links.insert_many(0, choice);
+            match found.links.first().and_then(|&next| fuse(link, next)) {
+                Some(both) => found.links[0] = both,
                 _ => found.links.insert(0, link),
             }
             found.head = before;
         }
-        (operations > 1).then_some(found)
+        (found.operations > 0).then_some(found)
     }
 
     /// Whether `value` may stay in vector registers, as it varies and has only one reader.
@@ -56,40 +71,72 @@ impl Finder<'_> {
     }
 
     /// The operation that gives `value`, if its operands have the same dtype.
-    fn operation(&self, value: Value) -> Option<(Op, &[Value])> {
+    fn operation(&self, value: Value) -> Option<Operation<'_>> {
         let (Instr::Apply(op, operands), dtype) = &self.program.instrs()[value] else {
             return None;
         };
         (self.program.dtype_of(operands[0]) == *dtype).then_some((*op, operands))
     }
 
-    /// The link that gives `value`, and the running value before it.
-    fn link(&self, value: Value) -> Option<(Op, Link<Option<Value>>, Value)> {
-        let unary = |op, a| {
-            Some((op, Link { code: Code::new(op, false, Source::One)?, each: None, one: None }, a))
+    /// If `value` is a comparison in its own dtype, cast or used to choose: that comparison, and the
+    /// link that uses it.
+    fn comparison(&self, value: Value) -> Option<(Operation<'_>, Link<Operand>)> {
+        let (instr, dtype) = &self.program.instrs()[value];
+        let (condition, choice) = match (instr, instr.operands()) {
+            (Instr::Cast(_), &[condition]) => {
+                (condition, Link { code: Code::Count, operands: [Operand::Ignored; 2] })
+            }
+            (Instr::Apply(Op::Select, _), &[condition, a, b]) => {
+                let operands = [a, b].map(|value| self.operand(value));
+                let code = match [a, b].map(|value| self.facts[value].uniform) {
+                    [false, false] => Code::EachOrEach,
+                    [false, true] => Code::EachOrOne,
+                    [true, false] => Code::OneOrEach,
+                    [true, true] => Code::OneOrOne,
+                };
+                (condition, Link { code, operands })
+            }
+            _ => return None,
         };
-        let (op, a, b) = match self.operation(value)? {
-            (op, &[a]) => return unary(op, a),
+        let (Instr::Apply(op, operands), DType::Bool) = &self.program.instrs()[condition] else {
+            return None;
+        };
+        (self.program.dtype_of(operands[0]) == *dtype && self.is_inner(condition))
+            .then_some(((*op, operands), choice))
+    }
+
+    fn operand(&self, value: Value) -> Operand {
+        if self.facts[value].uniform { Operand::One(value) } else { Operand::Each(value) }
+    }
+
+    /// The link that does `op`, and the running value before it.
+    fn link(&self, op: Op, operands: &[Value]) -> Option<(Link<Operand>, Value)> {
+        use Operand::{Each, Ignored, One};
+        let unary = |op, a| {
+            Some((Link { code: Code::new(op, false, Source::One)?, operands: [Ignored; 2] }, a))
+        };
+        let (a, b) = match (op, operands) {
+            (_, &[a]) => return unary(op, a),
             (Op::Multiply, &[a, b]) if a == b => return unary(Op::Square, a),
-            (op, &[a, b]) if a != b => (op, a, b),
+            (_, &[a, b]) if a != b => (a, b),
             _ => return None,
         };
         let swapped = self.appeal(b) > self.appeal(a);
         let (before, other) = if swapped { (b, a) } else { (a, b) };
-        let (source, each, one) = match self.scaled(other) {
-            Some([each, one]) => (Source::Scaled, Some(each), Some(one)),
-            None if self.facts[other].uniform => (Source::One, None, Some(other)),
-            None => (Source::Each, Some(other), None),
+        let (source, operands) = match self.scaled(other) {
+            Some([each, one]) => (Source::Scaled, [Each(each), One(one)]),
+            None if self.facts[other].uniform => (Source::One, [One(other), Ignored]),
+            None => (Source::Each, [Each(other), Ignored]),
         };
-        Some((op, Link { code: Code::new(op, swapped, source)?, each, one }, before))
+        Some((Link { code: Code::new(op, swapped, source)?, operands }, before))
     }
 
     /// How much is gained by going on through `value` rather than taking it as an operand.
     fn appeal(&self, value: Value) -> u8 {
         let links = |value| {
             self.is_inner(value)
-                && self
-                    .operation(value)
+                && (self.comparison(value).map(|(comparison, _)| comparison))
+                    .or(self.operation(value))
                     .is_some_and(|(op, _)| Code::new(op, false, Source::One).is_some())
         };
         match self.scaled(value) {
@@ -109,4 +156,13 @@ impl Finder<'_> {
             _ => None,
         }
     }
+}
+
+/// The one link that does the work of these two.
+fn fuse(first: Link<Operand>, second: Link<Operand>) -> Option<Link<Operand>> {
+    let code = match (first.code, second.code) {
+        (Code::LessEach | Code::EachLess, Code::Square) => Code::SquaredGap,
+        (first, second) => first.then(second)?,
+    };
+    Some(Link { code, operands: [first.operands[0], second.operands[0]] })
 }

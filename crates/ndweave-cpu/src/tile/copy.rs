@@ -45,39 +45,80 @@ pub(super) unsafe fn grid(width: usize, to: Grid, from: Grid, shape: [usize; 2])
 }
 
 unsafe fn grid_of<const W: usize>(to: Grid, from: Grid, [rows, columns]: [usize; 2]) {
-    // Loop over the long side.
-    let narrow = columns < 8 && rows > columns;
-    let (to, from, rows, columns) = if narrow {
-        (to.transposed(), from.transposed(), columns, rows)
-    } else {
-        (to, from, rows, columns)
-    };
     let width = W as isize;
-    // SAFETY: every address is that of a row and column within the rectangle.
+    // SAFETY: passed on to the caller. Each guard checks the strides that its loop assumes.
     unsafe {
-        if to.column != width || from.column.abs() > width {
-            for row in 0..rows {
-                (0..columns)
-                    .for_each(|column| *to.at::<[u8; W]>(row, column) = *from.at(row, column));
+        if to.column == width && to.row == columns as isize * width && rows > columns {
+            match (columns, from.column / width, from.row / width) {
+                (2, 0, 1) => return repeating::<W, 2>(to, from, rows),
+                (3, 0, 1) => return repeating::<W, 3>(to, from, rows),
+                (4, 0, 1) => return repeating::<W, 4>(to, from, rows),
+                (2, 1, _) => return narrow::<W, 2>(to, from, rows),
+                (3, 1, _) => return narrow::<W, 3>(to, from, rows),
+                (4, 1, _) => return narrow::<W, 4>(to, from, rows),
+                _ => {}
             }
-            return;
         }
-        vectorize!(
-            Level::current(),
-            for row in 0..rows {
-                let to = slice::from_raw_parts_mut(to.at::<[u8; W]>(row, 0), columns);
-                match from.column {
-                    0 => to.fill(*from.at(row, 0)),
-                    1.. => to.copy_from_slice(slice::from_raw_parts(from.at(row, 0), columns)),
-                    _ => {
-                        let from =
-                            slice::from_raw_parts(from.at::<[u8; W]>(row, columns - 1), columns);
-                        to.iter_mut().zip(from.iter().rev()).for_each(|(to, from)| *to = *from);
-                    }
+        // Loop over the long side.
+        let (to, from, rows, columns) = if columns < 8 && rows > columns {
+            (to.transposed(), from.transposed(), columns, rows)
+        } else {
+            (to, from, rows, columns)
+        };
+        match (to.column == width, from.column / width) {
+            (true, -1) => stepping::<W, -1>(to, from, [rows, columns]),
+            (true, 0) => stepping::<W, 0>(to, from, [rows, columns]),
+            (true, 1) => stepping::<W, 1>(to, from, [rows, columns]),
+            (true, 2) => stepping::<W, 2>(to, from, [rows, columns]),
+            (true, 3) => stepping::<W, 3>(to, from, [rows, columns]),
+            (true, 4) => stepping::<W, 4>(to, from, [rows, columns]),
+            _ => {
+                for row in 0..rows {
+                    (0..columns).for_each(|j| *to.at::<[u8; W]>(row, j) = *from.at(row, j));
                 }
             }
-        );
+        }
     }
+}
+
+// With strides that it knows, the compiler turns each of these loops into vector shuffles.
+
+/// As [`grid`], to dense rows from rows whose elements are `STEP` apart.
+unsafe fn stepping<const W: usize, const STEP: isize>(to: Grid, from: Grid, shape: [usize; 2]) {
+    vectorize!(
+        Level::current(),
+        for row in 0..shape[0] {
+            // SAFETY: these are the addresses of the row's elements.
+            unsafe {
+                let to = slice::from_raw_parts_mut(to.at::<[u8; W]>(row, 0), shape[1]);
+                let from = from.at::<[u8; W]>(row, 0);
+                for (j, to) in to.iter_mut().enumerate() {
+                    *to = *from.offset(j as isize * STEP);
+                }
+            }
+        }
+    );
+}
+
+/// As [`grid`], to a dense rectangle `N` wide from one dense column.
+unsafe fn repeating<const W: usize, const N: usize>(to: Grid, from: Grid, rows: usize) {
+    // SAFETY: the caller has that rectangle and that column.
+    let (to, from) = unsafe {
+        let to = slice::from_raw_parts_mut(to.at::<[[u8; W]; N]>(0, 0), rows);
+        (to, slice::from_raw_parts(from.at::<[u8; W]>(0, 0), rows))
+    };
+    vectorize!(
+        Level::current(),
+        for (to, &from) in to.iter_mut().zip(from) {
+            to.iter_mut().for_each(|to| *to = from);
+        }
+    );
+}
+
+/// As [`grid`], between dense rows of `N` elements.
+unsafe fn narrow<const W: usize, const N: usize>(to: Grid, from: Grid, rows: usize) {
+    // SAFETY: these are the addresses of whole rows.
+    (0..rows).for_each(|row| unsafe { *to.at::<[[u8; W]; N]>(row, 0) = *from.at(row, 0) });
 }
 
 /// The kernel that repeats its one operand element.

@@ -3,7 +3,7 @@
 use ndweave_core::{DType, Instr, Program, Value, dtype};
 use smallvec::{SmallVec, smallvec};
 
-use super::chains::{Facts, Finder};
+use super::chains::{Facts, Finder, Operand};
 use super::load::Load;
 use super::plan::{Call, Plan, Slot, Step};
 use super::{Walk, copy};
@@ -60,6 +60,7 @@ impl<'a> Plan<'a> {
             lowering.plan.results.push(slot);
         }
         lowering.plan.share_registers();
+        lowering.plan.join_chains();
         lowering.plan.choose_streams();
         lowering.plan
     }
@@ -105,6 +106,12 @@ impl<'a> Lowering<'a, '_> {
             let narrow = self.slot(value, Form { widened: false, ..form });
             return self.cast(narrow, dtype, DType::F32, scalar);
         }
+        if !scalar
+            && !self.facts[value].uniform
+            && let Some(slot) = self.chain(value, dtype)
+        {
+            return slot;
+        }
         match instr {
             Instr::Load(input) => self.load(self.walks[*input].clone(), scalar),
             Instr::Const(number) => self.load(Walk::repeating(number, self.plan.size), scalar),
@@ -117,9 +124,6 @@ impl<'a> Lowering<'a, '_> {
                 self.cast(slot, self.program.dtype_of(*source), dtype, scalar)
             }
             Instr::Apply(op, operands) => {
-                if !scalar && let Some(slot) = self.chain(value, dtype) {
-                    return slot;
-                }
                 self.plan.cost += op.cost() as usize;
                 let (level, working) = (self.level, dtype::working(dtype));
                 if working != dtype
@@ -145,20 +149,33 @@ impl<'a> Lowering<'a, '_> {
 
     /// Computes `value` in one loop with the arithmetic that leads to it, if there is any.
     fn chain(&mut self, value: Value, dtype: DType) -> Option<Slot> {
-        let kernel = kernels::chain(self.level, dtype)?;
+        // A chain handles less than a block slowly.
+        let fills_block = self.plan.period.saturating_mul(dtype.size()) >= kernels::BLOCK_BYTES;
+        let run = kernels::chain(self.level, dtype).filter(|_| fills_block)?;
         let found = Finder { program: self.program, facts: &self.facts }.ending_in(value)?;
-        self.plan.cost += found.cost;
-        let head = self.slot(found.head, Form { scalar: false, widened: false });
-        let mut slot = |value: Option<Value>, scalar| {
-            value.map_or(head, |value| self.slot(value, Form { scalar, widened: false }))
+        let is_needed = found.operations > 1 || self.facts[value].feeds_chain;
+        let slot = |lowering: &mut Self, value: Value, scalar| {
+            lowering.facts[value].feeds_chain |= is_needed;
+            lowering.slot(value, Form { scalar, widened: false })
         };
+        let head = slot(self, found.head, false);
+        // With no chain to join, one operation is quicker in its own loop.
+        if !is_needed
+            && !matches!(self.plan.steps.last(), Some(Step { call: Call::Chain { .. }, .. }))
+        {
+            return None;
+        }
+        self.plan.cost += found.cost;
         let link = |link: &Link<_>| Link {
             code: link.code,
-            each: slot(link.each, false),
-            one: slot(link.one, true),
+            operands: link.operands.map(|operand| match operand {
+                Operand::Each(value) => slot(self, value, false),
+                Operand::One(value) => slot(self, value, true),
+                Operand::Ignored => head,
+            }),
         };
         let links = found.links.iter().map(link).collect();
-        Some(self.push(Call::Chain(kernel, head, links), dtype))
+        Some(self.push(Call::Chain { run, dtype, head, links }, dtype))
     }
 
     /// Adds a step with the kernel from `find` that takes the most uniform operands as scalars.

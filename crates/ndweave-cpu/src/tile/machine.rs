@@ -24,7 +24,7 @@ pub(crate) struct Machine<'a> {
     /// The loads that change from tile to tile.
     loads: Vec<(Slot, &'a Load<'a>, Cursor)>,
     /// The chain being run, with addresses for slots.
-    links: Vec<Link<*const u8>>,
+    links: Vec<Link<*mut u8>>,
 }
 
 impl<'a> Machine<'a> {
@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
         for step in &plan.steps {
             result = out.filter(|_| step.out == plan.results[0]).unwrap_or(slots[step.out]);
             // SAFETY: lowering chose the kernel for these slots' dtypes and forms, and gave the
-            // step a register that none of them uses.
+            // step a register that none of them uses, but for what a chain has finished reading.
             unsafe {
                 match step.call {
                     Call::Tile(kernel, [a, b, c]) => {
@@ -153,14 +153,12 @@ impl<'a> Machine<'a> {
                     Call::Scalar(kernel, [a, b, c]) => {
                         kernel(1, result, slots[a], slots[b], slots[c])
                     }
-                    Call::Chain(chain, head, ref links) => {
+                    Call::Chain { run, head, ref links, .. } => {
                         self.links.clear();
-                        self.links.extend(links.iter().map(|&Link { code, each, one }| Link {
-                            code,
-                            each: slots[each].cast_const(),
-                            one: slots[one].cast_const(),
+                        self.links.extend(links.iter().map(|&Link { code, operands: [a, b] }| {
+                            Link { code, operands: [slots[a], slots[b]] }
                         }));
-                        chain(len, result, slots[head], &self.links);
+                        run(len, result, slots[head], &self.links);
                     }
                 }
             }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::load::Load;
 use super::{TILE, Walk};
-use crate::kernels::{Chain, Kernel, Link};
+use crate::kernels::{Chain, Code, Kernel, Link};
 
 /// The number of a pointer that a machine keeps: to a load's tile, or to a step's result.
 pub(super) type Slot = usize;
@@ -23,8 +23,8 @@ pub(super) enum Call {
     Long(Kernel, Slot),
     /// One operation on scalars, which gives a scalar.
     Scalar(Kernel, [Slot; 3]),
-    /// Several operations on a tile, from a head.
-    Chain(Chain, Slot, Vec<Link<Slot>>),
+    /// Several operations on a tile.
+    Chain { run: Chain, dtype: DType, head: Slot, links: Vec<Link<Slot>> },
 }
 
 impl Call {
@@ -32,9 +32,9 @@ impl Call {
         let (slots, links) = match self {
             Call::Tile(_, slots) | Call::Scalar(_, slots) => (&slots[..], &[][..]),
             Call::Long(_, slot) => (std::slice::from_ref(slot), &[][..]),
-            Call::Chain(_, head, links) => (std::slice::from_ref(head), &links[..]),
+            Call::Chain { head, links, .. } => (std::slice::from_ref(head), &links[..]),
         };
-        slots.iter().copied().chain(links.iter().flat_map(|link| [link.each, link.one]))
+        slots.iter().copied().chain(links.iter().flat_map(|link| link.operands))
     }
 }
 
@@ -66,12 +66,17 @@ impl Plan<'_> {
 
     /// Whether the last step may write over one of its operands.
     pub(super) fn may_overwrite(&self) -> bool {
-        matches!(self.steps.last(), Some(Step { call: Call::Chain(..), .. }))
+        matches!(self.steps.last(), Some(Step { call: Call::Chain { .. }, .. }))
+    }
+
+    /// The number of calls per tile.
+    pub fn calls(&self) -> usize {
+        self.steps.len()
     }
 
     /// Whether a tile passes from one loop to another.
     pub(super) fn has_stages(&self) -> bool {
-        self.steps.len() > 1
+        self.steps.iter().filter(|step| !matches!(step.call, Call::Scalar(..))).count() > 1
     }
 
     /// Whether the plan [has stages](Plan::has_stages), but waits for memory more than it computes.
@@ -111,7 +116,10 @@ impl Plan<'_> {
         for (register, &(slot, _)) in self.loads.iter().enumerate() {
             (self.registers[slot], last_use[slot]) = (register, usize::MAX);
         }
-        self.results.iter().for_each(|&slot| last_use[slot] = usize::MAX);
+        // Joined chains take turns, so a later one must not write over an earlier one's scalar.
+        let scalars = self.steps.iter().filter(|step| matches!(step.call, Call::Scalar(..)));
+        let lasting = scalars.map(|step| &step.out).chain(&self.results);
+        lasting.for_each(|&slot| last_use[slot] = usize::MAX);
         let (mut free, mut fresh) = (SmallVec::<[usize; 8]>::new(), self.loads.len()..);
         for (time, step) in self.steps.iter().enumerate() {
             self.registers[step.out] =
@@ -123,5 +131,27 @@ impl Plan<'_> {
                 }
             }
         }
+    }
+
+    /// Makes each run of chains on one dtype into one chain. Registers must be shared first, since a
+    /// joined chain does not show what it writes on the way.
+    pub(super) fn join_chains(&mut self) {
+        /// With more steps there is little memory traffic to hide, and they run a tenth faster apart.
+        const MOST: usize = 8;
+        if self.steps.len() > MOST {
+            return;
+        }
+        self.steps.dedup_by(|later, earlier| match (&mut earlier.call, &later.call) {
+            (
+                Call::Chain { dtype, links, .. },
+                Call::Chain { dtype: same, head, links: more, .. },
+            ) if dtype == same => {
+                links.push(Link { code: Code::Next, operands: [*head, earlier.out] });
+                links.extend(more);
+                earlier.out = later.out;
+                true
+            }
+            _ => false,
+        });
     }
 }

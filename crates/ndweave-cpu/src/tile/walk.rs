@@ -39,21 +39,34 @@ pub(super) struct Place {
     pub index: [usize; 3],
 }
 
-/// The rest of a row, whose addresses need no division to find.
+/// A row and those below it, whose addresses need no division to find.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
     start: usize,
     end: usize,
     ptr: *mut u8,
     stride: isize,
+    /// The rows that follow, and the step to each.
+    below: Axis,
 }
 
 impl Stretch {
-    pub const NONE: Stretch = Stretch { start: 0, end: 0, ptr: std::ptr::null_mut(), stride: 0 };
+    pub const NONE: Stretch = Stretch {
+        start: 0,
+        end: 0,
+        ptr: std::ptr::null_mut(),
+        stride: 0,
+        below: Axis { len: 0, stride: 0 },
+    };
 
-    /// The address of the first of `elements`, if they are all in the stretch.
+    /// The address of the first of `elements`, if they are all in this row or start the next.
     #[inline]
-    pub fn find(&self, elements: &Range<usize>) -> Option<*mut u8> {
+    pub fn find(&mut self, elements: &Range<usize>) -> Option<*mut u8> {
+        if elements.start == self.end && self.below.len > 0 {
+            (self.start, self.end) = (self.end, 2 * self.end - self.start);
+            self.ptr = self.ptr.wrapping_offset(self.below.stride);
+            self.below.len -= 1;
+        }
         (self.start <= elements.start && elements.end <= self.end)
             .then(|| self.ptr.wrapping_offset((elements.start - self.start) as isize * self.stride))
     }
@@ -153,10 +166,18 @@ impl<'a> Walk<'a> {
         place
     }
 
-    /// The stretch from `element`, which is at `place`.
+    /// The stretch from the row of `element`, which is at `place`.
     pub(super) fn stretch(&self, element: usize, place: Place) -> Stretch {
-        let end = element + self.row() - place.index[0];
-        Stretch { start: element, end, ptr: place.ptr, stride: self.axes[0].stride }
+        let ([column, row, _], Axis { len, stride }) = (place.index, self.axes[0]);
+        let (start, ptr) = (element - column, place.ptr.wrapping_offset(column as isize * -stride));
+        let below = Axis { len: self.axes[1].len - row - 1, ..self.axes[1] };
+        Stretch { start, end: start + len, ptr, stride, below }
+    }
+
+    /// Whether a tile of several rows must be copied anew, though one row could be used in place.
+    pub fn has_rows_apart(&self) -> bool {
+        let [inner, middle] = [self.axes[0], self.axes[1]];
+        (self.has_dense_rows() || inner.stride == 0) && middle.len > 1 && middle.stride != 0
     }
 
     /// Whether this walk visits, a little later, the memory that `leader` does.

@@ -127,11 +127,10 @@ impl NdArray {
         if self.size() == 0 {
             return zeros([], (DType::Bool, self.context()));
         }
-        let (k, spec) =
-            (k.clamp(-(rows as i128), columns as i128) as i64, (DType::I64, self.context()));
-        arange(k, k + rows as i64, 1, spec)?
-            .expand_dims(1)?
-            .greater_equal(arange(0, columns, 1, spec)?)
+        // Each row is a window on one list, which has an entry for each diagonal.
+        let k = k.clamp(-(rows as i128), columns as i128) as i64;
+        let diagonals = arange(1 - rows as i64, columns as i64, 1, (DType::I64, self.context()))?;
+        diagonals.less_equal(k)?.windows(columns, 1, 0)?.flip(0)
     }
 
     fn matrix_dims(&self) -> Result<[usize; 2]> {

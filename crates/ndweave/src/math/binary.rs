@@ -208,32 +208,56 @@ pub fn pow(base: impl Operand, exponent: impl Operand) -> Result<NdArray> {
 }
 
 pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
-    // A few products are far quicker than the general power, and within 2 ULP of it.
-    if let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
-    {
-        let dtype = common_dtype(args);
-        let base = || NdArray(base.clone()).cast(dtype);
-        match (f64::from_number(exponent), Kind::of(dtype)) {
-            (2.0, _) => return Ok(base().square()),
-            (_, Kind::Complex) => {}
-            (3.0, _) => return base().square().try_mul(base()),
-            (4.0, _) => return Ok(base().square().square()),
-            (-1.0, Kind::Float) => return Ok(base().reciprocal()),
-            (-2.0, Kind::Float) => return Ok(base().reciprocal().square()),
-            // Unlike the root, the power takes -0 and -∞ to be positive.
-            (0.5, Kind::Float) => {
-                let base = base();
-                return select(base.equal(f64::NEG_INFINITY)?, f64::INFINITY, base.sqrt().abs());
-            }
-            // Integers don't round, so any number of products will do.
-            (n @ 5.0..=64.0, kind) if kind.is_integer() => {
-                let half = pow(base().square(), n as u8 / 2)?;
-                return if n % 2.0 == 0.0 { Ok(half) } else { half.try_mul(base()) };
-            }
-            _ => {}
-        }
+    let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
+    else {
+        return apply(Op::Pow, args);
+    };
+    let (dtype, n) = (common_dtype(args), f64::from_number(exponent));
+    let base = || NdArray(base.clone()).cast(dtype);
+    if let Some(wide) = dtype_for_products(dtype, n) {
+        let factor = if n < 0.0 { base().cast(wide).reciprocal() } else { base().cast(wide) };
+        let power = product(factor, n.abs() as u8)?.cast(dtype);
+        // The general complex power gives zero no sign.
+        return if wide == DType::C128 && n > 2.0 {
+            select(base().cast(DType::Bool), power, 0)
+        } else {
+            Ok(power)
+        };
+    }
+    if n == 0.5 && Kind::of(dtype) == Kind::Float {
+        // Unlike the root, the power takes -0 and -∞ to be positive.
+        let base = base();
+        return select(base.equal(f64::NEG_INFINITY)?, f64::INFINITY, base.sqrt().abs());
     }
     apply(Op::Pow, args)
+}
+
+/// The dtype in which a few products give power `n` within 4 ULP, far sooner than the general power.
+fn dtype_for_products(dtype: DType, n: f64) -> Option<DType> {
+    let kind = Kind::of(dtype);
+    match (n as i8, dtype) {
+        (whole, _) if f64::from(whole) != n => None,
+        (2, _) => Some(dtype),
+        // Any more products could overflow.
+        (3..=7, DType::C64) => Some(DType::C128),
+        _ if kind == Kind::Complex => None,
+        // Integers don't round.
+        (3..=64, _) if kind.is_integer() => Some(dtype),
+        (3 | 4, _) | (5, DType::F64) => Some(dtype),
+        (-2 | -1, _) if kind == Kind::Float => Some(dtype),
+        (-64..=-3 | 5..=64, DType::F32) => Some(DType::F64),
+        (-64..=-3 | 5..=64, DType::F16 | DType::BF16) => Some(DType::F32),
+        _ => None,
+    }
+}
+
+/// The product of `count` copies of `base`, by squaring.
+fn product(base: NdArray, count: u8) -> Result<NdArray> {
+    match count {
+        1 => Ok(base),
+        _ if count.is_multiple_of(2) => product(base.square(), count / 2),
+        _ => product(base.square(), count / 2)?.try_mul(base),
+    }
 }
 
 /// `then` where `condition` is true or non-zero, and `otherwise` elsewhere.

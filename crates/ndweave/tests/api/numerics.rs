@@ -97,3 +97,30 @@ fn extreme_values_give_numpys_answers() -> Result<()> {
     assert_eq!(ndweave::linalg::eigh(array![[f64::MAX]])?.values, array![f64::MAX]);
     Ok(())
 }
+
+#[test]
+fn a_whole_number_as_exponent_agrees_with_the_general_power() -> Result<()> {
+    use nd::DType::{C64, F64};
+    let edges = array![0.0, -0.0, f64::INFINITY, f64::NEG_INFINITY, 1e-30, -1e30, 6e4];
+    let bases = nd::concat([nd::linspace(-3.0, 3.0, 2001, F64)?, edges], 0)?;
+    for (dtype, epsilon) in [(F16, 1e-3), (BF16, 8e-3), (F32, 1.2e-7), (F64, 2.3e-16)] {
+        let x = bases.cast(dtype);
+        for n in (-9..=9).chain([-64, 31, 64, 65]) {
+            let (quick, general) = (x.pow(n)?, x.pow(nd::scalar(n).cast(dtype))?);
+            assert_eq!(
+                (quick.dtype(), quick.signbit()),
+                (dtype, general.signbit()),
+                "{dtype}, {n}"
+            );
+            // The general power of a half float is more exact where the result is subnormal.
+            let least = if dtype == F16 { 1.2e-7 } else { 1e-40 };
+            assert!(quick.cast(F64).allclose(&general, 4.0 * epsilon, least)?, "{dtype}, {n}");
+        }
+    }
+    let z = nd::complex(array![-0.0f32, 0.0, 1.5, 1e5], array![0.0f32, -0.0, -0.25, 3.0])?;
+    for n in 3..=7 {
+        let general = z.pow(nd::scalar(n).cast(C64))?;
+        assert_eq!(format!("{:?}", z.pow(n)?), format!("{general:?}"));
+    }
+    Ok(())
+}

@@ -279,61 +279,86 @@ fn fused_equals_unfused_equals_a_naive_loop() {
     });
 }
 
+/// A step of a chain: on arrays, and on numbers with each operation rounded by the first argument.
+type ChainStep = (
+    fn(NdArray, NdArray, NdArray) -> Result<NdArray>,
+    fn(&dyn Fn(f64) -> f64, f64, f64, f64) -> f64,
+);
+
+const CHAIN_STEPS: [ChainStep; 22] = [
+    (|x, y, _| Ok(y + x), |_, x, y, _| y + x),
+    (|x, y, _| Ok(x * y), |_, x, y, _| x * y),
+    (|x, y, _| Ok(x - y), |_, x, y, _| x - y),
+    (|x, y, _| Ok(y - x), |_, x, y, _| y - x),
+    (|x, y, _| Ok(x / y), |_, x, y, _| x / y),
+    (|x, y, _| Ok(y / x), |_, x, y, _| y / x),
+    (|x, _, _| Ok(-x), |_, x, _, _| -x),
+    (|x, _, _| Ok(x.abs().sqrt()), |_, x, _, _| x.abs().sqrt()),
+    (|x, _, _| Ok(&x * &x), |_, x, _, _| x * x),
+    (|x, y, _| Ok((x - y).square()), |r, x, y, _| r(x - y) * r(x - y)),
+    (|x, y, z| Ok(x * y + z), |r, x, y, z| r(x * y) + z),
+    (|x, y, z| Ok((&x + y) * (x - z)), |r, x, y, z| r(x + y) * r(x - z)),
+    (|x, y, _| x.maximum(y), |_, x, y, _| if x > y || x.is_nan() { x } else { y }),
+    (|x, y, _| y.maximum(x), |_, x, y, _| if y > x || y.is_nan() { y } else { x }),
+    (|x, y, _| x.minimum(y), |_, x, y, _| if x < y || x.is_nan() { x } else { y }),
+    (|x, y, _| y.minimum(x), |_, x, y, _| if y < x || y.is_nan() { y } else { x }),
+    (|x, y, z| nd::select(x.less(&y)?, y, z), |_, x, y, z| if x < y { y } else { z }),
+    (|x, y, z| nd::select(y.less(&x)?, x, z), |_, x, y, z| if y < x { x } else { z }),
+    (|x, y, z| nd::select(x.less_equal(y)?, z, x), |_, x, y, z| if x <= y { z } else { x }),
+    (|x, y, z| nd::select(x.equal(&y)?, z, x - y), |_, x, y, z| if x == y { z } else { x - y }),
+    (|x, y, z| Ok(x.greater_equal(y)? * z), |_, x, y, z| f64::from(x >= y) * z),
+    (|x, y, _| Ok(y.greater(&x)? + x), |_, x, y, _| f64::from(y > x) + x),
+];
+
 /// Long runs of float arithmetic are chains, which the mixed expressions above seldom reach.
 #[test]
 fn chains_of_arithmetic_round_each_step() {
-    crate::for_each_seed(600, |seed, rng| {
+    crate::for_each_seed(500, |seed, rng| {
         let dtype = pick(rng, &[DType::F32, DType::F64]);
         let round = |x: f64| if dtype == DType::F32 { f64::from(x as f32) } else { x };
-        let len = 1025 + rng.usize(..200);
+        // With gaps after the rows, tiles come in all lengths.
+        let columns = rng.usize(40..300).max(rng.usize(..1200) * usize::from(rng.bool()));
+        let rows = 1025usize.div_ceil(columns) + 1;
+        let len = rows * columns;
         let fresh = |rng: &mut Rng| {
-            let values: Vec<f64> = (0..len).map(|_| round(rng.f64() * 4.0 - 1.0)).collect();
-            (NdArray::from(values.clone()).cast(dtype).copy(), values)
+            let value = |_| match rng.u8(..40) {
+                0 => pick(rng, &[0.0, -0.0, 1.0, f64::NAN]),
+                _ => round(rng.f64() * 4.0 - 1.0),
+            };
+            let values: Vec<f64> = (0..len).map(value).collect();
+            let array = NdArray::from_slice(&values, [rows, columns]).unwrap().cast(dtype);
+            (array.pad([(0, 0), (0, 1)], 0).unwrap().slice_axis(1, ..-1).unwrap(), values)
         };
         let (mut target, start) = fresh(rng);
         let (mut x, mut expected) = (target.clone(), start.clone());
-        for _ in 0..rng.usize(2..16) {
-            let k = round(rng.f64() + 0.5);
-            let (y, values) = match (rng.u8(..4), fresh(rng)) {
-                (0, _) => (nd::scalar(k).cast(dtype), vec![k; len]),
-                (1, (y, values)) => (y * k, values.iter().map(|y| round(y * k)).collect()),
-                (2, _) => (target.clone(), start.clone()),
-                (_, other) => other,
-            };
-            let kind = rng.u8(..10);
-            x = match kind {
-                0 => y + x,
-                1 => x * y,
-                2 => x - y,
-                3 => y - x,
-                4 => x / y,
-                5 => y / x,
-                6 => -x,
-                7 => x.abs().sqrt(),
-                8 => &x * &x,
-                _ => (x - y).square(),
-            };
-            for (x, y) in expected.iter_mut().zip(values) {
-                let (a, gap) = (*x, round(*x - y));
-                let all = [
-                    y + a,
-                    a * y,
-                    a - y,
-                    y - a,
-                    a / y,
-                    y / a,
-                    -a,
-                    a.abs().sqrt(),
-                    a * a,
-                    gap * gap,
-                ];
-                *x = round(all[usize::from(kind)]);
+        for _ in 0..rng.usize(2..12) {
+            let [(y, ys), (z, zs)] = [(); 2].map(|()| {
+                let k = round(rng.f64() + 0.5);
+                match rng.u8(..5) {
+                    0 => (nd::scalar(k).cast(dtype), vec![k; len]),
+                    1 => {
+                        let (y, values) = fresh(rng);
+                        (y * k, values.iter().map(|y| round(y * k)).collect())
+                    }
+                    2 => (target.clone(), start.clone()),
+                    3 => {
+                        let (y, values) = fresh(rng);
+                        let first = |i: usize| round(values[i - i % columns] + k);
+                        (y.slice_axis(1, ..1).unwrap() + k, (0..len).map(first).collect())
+                    }
+                    _ => fresh(rng),
+                }
+            });
+            let (on_arrays, on_numbers) = pick(rng, &CHAIN_STEPS);
+            x = on_arrays(x, y, z).unwrap();
+            for ((x, y), z) in expected.iter_mut().zip(ys).zip(zs) {
+                *x = round(on_numbers(&round, *x, y, z));
             }
         }
-        let apart = x.to_vec::<f64>().unwrap();
+        let apart = (&x * 1.0).to_vec::<f64>().unwrap();
         target.set(.., x).unwrap();
         for found in [apart, target.to_vec().unwrap()] {
-            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "seed {seed}");
+            assert!(format!("{found:?}") == format!("{expected:?}"), "seed {seed}");
         }
     });
 }

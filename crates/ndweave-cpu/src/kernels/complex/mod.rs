@@ -38,12 +38,12 @@ pub(super) fn wide2<T: Native>(f: impl Fn(C128, C128) -> C128, a: T, b: T) -> T 
 /// By real part, then imaginary part; false if any part is NaN.
 #[inline]
 pub(super) fn less<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
-    (a.re < b.re && !a.im.is_nan() && !b.im.is_nan()) || (a.re == b.re && a.im < b.im)
+    (a.re < b.re) & !a.im.is_nan() & !b.im.is_nan() | (a.re == b.re) & (a.im < b.im)
 }
 
 #[inline]
 pub(super) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
-    less(a, b) || a == b
+    less(a, b) | (a.re == b.re) & (a.im == b.im)
 }
 
 /// `a` if it `wins` or is NaN, or else `b`.
@@ -67,20 +67,30 @@ fn safe_scale(z: C128) -> f64 {
     }
 }
 
-/// Smith's method ("Algorithm 116: Complex division", 1962), on scaled operands.
+/// Smith's method ("Algorithm 116: Complex division", 1962), with no branch on the larger part.
+#[inline(always)]
+fn smith(x: C128, y: C128) -> C128 {
+    // Dividing both by `i` exchanges their parts. If it can see the mask, LLVM makes a branch of it.
+    let turned = std::hint::black_box(u64::from(y.re.abs() < y.im.abs()).wrapping_neg());
+    let choose = |a: f64, b: f64| f64::from_bits(a.to_bits() & turned | b.to_bits() & !turned);
+    let [x, y] = [x, y].map(|z| Complex::new(choose(z.im, z.re), choose(-z.re, z.im)));
+    let ratio = y.im / y.re;
+    Complex::new(x.re + x.im * ratio, x.im - x.re * ratio) / (y.re + y.im * ratio)
+}
+
+#[inline]
 pub(super) fn divide(a: C128, b: C128) -> C128 {
+    let is_ordinary = |z: C128| (1e-280..1e280).contains(&(z.re.abs() + z.im.abs()));
+    if is_ordinary(a) & is_ordinary(b) { smith(a, b) } else { divide_scaled(a, b) }
+}
+
+fn divide_scaled(a: C128, b: C128) -> C128 {
     if b == ZERO {
         return a / 0.0;
     }
     let (scale_a, scale_b) = (safe_scale(a), safe_scale(b));
     let (x, y) = (a * scale_a, b * scale_b);
-    let scaled = if y.re.abs() >= y.im.abs() {
-        let ratio = y.im / y.re;
-        Complex::new(x.re + x.im * ratio, x.im - x.re * ratio) / (y.re + y.im * ratio)
-    } else {
-        let ratio = y.re / y.im;
-        Complex::new(x.re * ratio + x.im, x.im * ratio - x.re) / (y.im + y.re * ratio)
-    };
+    let scaled = smith(x, y);
     if scaled.re.is_nan() && scaled.im.is_nan() {
         let unit = |part: f64| f64::from(part.is_infinite()).copysign(part);
         let direction = |z: C128| Complex::new(unit(z.re), unit(z.im));

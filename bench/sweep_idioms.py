@@ -1,0 +1,102 @@
+"""Everyday NumPy idioms for the sweep: a name, a formula, and the shapes of `a`, `b` and `c`."""
+
+K, M = 1 << 10, 1 << 20
+LINE, SQUARE, TALL, IMAGE = (2 * M,), (1500, 1500), (100_000, 20), (1080, 1920, 3)
+BATCH = (32, 64, 28, 28)
+
+IDIOMS: list[tuple[str, str, list[tuple[int, ...]]]] = [
+    ("horner", "(((0.3 * a - 1.2) * a + 0.7) * a - 2.5) * a + 0.1", [LINE]),
+    ("sigmoid", "1 / (1 + xp.exp(-a))", [LINE]),
+    ("softplus", "xp.log1p(xp.exp(-abs(a))) + xp.maximum(a, 0)", [LINE]),
+    ("leaky-relu", "xp.where(a > 0.5, a, 0.01 * a)", [LINE]),
+    ("clip", "xp.clip(2 * a - b, 0.2, 0.8)", [LINE] * 2),
+    ("gaussian", "xp.exp(-((a - 0.5) ** 2) / 0.02) / 0.25", [LINE]),
+    ("wave", "xp.sin(20 * a) * xp.exp(-b) + xp.cos(3 * b)", [LINE] * 2),
+    (
+        "haversine",
+        "xp.asin(xp.sqrt(xp.sin(a / 2) ** 2 + xp.cos(a) * xp.cos(b) * xp.sin(c / 2) ** 2))",
+        [LINE] * 3,
+    ),
+    (
+        "adam",
+        "a - 0.01 * (0.9 * b + 0.1 * c) / (xp.sqrt(0.99 * a + 0.01 * c * c) + 1e-8)",
+        [LINE] * 3,
+    ),
+    ("mse", "((a - b) ** 2).mean()", [LINE] * 2),
+    ("huber", "xp.where((d := abs(a - b)) < 0.3, 0.5 * d * d, 0.3 * d - 0.045).mean()", [LINE] * 2),
+    ("log-loss", "-(b * xp.log(a) + (1 - b) * xp.log(1 - a)).mean()", [LINE] * 2),
+    ("in-circle", "(a * a + b * b < 1).mean()", [LINE] * 2),
+    ("in-range", "((a > 0.2) & (a < 0.6)).sum()", [LINE]),
+    ("any-close", "(abs(a - b) > 1).any()", [LINE] * 2),
+    ("trapezoid", "((a[1:] + a[:-1]) * (b[1:] - b[:-1])).sum() / 2", [LINE] * 2),
+    ("returns", "xp.diff(xp.log(a)).std()", [LINE]),
+    ("moving-mean", "((s := a.cumsum())[50:] - s[:-50]) / 50", [(64 * K,)]),
+    (
+        "pearson",
+        "((x := a - a.mean()) * (y := b - b.mean())).mean() / (x.std() * y.std())",
+        [LINE] * 2,
+    ),
+    ("min-max", "(a - (low := a.min(0))) / (a.max(0) - low)", [TALL]),
+    ("z-score", "(a - a.mean(0)) / a.std(0)", [TALL]),
+    ("unit-rows", "a / xp.linalg.vector_norm(a, axis=1, keepdims=True)", [TALL]),
+    ("cosine", "(a * b).sum(1) / xp.sqrt((a * a).sum(1) * (b * b).sum(1))", [TALL] * 2),
+    ("entropy", "-(a * xp.log(a)).sum(1)", [TALL]),
+    ("logsumexp", "xp.log(xp.exp(a - (m := a.max(1))[:, None]).sum(1)) + m", [SQUARE]),
+    ("rms-norm", "a / xp.sqrt((a * a).mean(-1, keepdims=True) + 1e-6) * b", [(2048, 768), (768,)]),
+    (
+        "batch-norm",
+        "(a - a.mean((0, 2, 3), keepdims=True)) / xp.sqrt(a.var((0, 2, 3), keepdims=True) + 1e-5)",
+        [BATCH],
+    ),
+    ("max-pool", "a.reshape(32, 64, 14, 2, 14, 2).max((3, 5))", [BATCH]),
+    ("shrink", "a.reshape(540, 2, 960, 2, 3).mean((1, 3))", [IMAGE]),
+    ("grey", "0.299 * a[..., 0] + 0.587 * a[..., 1] + 0.114 * a[..., 2]", [IMAGE]),
+    ("colour-matrix", "a @ b", [IMAGE, (3, 3)]),
+    ("blend", "a * c[..., None] + b * (1 - c[..., None])", [IMAGE, IMAGE, IMAGE[:2]]),
+    ("to-bytes", "(a ** 2.2 * 150 + 105).astype(xp.uint8)", [IMAGE]),
+    ("channels-first", "xp.permute_dims((a - b) / c, (2, 0, 1)).reshape(-1)", [IMAGE, (3,), (3,)]),
+    ("edges", "xp.hypot(a[2:, 1:-1] - a[:-2, 1:-1], a[1:-1, 2:] - a[1:-1, :-2])", [SQUARE]),
+    (
+        "periodic",
+        "xp.roll(a, 1, 0) + xp.roll(a, -1, 0) + xp.roll(a, 1, 1) + xp.roll(a, -1, 1) - 4 * a",
+        [SQUARE],
+    ),
+    (
+        "heat-3d",
+        (
+            "(a[2:, 1:-1, 1:-1] + a[:-2, 1:-1, 1:-1] + a[1:-1, 2:, 1:-1] + a[1:-1, :-2, 1:-1]"
+            " + a[1:-1, 1:-1, 2:] + a[1:-1, 1:-1, :-2]) / 6"
+        ),
+        [(128, 128, 128)],
+    ),
+    ("grid", "xp.sin(a[:, None]) * xp.cos(b) + a[:, None] * b", [SQUARE[:1]] * 2),
+    ("nearest", "((a[:, None] - b) ** 2).sum(-1).argmin(1)", [(50_000, 8), (16, 8)]),
+    ("rbf", "xp.exp(-((a[:, None] - b) ** 2).sum(-1))", [(1000, 3)] * 2),
+    ("density", "xp.exp(-50 * (a[:, None] - b) ** 2).mean(1)", [(1000,), (4000,)]),
+    (
+        "gravity",
+        "((d := a - a[:, None]) / ((d * d).sum(-1, keepdims=True) + 0.01) ** 1.5).sum(1)",
+        [(1000, 3)],
+    ),
+    ("min-plus", "(a[:, :, None] + b).min(1)", [(200, 200)] * 2),
+    ("lengths", "xp.sqrt((a * a).sum(1))", [(M, 3)]),
+    ("cross", "xp.linalg.cross(a, b)", [(M // 2, 3)] * 2),
+    ("points", "xp.stack([a * xp.cos(b), a * xp.sin(b)], axis=1)", [(M,)] * 2),
+    ("covariance", "(d := a - a.mean(0)).T @ d / 99_999", [TALL]),
+    ("gradient", "a.T @ (1 / (1 + xp.exp(-(a @ b))) - c)", [TALL, TALL[1:], TALL[:1]]),
+    ("dense", "xp.maximum(a @ b + c, 0)", [(256, 784), (784, 256), (256,)]),
+    (
+        "attention",
+        "(e := xp.exp((s := a @ b.mT / 8) - s.max(-1, keepdims=True))) / e.sum(-1, keepdims=True) @ c",
+        [(8, 256, 64)] * 3,
+    ),
+    ("transforms", "a @ b", [(100_000, 4, 4)] * 2),
+    ("spectrum", "abs(xp.fft.rfft(a)) ** 2", [(512, 2048)]),
+    ("blur", "xp.fft.irfftn(xp.fft.rfftn(a) * b)", [(512, 512), (512, 257)]),
+    ("lookup", "b[(a * 255).astype(xp.int64)]", [LINE, (256,)]),
+    ("embed", "b[(a * 9999).astype(xp.int64)].mean(1)", [(512, 64), (10_000, 64)]),
+    ("bins", "xp.searchsorted(xp.sort(b), a)", [(M,), (100,)]),
+    ("top-five", "xp.sort(a, axis=1)[:, -5:]", [(2000, 1000)]),
+    ("ranks", "xp.argsort(xp.argsort(a, stable=True))", [(256 * K,)]),
+    ("lower-triangle", "xp.tril(a * b)", [SQUARE] * 2),
+]
