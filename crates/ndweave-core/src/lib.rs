@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod axes;
 pub mod dtype;
 pub mod fft;
 pub mod kernel;
@@ -15,8 +16,9 @@ mod program;
 mod reduction;
 mod view;
 
+pub use axes::{AxisSet, Dims, MAX_RANK, Strides, dims};
 pub use dtype::{DType, Kind};
-pub use layout::{AxisSet, Dims, Layout, MAX_RANK, Strides, axis_order, dims};
+pub use layout::{Layout, axis_order};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
 pub use program::{Input, Instr, Program, Value};

@@ -5,7 +5,28 @@ use std::fmt;
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
 
-use crate::{DType, with_native};
+use crate::DType;
+
+/// Evaluates `$body` with `$T` naming the Rust type of a [`DType`].
+#[macro_export]
+macro_rules! with_native {
+    ($dtype:expr, $T:ident => $body:expr) => {
+        $crate::with_native!(@match $dtype, $T, $body,
+            Bool bool, I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64,
+            F16 $crate::number::f16, BF16 $crate::number::bf16, F32 f32, F64 f64,
+            C64 $crate::number::Complex<f32>, C128 $crate::number::Complex<f64>)
+    };
+    (@match $dtype:expr, $T:ident, $body:expr, $($variant:ident $native:ty),*) => {
+        match $dtype {
+            $($crate::DType::$variant => {
+                type $T = $native;
+                $body
+            })*
+            #[allow(unreachable_patterns)]
+            other => unreachable!("{other} has no Rust type"),
+        }
+    };
+}
 
 /// A value of any dtype, held exactly.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -181,10 +181,14 @@ impl Program {
         self.instrs.iter().map(cost).sum()
     }
 
+    /// The nesting of axes, outermost first, that follows the inputs' memory.
+    pub fn natural_order(&self) -> Dims {
+        axis_order(self.shape.len(), self.inputs.iter().map(|input| &input.layout))
+    }
+
     /// The gapless layout that follows the inputs' memory.
     pub fn natural_layout(&self) -> Layout {
-        let order = axis_order(self.shape.len(), self.inputs.iter().map(|input| &input.layout));
-        Layout::dense(&self.shape, order.into_iter())
+        Layout::dense(&self.shape, self.natural_order().into_iter())
     }
 
     fn push(&mut self, instr: Instr, dtype: DType) -> Value {

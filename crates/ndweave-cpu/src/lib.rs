@@ -3,6 +3,7 @@
 //! This crate is internal and has no stable interface. Its functions are safe: they panic on a
 //! layout or dtype that doesn't match its buffer, which `ndweave` never passes.
 
+mod arithmetic;
 pub mod conv2d;
 pub mod convolve;
 mod direct;
@@ -13,6 +14,7 @@ mod map;
 pub mod matmul;
 pub mod memory;
 mod normalize;
+mod order;
 pub mod random;
 mod reduce;
 mod scan;

@@ -3,9 +3,10 @@
 use fearless_simd::Simd;
 use ndweave_core::{DType, Layout, Normalization, Number, Program};
 
+use crate::arithmetic::Arithmetic;
 use crate::kernels::Exp;
 use crate::memory::{Buffer, OutOfMemory};
-use crate::reduce::{self, Arithmetic, Greatest, Sum, deviations, fold_with};
+use crate::reduce::{self, Greatest, Sum, deviations, fold_with};
 use crate::simd::{Level, vectorize};
 use crate::threads;
 use crate::tile::{self, Machine, Output, Plan, TILE, Walk};

@@ -10,10 +10,10 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use ndweave_core::number::Complex;
-use ndweave_core::{DType, Layout, Reduction, axis_order};
+use ndweave_core::{DType, Layout, Reduction};
 
+use crate::arithmetic::Arithmetic;
 use crate::memory::{Buffer, OutOfMemory};
-use crate::reduce::Arithmetic;
 use crate::simd::{Level, vectorize};
 use crate::threads;
 use crate::tile::{self, Machine, Output, Plan, TILE, Values, Walk};
@@ -35,7 +35,7 @@ pub fn scan(
     axis: usize,
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let shape = values.0.shape();
-    let mut order = axis_order(shape.len(), values.0.inputs().iter().map(|input| &input.layout));
+    let mut order = values.0.natural_order();
     let place = order.iter().position(|&other| other == axis).expect("an axis of the values");
     let mut columns: usize = order[place + 1..].iter().map(|&inner| shape[inner]).product();
     if columns < MIN_COLUMNS {
@@ -208,7 +208,8 @@ impl<'a, T: Arithmetic> Worker<'a, T> {
             self.machine.fill(range.start, items);
             scan(items);
         };
-        // SAFETY: `T` is the result's type, a number, and the range is this task's alone.
+        // SAFETY: `T` is the result's type, a number, and both `lanes` and `relay` cut the result
+        // into ranges that they hand out once.
         unsafe { self.output.fill(range.start, &mut self.spare[..range.len()], fill) };
     }
 }

@@ -110,7 +110,7 @@ pub fn choose(level: SimdLevel) -> bool {
 pub(crate) trait Isa: Simd {
     /// # Safety
     ///
-    /// A token of this type must have been seen before, as the proof that the CPU has it.
+    /// The CPU has this instruction set. A token of this type, or of one that includes it, is proof.
     unsafe fn assume() -> Self;
 }
 

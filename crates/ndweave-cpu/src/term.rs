@@ -3,6 +3,9 @@
 use fearless_simd::prelude::*;
 use ndweave_core::Native;
 
+/// Multiply-adds that take about as long as one streamed addition.
+pub(crate) const PRODUCTS_PER_ADDITION: usize = 4;
+
 /// A number that can be convolved. Integers wrap, so unsigned ones do for signed ones too.
 pub(crate) trait Term: Native + 'static {
     type Vector<S: Simd>: SimdBase<S, Element = Self>;

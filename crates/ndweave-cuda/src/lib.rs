@@ -5,22 +5,24 @@
 //! mean what `ndweave-cpu`'s do. They return once their work is queued. They panic on a layout, dtype
 //! or card that doesn't match a buffer, which `ndweave` never passes.
 
+mod compress;
 mod convolve;
 mod driver;
 mod error;
 mod fft;
+mod gather;
 mod kernel;
 mod matmul;
 mod normalize;
 mod random;
 mod reduce;
 mod scan;
-mod select;
+mod scatter;
 mod sort;
 mod store;
 
 pub use driver::{Buffer, Card};
 pub use error::{Error, Result};
+pub use gather::Positions;
 pub use kernel::Values;
-pub use select::Positions;
 pub use sort::Lanes;

@@ -46,8 +46,9 @@ pub trait Multiply: Copy {
     ///
     /// # Safety
     ///
-    /// All three address initialised elements. Nothing else touches those of `out`, or writes to
-    /// those of `a` and `b`, during the call.
+    /// `out`, `a` and `b` are `[m, n]`, `[m, k]` and `[k, n]`, and address initialised elements.
+    /// Those of `out` are distinct. Nothing else touches them, or writes to those of `a` and `b`,
+    /// during the call.
     unsafe fn multiply_add(
         out: Matrix<Self>,
         alpha: Self,
@@ -78,6 +79,7 @@ multiply! {
     c64: c64::ZERO, c64::ONE;
 }
 
+/// As [`Multiply::multiply_add`].
 unsafe fn multiply_add<T: ComplexField + Multiply>(
     out: Matrix<T>,
     alpha: T,

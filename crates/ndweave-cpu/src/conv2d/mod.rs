@@ -23,7 +23,7 @@ use self::product::Sums;
 use self::unfold::Unfolder;
 use crate::memory::{Buffer, OutOfMemory, SharedPtr};
 use crate::simd::Level;
-use crate::term::Term;
+use crate::term::{PRODUCTS_PER_ADDITION, Term};
 use crate::threads;
 
 /// Correlates `[images, channels, height, width]` with row-major `[filters, channels / groups,
@@ -99,9 +99,6 @@ impl<'a, T: Term> Layer<'a, T> {
     }
 
     fn run(&self) -> Result<Buffer, OutOfMemory> {
-        /// Multiply-adds that take about as long as one streamed addition.
-        const PRODUCTS_PER_ADDITION: usize = 4;
-
         let Geometry { images, groups, filters, .. } = self.geometry;
         let size = self.geometry.outputs().into_iter().chain([images, groups, filters]);
         let mut out = Buffer::new(T::STORED_AS, size.fold(1, usize::saturating_mul))?;

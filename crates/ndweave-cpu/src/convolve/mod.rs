@@ -15,11 +15,8 @@ use ndweave_core::{DType, Layout};
 use self::geometry::Geometry;
 use self::tile::{Taps, Tiles};
 use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
-use crate::term::Term;
+use crate::term::{PRODUCTS_PER_ADDITION, Term};
 use crate::threads;
-
-/// Multiply-adds that take about as long as one streamed addition.
-const PRODUCTS_PER_ADDITION: usize = 4;
 
 /// Part of the convolution of two arrays of one rank, in `U32`, `U64`, `F32` or `F64`.
 ///

@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 use std::mem::{self, MaybeUninit};
 use std::{array, ptr, slice};
 
-use super::elementary::{self, Function, Guarded, Real, Vectors};
-use crate::simd::{Isa, Level, with_token};
+use super::elementary::{Function, Guarded, Real};
+use crate::simd::Isa;
 
 /// A loop that writes `len` results to `out`.
 ///
@@ -13,7 +13,8 @@ use crate::simd::{Isa, Level, with_token};
 ///
 /// `out` has room for `len` results and overlaps no operand; it may be uninitialised. Each operand
 /// that the loop uses points to `len` initialised elements, or to one if it is a scalar. The others
-/// may be any address: a long unary loop prefetches from them. Pointers are aligned for their dtype, and a `Bool` operand is 0 or 1.
+/// may be any address: a long unary loop prefetches from them. Pointers are aligned for their
+/// dtype, and a `Bool` operand is 0 or 1.
 pub(crate) type Kernel =
     unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
 
@@ -48,6 +49,7 @@ pub(super) fn compile<S: Token, L: Loop>(_proof: S, _body: L, flip: bool) -> Ker
     if flip { flipped::<S, L> } else { entry::<S, L> }
 }
 
+/// The [`Kernel`] that runs `L`, on a CPU that has `S`.
 // Not inlined, so that `flipped` shares the loop.
 #[inline(never)]
 unsafe fn entry<S: Token, L: Loop>(
@@ -70,6 +72,7 @@ unsafe fn entry<S: Token, L: Loop>(
     );
 }
 
+/// As [`entry`], with `a` and `b` exchanged.
 unsafe fn flipped<S: Token, L: Loop>(
     len: usize,
     out: *mut u8,
@@ -214,21 +217,4 @@ impl<T: Real, F: Function<N>, const N: usize> Loop for Guarded<T, F, N> {
 pub(super) fn write<T: Copy>(out: &mut [MaybeUninit<T>], values: &[T]) {
     // SAFETY: `MaybeUninit<T>` has the layout of `T`, and nothing is written through the reference.
     out.copy_from_slice(unsafe { &*(ptr::from_ref(values) as *const [MaybeUninit<T>]) });
-}
-
-/// The exponential over slices, for kernels that have several stages.
-pub(crate) trait Exp: Sized {
-    /// Gives the same bits as `Op::Exp`. Panics if the lengths differ.
-    fn exp_into(level: Level, x: &[Self], out: &mut [Self], ahead: Ahead);
-}
-
-impl<T: Real> Exp for T {
-    #[inline]
-    fn exp_into(level: Level, x: &[T], out: &mut [T], [b, c]: Ahead) {
-        assert_eq!(x.len(), out.len());
-        let body = Vectors::<T, _>::new(elementary::Exp);
-        let kernel = with_token!(level, simd => compile(simd, body, false));
-        // SAFETY: the loop is unary, from `T` to `T`, and the borrows are as long and disjoint.
-        unsafe { kernel(x.len(), out.as_mut_ptr().cast(), x.as_ptr().cast(), b, c) }
-    }
 }

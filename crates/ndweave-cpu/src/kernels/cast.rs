@@ -132,7 +132,8 @@ impl Slices for FromF16 {
 mod f16c {
     use std::arch::x86_64::*;
 
-    /// Declares a [`Kernel`](super::Kernel) from the conversion of eight elements.
+    /// Declares a [`Kernel`](super::Kernel) from the conversion of eight elements. It needs a CPU
+    /// with F16C.
     macro_rules! by_eights {
         ($($name:ident: $From:ty => $To:ty, $convert:expr;)*) => {$(
             #[target_feature(enable = "avx,f16c")]

@@ -48,6 +48,7 @@ pub(crate) fn chain(level: Level, dtype: DType) -> Option<Chain> {
 /// A [`Chain`] on these bytes of its operands: whole blocks, or for one strand any that fill a block.
 type Blocks = unsafe fn(Range<usize>, *mut u8, *const u8, &Links);
 
+/// The [`Chain`] on `T`, on a CPU that has `S`.
 unsafe fn entry<S: Token, T: Real>(len: usize, out: *mut u8, head: *const u8, links: &Links) {
     let bytes = len * size_of::<T>();
     let is_joined = || links.iter().any(|link| link.code == Code::Next);
@@ -62,6 +63,10 @@ unsafe fn entry<S: Token, T: Real>(len: usize, out: *mut u8, head: *const u8, li
 }
 
 /// Finishes one strand at a time, since blocks that overlap could read what a later strand wrote.
+///
+/// # Safety
+///
+/// As for a [`Chain`] on `bytes` of elements, whose dtype is that of `blocks`.
 unsafe fn ragged(blocks: Blocks, bytes: usize, out: *mut u8, mut head: *const u8, links: &Links) {
     let together = (bytes / BLOCK_BYTES).saturating_sub(1) * BLOCK_BYTES;
     // SAFETY: passed on to the caller. Each strand gets the head and result that its neighbours name.
@@ -87,6 +92,7 @@ unsafe fn ragged(blocks: Blocks, bytes: usize, out: *mut u8, mut head: *const u8
 /// One block's bytes, aligned for any element.
 type Block = [u64; BLOCK_BYTES / 8];
 
+/// The [`Blocks`] on `T`, on a CPU that has `S`.
 #[inline(never)]
 unsafe fn blocks<S: Token, T: Real>(
     Range { start, end }: Range<usize>,
@@ -165,6 +171,10 @@ impl<S: Simd, T: Real> Operands<T::Wide<S>> for At<'_, S, T> {
 }
 
 /// Vector `k` of the block at `start`.
+///
+/// # Safety
+///
+/// `start` has a whole block of initialised elements, and `k` is below [`VECTORS`].
 #[inline(always)]
 unsafe fn load<S: Simd, T: Real>(simd: S, start: *const u8, k: usize) -> T::Wide<S> {
     let lanes = T::Wide::<S>::LEN;
@@ -173,6 +183,11 @@ unsafe fn load<S: Simd, T: Real>(simd: S, start: *const u8, k: usize) -> T::Wide
     T::Wide::<S>::from_slice(simd, elements)
 }
 
+/// Overwrites vector `k` of the block at `start`.
+///
+/// # Safety
+///
+/// `start` has room for a whole block that nothing else touches, and `k` is below [`VECTORS`].
 #[inline(always)]
 unsafe fn store<S: Simd, T: Real>(start: *mut u8, k: usize, vector: T::Wide<S>) {
     let (lanes, from) = (T::Wide::<S>::LEN, vector.as_slice().as_ptr());
@@ -181,6 +196,10 @@ unsafe fn store<S: Simd, T: Real>(start: *mut u8, k: usize, vector: T::Wide<S>) 
 }
 
 /// Runs one strand on less than a block, by way of copies that are a block long.
+///
+/// # Safety
+///
+/// As for [`ragged`]. `bytes` is below [`BLOCK_BYTES`], and no link is a [`Code::Next`].
 #[cold]
 unsafe fn padded(blocks: Blocks, bytes: usize, out: *mut u8, head: *const u8, links: &Links) {
     let mut copies = SmallVec::<[Block; 8]>::from_elem([0; _], 1 + 2 * links.len());

@@ -10,6 +10,7 @@ mod cast;
 mod chain;
 mod complex;
 mod elementary;
+mod exp;
 mod form;
 mod link;
 mod scalar;
@@ -17,8 +18,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use adapter::{Exp, Kernel};
+pub(crate) use adapter::Kernel;
 pub(crate) use cast::cast;
 pub(crate) use chain::{BLOCK_BYTES, Chain, chain};
+pub(crate) use exp::Exp;
 pub(crate) use link::{Code, Link, Source};
 pub(crate) use table::{apply, on_halves};

@@ -10,6 +10,7 @@ use super::complex::{self, wide, wide2};
 use super::elementary::{self, Exp, Guarded, Log, Modulus, Tanh, Vectors};
 use super::form::{Form, Target};
 use super::scalar;
+use crate::order;
 use crate::simd::Level;
 
 /// If `$dtype` is in the family, runs `$body` with `T` naming the type that its loops work on.
@@ -122,12 +123,12 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         Op::Maximum => by! { dtype;
             floats => hot.ordered(scalar::maximum::<T>),
             signed | unsigned => hot.binary(T::max),
-            complexes => cold.binary(|a: T, b| complex::first_if(complex::less_equal(b, a), a, b)),
+            complexes => cold.binary(|a: T, b| complex::first_if(order::less_equal(b, a), a, b)),
         },
         Op::Minimum => by! { dtype;
             floats => hot.ordered(scalar::minimum::<T>),
             signed | unsigned => hot.binary(T::min),
-            complexes => cold.binary(|a: T, b| complex::first_if(complex::less_equal(a, b), a, b)),
+            complexes => cold.binary(|a: T, b| complex::first_if(order::less_equal(a, b), a, b)),
         },
         Op::Negative => by! { dtype;
             floats => hot.unary(|a: T| -a),
@@ -235,7 +236,7 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             by! { dtype;
                 floats => hot.ordered(|a: T, b| a < b),
                 signed | unsigned => hot.binary(|a: T, b| a < b),
-                complexes => hot.cold().binary(|a: T, b| complex::less(a, b)),
+                complexes => hot.cold().binary(|a: T, b| order::less(a, b)),
             }
         }
         Op::LessEqual | Op::GreaterEqual => {
@@ -243,7 +244,7 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             by! { dtype;
                 floats => hot.ordered(|a: T, b| a <= b),
                 signed | unsigned => hot.binary(|a: T, b| a <= b),
-                complexes => hot.cold().binary(|a: T, b| complex::less_equal(a, b)),
+                complexes => hot.cold().binary(|a: T, b| order::less_equal(a, b)),
             }
         }
         Op::IsNan => by! { dtype;

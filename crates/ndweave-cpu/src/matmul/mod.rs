@@ -159,7 +159,8 @@ impl<T: Multiply + Native> Product<'_, T> {
         let Some(tiled) = tiled else {
             self.share(block, &|blocks| {
                 for (x, (out, alpha, beta)) in blocks.map(|x| (x, target(&x))) {
-                    // SAFETY: see `Block` and `Target`.
+                    // SAFETY: `run` checked the layouts that the block is part of, `share` hands it
+                    // out once, and `target` gives it an `out` of its own.
                     unsafe { kernel(out, alpha, x.a, x.b, beta) }
                 }
             });
@@ -169,7 +170,7 @@ impl<T: Multiply + Native> Product<'_, T> {
         self.share(block, &|blocks| {
             scratch.lend(|[room]| {
                 for (x, (out, alpha, beta)) in blocks.map(|x| (x, target(&x))) {
-                    // SAFETY: see `Block` and `Target`. The kernel was chosen for this CPU.
+                    // SAFETY: as above, and `tiled::kernel` chose the kernel for this CPU.
                     unsafe { tiled(out, alpha, x.a, x.b, beta, room) }
                 }
             })

@@ -82,6 +82,10 @@ pub(super) unsafe fn update<S: Simd, T: SimdFloatElement + Multiply>(simd: S, up
 }
 
 /// Sums in `R` rows of `V` vectors. Rows that `out` lacks repeat its last.
+///
+/// # Safety
+///
+/// As for [`update`], and `V` is just enough vectors for the columns of `out`.
 // Not inlined, so that the loop has all the registers.
 #[inline(never)]
 unsafe fn tile<S: Simd, T: SimdFloatElement + Multiply, const R: usize, const V: usize>(
@@ -111,6 +115,10 @@ unsafe fn tile<S: Simd, T: SimdFloatElement + Multiply, const R: usize, const V:
 }
 
 /// Adds the outer product of the elements at `offset` in `rows`, and the vectors at `b`.
+///
+/// # Safety
+///
+/// Each of `rows` has an initialised element at `offset`, and `b` has `V` vectors of them.
 #[inline(always)]
 unsafe fn add_outer<S: Simd, T: SimdFloatElement, const R: usize, const V: usize>(
     simd: S,
@@ -136,6 +144,10 @@ unsafe fn add_outer<S: Simd, T: SimdFloatElement, const R: usize, const V: usize
 }
 
 /// Scales `sums`, and blends them into `out`.
+///
+/// # Safety
+///
+/// `out` addresses initialised elements that nothing else touches meanwhile.
 #[inline(always)]
 unsafe fn finish<S: Simd, T: SimdFloatElement + Multiply, const R: usize, const V: usize>(
     simd: S,

@@ -6,13 +6,14 @@ mod buffer;
 mod cache;
 mod pool;
 mod scratch;
+mod shared;
 
 pub use budget::{OutOfMemory, in_use, limit, peak, room, set_limit};
 pub use buffer::Buffer;
-pub(crate) use buffer::SharedPtr;
 pub(crate) use cache::{LINE, MIN_STREAMED_BYTES, end_streaming, prefetch, stream};
 pub use pool::cached;
 pub(crate) use scratch::{Scratch, pitch};
+pub(crate) use shared::SharedPtr;
 
 /// The instance of a function, generic over a number of bytes, for elements of `$width`.
 macro_rules! by_width {

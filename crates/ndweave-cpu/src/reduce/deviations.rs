@@ -2,9 +2,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::folds::{Arithmetic, Sum};
+use super::folds::Sum;
 use super::tree::RUN;
 use super::ways::{self, Real, WAYS};
+use crate::arithmetic::Arithmetic;
 use crate::memory::prefetch;
 
 /// The sums of `x - centre` and of its square. Meanwhile it prefetches as much from each of `ahead`.

@@ -4,8 +4,8 @@ use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 use ndweave_core::{DType, Native};
 
-use super::folds::Ordered;
 use super::ways::if_real;
+use crate::order::Ordered;
 
 /// The vectors of running extremes, enough to hide the latency of comparing.
 const VECTORS: usize = 4;

@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use ndweave_core::number::Complex;
 use ndweave_core::{Kind, Native, Number};
 
 use super::extreme;
 use super::ways::{self, Merge, Real, WAYS};
+use crate::arithmetic::Arithmetic;
+use crate::order::Ordered;
 
 /// How the two sides of a merge relate.
 #[derive(Clone, Copy)]
@@ -60,100 +61,6 @@ pub(crate) trait Fold: 'static {
         None
     }
 }
-
-/// Arithmetic that wraps rather than panics.
-pub(crate) trait Arithmetic: Native {
-    fn plus(self, other: Self) -> Self;
-    fn times(self, other: Self) -> Self;
-    fn over(self, count: usize) -> Self;
-}
-
-macro_rules! arithmetic {
-    ($plus:path, $times:path: $($T:ty, $Real:ty);*) => {$(
-        impl Arithmetic for $T {
-            #[inline(always)]
-            fn plus(self, other: Self) -> Self {
-                $plus(self, other)
-            }
-
-            #[inline(always)]
-            fn times(self, other: Self) -> Self {
-                $times(self, other)
-            }
-
-            #[inline(always)]
-            fn over(self, count: usize) -> Self {
-                self / count as $Real
-            }
-        }
-    )*};
-}
-
-arithmetic!(Self::wrapping_add, Self::wrapping_mul: i64, i64; u64, u64);
-arithmetic!(std::ops::Add::add, std::ops::Mul::mul: f32, f32; f64, f64; Complex<f32>, f32; Complex<f64>, f64);
-
-/// NumPy's order, in which nothing exceeds or is exceeded by a NaN.
-pub(crate) trait Ordered: Native {
-    fn exceeds(self, other: Self) -> bool;
-
-    #[inline(always)]
-    #[expect(clippy::eq_op, reason = "only NaN differs from itself")]
-    fn is_nan(self) -> bool {
-        self != self
-    }
-
-    /// The greater, or else the lesser: `self` in a tie, and NaN if either is.
-    #[inline(always)]
-    fn furthest<const MAX: bool>(self, other: Self) -> Self {
-        let is_further = if MAX { other.exceeds(self) } else { self.exceeds(other) };
-        if is_further | other.is_nan() { other } else { self }
-    }
-
-    /// Whether this is strictly further towards the maximum, or else the minimum. NaN is furthest.
-    #[inline(always)]
-    fn beats<const MAX: bool>(self, other: Self) -> bool {
-        let ordered = if MAX { self.exceeds(other) } else { other.exceeds(self) };
-        (ordered | self.is_nan()) & !other.is_nan()
-    }
-}
-
-macro_rules! ordered {
-    (|$a:ident, $b:ident| $exceeds:expr; $($T:ty),*) => {$(
-        impl Ordered for $T {
-            #[inline(always)]
-            fn exceeds(self, $b: Self) -> bool {
-                let $a = self;
-                $exceeds
-            }
-        }
-    )*};
-}
-
-ordered!(|a, b| a & !b; bool);
-ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64);
-ordered!(|a, b| (a.re, a.im) > (b.re, b.im) && !a.im.is_nan() && !b.im.is_nan(); Complex<f32>, Complex<f64>);
-
-macro_rules! ordered_reals {
-    ($($T:ty),*) => {$(
-        impl Ordered for $T {
-            #[inline(always)]
-            fn exceeds(self, other: Self) -> bool {
-                self > other
-            }
-
-            // As a plain choice, an update in memory becomes a masked store, which AMD's CPUs take
-            // ten times as long over.
-            #[inline(always)]
-            fn furthest<const MAX: bool>(self, other: Self) -> Self {
-                let is_further = if MAX { other > self } else { other < self };
-                let ordered = if is_further { other } else { self };
-                if other.is_nan() { ordered + other } else { ordered }
-            }
-        }
-    )*};
-}
-
-ordered_reals!(f32, f64);
 
 /// Whether nothing is rounded in `T`, so that the order of a fold makes no difference.
 const fn is_exact<T: Native>() -> bool {

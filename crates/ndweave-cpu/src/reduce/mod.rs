@@ -17,12 +17,14 @@ use ndweave_core::number::Complex;
 use ndweave_core::{AxisSet, DType, Layout, Native, Program, Reduction};
 
 pub(crate) use self::deviations::deviations;
-use self::folds::{Arg, Extreme, Moments, Ordered, Product};
-pub(crate) use self::folds::{Arithmetic, Greatest, Sum};
+use self::folds::{Arg, Extreme, Moments, Product};
+pub(crate) use self::folds::{Greatest, Sum};
 use self::sweep::Sweep;
 pub(crate) use self::tree::fold_with;
 pub(crate) use self::ways::Real;
+use crate::arithmetic::Arithmetic;
 use crate::memory::{Buffer, OutOfMemory};
+use crate::order::Ordered;
 
 /// Folds the values of `program` along `axes`, whose lanes must not be empty.
 ///

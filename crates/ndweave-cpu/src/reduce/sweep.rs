@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction, axis_order};
+use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction};
 
 use super::folds::{Acc, Fold};
 use super::planes::{Planes, Row};
@@ -71,7 +71,7 @@ impl<'a> Sweep<'a> {
     ) -> (Sweep<'a>, Layout) {
         let shape = program.shape();
         let lane = axes.volume(shape);
-        let in_memory = axis_order(shape.len(), program.inputs().iter().map(|input| &input.layout));
+        let in_memory = program.natural_order();
         let kept: Dims = in_memory.iter().copied().filter(|&axis| !axes.contains(axis)).collect();
         let volume = |axes: &[usize]| axes.iter().map(|&axis| shape[axis]).product::<usize>();
 

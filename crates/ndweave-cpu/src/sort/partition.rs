@@ -104,7 +104,7 @@ impl<S: Simd, W: Word> Ends<S, W> {
     /// The slice must have a vector's words from `at` on.
     #[inline(always)]
     unsafe fn load(&self, at: usize) -> W::Vector<S> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller has these words in the slice.
         let words = unsafe { slice::from_raw_parts(self.words.add(at), W::LANES) };
         SimdBase::from_slice(self.pivot.token(), words)
     }
@@ -116,7 +116,7 @@ impl<S: Simd, W: Word> Ends<S, W> {
     unsafe fn load_batch(&self, at: usize) -> [W::Vector<S>; BATCH] {
         let mut batch = [self.pivot; BATCH];
         for (k, vector) in batch.iter_mut().enumerate() {
-            // SAFETY: the caller's promise.
+            // SAFETY: this vector is part of the caller's batch.
             *vector = unsafe { self.load(at + k * W::LANES) };
         }
         batch

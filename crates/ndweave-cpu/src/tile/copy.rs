@@ -44,6 +44,7 @@ pub(super) unsafe fn grid(width: usize, to: Grid, from: Grid, shape: [usize; 2])
     unsafe { by_width!(width, grid_of)(to, from, shape) }
 }
 
+/// As [`grid`], for elements of `W` bytes.
 unsafe fn grid_of<const W: usize>(to: Grid, from: Grid, [rows, columns]: [usize; 2]) {
     let width = W as isize;
     // SAFETY: passed on to the caller. Each guard checks the strides that its loop assumes.

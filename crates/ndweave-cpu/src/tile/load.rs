@@ -83,6 +83,7 @@ impl Load<'_> {
         unsafe { self.seek(tile, cursor) }
     }
 
+    /// As [`Load::read`], for a tile that the cursor doesn't foresee.
     #[inline(never)]
     unsafe fn seek(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
         let (walk, register) = (&self.walk, cursor.register);

@@ -11,7 +11,7 @@ use crate::simd::{Level, vectorize};
 ///
 /// # Safety
 ///
-/// As for [`copy::grid`].
+/// As for [`copy::grid`], and both grids are dense that way.
 pub(crate) unsafe fn transpose(width: usize, to: Grid, from: Grid, shape: [usize; 2]) {
     // SAFETY: passed on to the caller; each vector has elements of this width.
     unsafe {
@@ -26,6 +26,10 @@ pub(crate) unsafe fn transpose(width: usize, to: Grid, from: Grid, shape: [usize
 }
 
 /// Transposes squares of `N` by `N` in registers, and leaves the margins to [`copy::grid`].
+///
+/// # Safety
+///
+/// As for [`transpose`], and `V` has `N` elements of that width.
 #[inline(always)]
 unsafe fn squares<S: Simd, V: SimdBase<S>, const N: usize>(
     simd: S,

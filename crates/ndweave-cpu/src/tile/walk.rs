@@ -197,7 +197,7 @@ impl<'a> Walk<'a> {
     ///
     /// # Safety
     ///
-    /// `range` is within the walk, and `dense` has room for it.
+    /// `range` is within the walk, and `dense` has room for it outside the walk.
     pub(super) unsafe fn gather(&self, range: Range<usize>, dense: *mut u8) {
         // SAFETY: `patches` gives only addresses of elements in `range`, on both sides.
         self.patches(range, dense, |walk, dense, shape| unsafe {

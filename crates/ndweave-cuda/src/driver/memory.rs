@@ -20,6 +20,10 @@ pub struct Buffer {
 }
 
 /// A pool that keeps what is freed. The card's default pool would give it back at every wait.
+///
+/// # Safety
+///
+/// The driver is loaded and initialised, and gave `device`.
 pub(super) unsafe fn new_pool(device: sys::CUdevice) -> Result<sys::CUmemoryPool, CUresult> {
     // SAFETY: zero is valid for every property, and asks for its default. The threshold is a `u64`.
     unsafe {

@@ -169,6 +169,10 @@ impl Card {
 }
 
 /// A card's handle and architecture, and whether it has memory pools.
+///
+/// # Safety
+///
+/// The driver is loaded and initialised.
 unsafe fn inspect(number: usize) -> Result<(sys::CUdevice, i32, bool), CUresult> {
     // SAFETY: the caller has initialised the driver.
     unsafe {
@@ -184,6 +188,10 @@ unsafe fn inspect(number: usize) -> Result<(sys::CUdevice, i32, bool), CUresult>
 
 /// Joins the card's primary context, which other libraries in the process use too, and makes a
 /// stream and a pool of our own in it.
+///
+/// # Safety
+///
+/// The driver is loaded and initialised, and gave `device`.
 unsafe fn start(
     number: usize,
     device: sys::CUdevice,

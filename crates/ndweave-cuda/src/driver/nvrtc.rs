@@ -95,7 +95,7 @@ pub(super) fn compile(source: &str, architecture: i32) -> Result<Vec<u8>> {
         return Err(Error::Fault(format!("NVRTC failed to start on a kernel: {status:?}")));
     }
     let program = Program(program);
-    // SAFETY: as above.
+    // SAFETY: the program is live, each option ends in a NUL, and their number is given.
     let status =
         unsafe { sys::nvrtcCompileProgram(program.0, options.len() as i32, options.as_ptr()) };
     let cubin = (status == NVRTC_SUCCESS)

@@ -1,6 +1,6 @@
 //! The host's side of `device/space.cuh`.
 
-use ndweave_core::{Dims, Layout, Strides, axis_order};
+use ndweave_core::{Dims, Layout, Strides};
 
 use super::Values;
 
@@ -72,7 +72,7 @@ pub(crate) struct Split {
 impl Split {
     pub fn new(values: &Values<'_>, is_along: impl Fn(usize) -> bool) -> Split {
         let shape = values.shape();
-        let order = axis_order(shape.len(), values.layouts());
+        let order = values.program.natural_order();
         let innermost = order.iter().rfind(|&&axis| shape[axis] > 1);
         let across: Dims = order.iter().copied().filter(|&axis| !is_along(axis)).collect();
         let along: Dims = (0..shape.len()).filter(|&axis| is_along(axis)).collect();

@@ -71,10 +71,6 @@ impl<'a> Values<'a> {
         self.program.dtype()
     }
 
-    pub(crate) fn layouts(&self) -> impl Iterator<Item = &Layout> + Clone {
-        self.inputs.iter().map(|&(_, layout)| layout)
-    }
-
     /// The size in bytes of the widest element that is read or given.
     pub(crate) fn widest(&self) -> usize {
         let sizes = self.inputs.iter().map(|(buffer, _)| buffer.dtype().size());

@@ -35,17 +35,6 @@ pub(super) fn wide2<T: Native>(f: impl Fn(C128, C128) -> C128, a: T, b: T) -> T 
     wide(|a| f(a, C128::from_number(b.to_number())), a)
 }
 
-/// By real part, then imaginary part; false if any part is NaN.
-#[inline]
-pub(super) fn less<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
-    (a.re < b.re) & !a.im.is_nan() & !b.im.is_nan() | (a.re == b.re) & (a.im < b.im)
-}
-
-#[inline]
-pub(super) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
-    less(a, b) | (a.re == b.re) & (a.im == b.im)
-}
-
 /// `a` if it `wins` or is NaN, or else `b`.
 #[inline]
 pub(super) fn first_if<T: Float>(wins: bool, a: Complex<T>, b: Complex<T>) -> Complex<T> {
