@@ -92,6 +92,11 @@ pub(crate) fn is_digits(text: &str) -> bool {
     text.bytes().all(|b| b.is_ascii_digit())
 }
 
+/// Whether a cell is written as an integer.
+pub(crate) fn is_integer(cell: &str) -> bool {
+    !cell.is_empty() && is_digits(cell.trim_start_matches('-'))
+}
+
 /// The exact value of a [`plain`] number, if it is whole. Beyond 38 digits it saturates.
 pub(crate) fn integer(plain: &str) -> Option<i128> {
     let (mantissa, exponent) = plain.split_once(['e', 'E']).unwrap_or((plain, "0"));

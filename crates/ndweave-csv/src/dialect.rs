@@ -1,9 +1,8 @@
-//! Working out a file's delimiter and decimal mark.
+//! Working out a file's delimiter.
 
 use crate::cell::{self, Class, Mark};
 use crate::error::{Stop, quote};
 use crate::rows::{Delimiter, Row, Rows};
-use crate::table::Table;
 
 /// Among equals the first wins. A file of one column ends up with the tab, which splits nothing.
 const CANDIDATES: [Delimiter; 5] =
@@ -53,7 +52,7 @@ fn check_tabs(rows: &[Row]) -> Result<(), Stop> {
     match data.iter().find(|row| is_even && row.cells.iter().any(|cell| cell.contains(' '))) {
         Some(row) => {
             let cause = "spaces may separate its cells or its thousands; set `Csv::delimiter` to ' ' for cells";
-            Err(Stop::at(row, 0, cause))
+            Err(row.stop(0, cause))
         }
         None => Ok(()),
     }
@@ -94,7 +93,7 @@ fn unless_in_numbers(
     }
     let (line, several) = (quote(row.text), char::from(delimiter.0));
     let fix = format!("set `Csv::delimiter` to {several:?} for several, or to ';' for one");
-    Err(Stop::at(row, 0, format!("{line} may be one number or several; {fix}")))
+    Err(row.stop(0, format!("{line} may be one number or several; {fix}")))
 }
 
 /// Counts the rows that are all numbers or, if there are none, those that have one.
@@ -107,80 +106,5 @@ fn score(rows: &[Row], delimiter: Delimiter) -> (usize, usize) {
     match rows.clone().filter(|row| row.is_clean()).count() {
         0 => (0, rows.filter(|row| row.count(Class::Number) > 0).count()),
         clean => (clean, 0),
-    }
-}
-
-/// Whether `1.234` could well be over a thousand in a table that starts with `rows`.
-///
-/// It could between semicolons, which come from the places that write it so. It could also where
-/// a column has both `2.000` and `5`, as no way of printing fractions gives that.
-pub(crate) fn point_is_suspect(delimiter: Delimiter, rows: &[Row]) -> bool {
-    let is_whole = |cell: &str| !cell.is_empty() && cell::is_digits(cell.trim_start_matches('-'));
-    let is_round = |cell: &str| {
-        cell.ends_with('0') && cell.split_once('.').is_some_and(|(_, digits)| digits.len() == 3)
-    };
-    let is_mixed = |column: usize| {
-        let cells = || rows.iter().filter_map(|row| row.cells.get(column));
-        cells().any(|cell| is_round(cell)) && cells().any(|cell| is_whole(cell))
-    };
-    match delimiter {
-        Delimiter::SEMICOLON => true,
-        Delimiter::COMMA => false,
-        _ => (0..rows.iter().map(Row::filled).min().unwrap_or(0)).any(is_mixed),
-    }
-}
-
-/// What some rows say about the decimal mark.
-pub(crate) enum Evidence {
-    None,
-    /// The first cell that is a different number with each mark.
-    Doubt(Stop),
-    /// The mark of the first cell that is a number with one and not with the other.
-    Proof(Mark),
-}
-
-impl Evidence {
-    pub fn mark(&self) -> Option<Mark> {
-        if let Evidence::Proof(mark) = *self { Some(mark) } else { None }
-    }
-
-    /// Adds the evidence of rows further down.
-    pub fn add(&mut self, later: Evidence) {
-        if let (Evidence::None, _) | (Evidence::Doubt(_), Evidence::Proof(_)) = (&*self, &later) {
-            *self = later;
-        }
-    }
-
-    pub fn add_row(&mut self, table: &Table, row: &Row) {
-        for &column in &table.columns {
-            let Some(cell) = row.cells.get(column).filter(|cell| cell.contains(['.', ','])) else {
-                continue;
-            };
-            match (cell::plain(cell, Mark::Point), cell::plain(cell, Mark::Comma)) {
-                (Some(_), None) => return self.add(Evidence::Proof(Mark::Point)),
-                (None, Some(_)) => return self.add(Evidence::Proof(Mark::Comma)),
-                (Some(point), Some(comma))
-                    if matches!(self, Evidence::None)
-                        && point != comma
-                        && (table.point_is_suspect || cell.contains(',')) =>
-                {
-                    let cause = format!(
-                        "{} may mean {point} or {comma}; set `Csv::decimal` to '.' or ','",
-                        quote(cell)
-                    );
-                    *self = Evidence::Doubt(Stop::at(row, column, cause));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// The decimal mark, once every row has been heard.
-    pub fn verdict(self) -> Result<Mark, Stop> {
-        match self {
-            Evidence::None => Ok(Mark::Point),
-            Evidence::Doubt(stop) => Err(stop),
-            Evidence::Proof(mark) => Ok(mark),
-        }
     }
 }

@@ -4,7 +4,6 @@ use std::collections::TryReserveError;
 use std::{error, fmt, io};
 
 use crate::MAX_LINE;
-use crate::rows::Row;
 
 /// Why text could not be read or written.
 #[derive(Debug)]
@@ -74,11 +73,6 @@ impl Stop {
     #[cold]
     pub fn in_file(cause: impl Into<String>) -> Stop {
         Stop::Failed(Error::Format(None, cause.into()))
-    }
-
-    #[cold]
-    pub fn at(row: &Row, column: usize, cause: impl Into<String>) -> Stop {
-        Stop::At { offset: row.start, column, cause: cause.into() }
     }
 
     #[cold]

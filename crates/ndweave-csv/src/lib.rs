@@ -3,9 +3,10 @@
 //! This crate is internal and has no stable interface.
 //!
 //! [`read`] works in steps, each of which refuses what it cannot tell for sure. From the first
-//! rows, `dialect` finds the delimiter and `table` the header and the columns. Then `scan` hands
-//! the rest of the `text` to threads in blocks, where `values` reads the numbers. All of them see
-//! the text through `rows` and `cell`. A [`Writer`] writes what `read` gives back unchanged.
+//! rows, `dialect` finds the delimiter, `table` the header and the columns, and `mark` the decimal
+//! mark. Then `scan` hands the rest of the `text` to threads in blocks, where `values` reads the
+//! numbers. All of them see the text through `rows` and `cell`. A [`Writer`] writes what `read`
+//! gives back unchanged.
 
 #![forbid(unsafe_code)]
 
@@ -14,6 +15,7 @@ mod check;
 mod decimal;
 mod dialect;
 mod error;
+mod mark;
 mod names;
 mod number;
 mod options;

@@ -101,7 +101,7 @@ pub(crate) fn columns(header: &Row, names: &[String]) -> Result<Vec<usize>, Stop
     let only = |(name, found): (&String, Found)| match found {
         [Some(only), None] => Ok(only),
         [_, Some(second)] => {
-            Err(Stop::at(header, second, format!("a second column is called {name:?}")))
+            Err(header.stop(second, format!("a second column is called {name:?}")))
         }
         [None, None] => {
             let mut known: Vec<_> = header.cells.iter().take(20).map(|cell| quote(cell)).collect();

@@ -6,8 +6,9 @@ use std::ops::ControlFlow::{Break, Continue};
 use ndweave_core::{DType, Native, with_native};
 
 use crate::cell::Mark;
-use crate::dialect::{self, Evidence};
+use crate::dialect;
 use crate::error::Stop;
+use crate::mark::Evidence;
 use crate::rows::{Delimiter, Rows};
 use crate::scan::scan;
 use crate::table::Table;
@@ -148,7 +149,7 @@ fn decimal_mark(text: &mut Text, table: &Table, resources: &Resources) -> Result
         while evidence.mark().is_none()
             && let Some(row) = rows.next_row()?
         {
-            evidence.add_row(table, &row);
+            evidence.add_row(&row, &table.columns, table.point_is_suspect);
         }
         Ok(evidence)
     };

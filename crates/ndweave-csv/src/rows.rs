@@ -82,6 +82,12 @@ impl Row<'_> {
         self.count(Class::Number) + self.count(Class::Missing) > 0
             && self.count(Class::Word) + self.count(Class::Spoilt) == 0
     }
+
+    /// Stops at the cell in `column`.
+    #[cold]
+    pub fn stop(&self, column: usize, cause: impl Into<String>) -> Stop {
+        Stop::At { offset: self.start, column, cause: cause.into() }
+    }
 }
 
 /// A cursor in whole lines of a file.

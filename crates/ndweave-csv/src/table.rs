@@ -1,8 +1,8 @@
 //! Finding the table in a file: its header, its first row and its columns.
 
-use crate::cell::{self, Class, Mark};
-use crate::dialect::{self, Evidence};
+use crate::cell::{self, Class, Mark, is_integer};
 use crate::error::Stop;
+use crate::mark::{Evidence, point_is_suspect};
 use crate::rows::{Delimiter, Row, Rows};
 use crate::text::Block;
 use crate::{Options, names};
@@ -63,7 +63,7 @@ impl Table {
         let header_is_settled = header.is_some() || has_header.is_some();
         if !header_is_settled && (heads_a_frame(first, below) || alone_is_quoted(first, below)) {
             let cause = "this row may be data or column names; set `Csv::header` to say which";
-            return Err(Stop::at(first, 0, cause));
+            return Err(first.stop(0, cause));
         }
 
         let above = sample[..sample.len() - body.len()].last();
@@ -81,7 +81,7 @@ impl Table {
             delimiter,
             first_column_is_text: named.is_some() && Class::of(&first.cells[0]) == Class::Word,
             mark,
-            point_is_suspect: dialect::point_is_suspect(delimiter, body),
+            point_is_suspect: point_is_suspect(delimiter, body),
             width: 0,
             max_width: top.cells.len(),
             columns: names.map_or(Ok(Vec::new()), |names| names::columns(top, names))?,
@@ -97,7 +97,7 @@ impl Table {
         if mark.is_none() {
             let mut evidence = Evidence::None;
             table.mark = body.iter().find_map(|row| {
-                evidence.add_row(&table, row);
+                evidence.add_row(row, &table.columns, table.point_is_suspect);
                 evidence.mark()
             });
         }
@@ -206,11 +206,10 @@ fn is_units(row: &Row) -> bool {
 /// Whether a row is what pandas and R write for columns that are named by numbers: `0,1,2` above
 /// decimals, or `,2023,2024` above an index and decimals.
 fn heads_a_frame(row: &Row, below: &[Row]) -> bool {
-    let is_whole = |cell: &str| !cell.is_empty() && cell::is_digits(cell.trim_start_matches('-'));
-    let has_index = row.cells[0].is_empty() && below.iter().all(|row| is_whole(&row.cells[0]));
+    let has_index = row.cells[0].is_empty() && below.iter().all(|row| is_integer(&row.cells[0]));
     let first = usize::from(has_index);
     let names = &row.cells[first..];
-    if below.is_empty() || names.is_empty() || !names.iter().all(|name| is_whole(name)) {
+    if below.is_empty() || names.is_empty() || !names.iter().all(|name| is_integer(name)) {
         return false;
     }
     // They write `2.0` in a column of floats, so one with `2` beside `0.5` came from elsewhere.
@@ -219,7 +218,7 @@ fn heads_a_frame(row: &Row, below: &[Row]) -> bool {
     };
     let mut floats =
         (first..row.cells.len()).filter(|&k| has(k, &|cell| cell.contains(['.', ',']))).peekable();
-    let has_floats = floats.peek().is_some() && floats.all(|column| !has(column, &is_whole));
+    let has_floats = floats.peek().is_some() && floats.all(|column| !has(column, &is_integer));
     let counts = names.iter().enumerate().all(|(i, name)| *name == i.to_string());
     match has_index {
         true => has_floats || counts && below[0].cells[0] == "0",

@@ -128,7 +128,7 @@ fn sound_row<T: Native>(
 fn wrong_length(table: &Table, row: &Row) -> Stop {
     let (width, len) = (table.width, row.filled().max(row.cells.len().min(table.width)));
     let cause = format!("expected {width} cells, as above, but found {len} in {}", quote(row.text));
-    Stop::at(row, len.min(width), cause)
+    row.stop(len.min(width), cause)
 }
 
 #[cold]
@@ -158,5 +158,5 @@ fn bad_cell(table: &Table, row: &Row, column: usize, dtype: DType) -> Stop {
         _ if row.count(Class::Number) > 0 => "is not a number".to_owned(),
         _ => "is not a number; if this line is not data, start it with #".to_owned(),
     };
-    Stop::at(row, column, format!("{} {cause}", quote(cell)))
+    row.stop(column, format!("{} {cause}", quote(cell)))
 }

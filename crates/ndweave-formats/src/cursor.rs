@@ -3,11 +3,12 @@
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 
 use flate2::bufread::DeflateDecoder;
-use ndweave_core::DType;
 use ndweave_store::Source;
 
 use crate::error::{Error, Result, require, zeroed};
-use crate::run::{Endian, Run};
+
+/// How many of a file's first bytes tell its format.
+pub const HEAD_LEN: usize = 1024;
 
 /// A whole file, or one member of a zip.
 #[derive(Clone, Copy)]
@@ -180,12 +181,10 @@ impl<'a> Cursor<'a> {
         Ok(bytes)
     }
 
-    /// Skips `len` elements, and says where they are.
-    pub fn run(&mut self, dtype: DType, len: u64, endian: Endian) -> Result<Run> {
-        let bytes = self.expect(u128::from(len) * dtype.size() as u128, "the elements")?;
-        let run =
-            Run { member: self.member, offset: self.position, dtype, len: len as usize, endian };
-        self.position += bytes as u64;
-        Ok(run)
+    /// Skips the `len` bytes of `what`, and gives the member and the offset in it where they are.
+    pub fn skip(&mut self, len: u128, what: &str) -> Result<(Member, u64)> {
+        let start = self.position;
+        self.position += self.expect(len, what)? as u64;
+        Ok((self.member, start))
     }
 }

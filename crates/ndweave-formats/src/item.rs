@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use ndweave_core::DType;
 
+use crate::endian::Endian;
 use crate::error::{Result, fail, quoted};
 use crate::limits;
-use crate::run::Endian;
 
 /// Elements that need not be in memory all at once.
 pub trait Elements {

@@ -5,7 +5,9 @@
 //! memory that the caller allocates. No input makes it panic.
 
 mod archive;
+mod catalog;
 mod cursor;
+mod endian;
 mod entry;
 mod error;
 mod item;
@@ -20,48 +22,14 @@ mod run;
 pub mod safetensors;
 mod sparse;
 
-use std::collections::BTreeMap;
-
 use ndweave_store::Source;
 
+pub use self::catalog::{Catalog, Kind};
+pub use self::cursor::HEAD_LEN;
 use self::cursor::{Cursor, Member};
 pub use self::entry::Entry;
 pub use self::error::{Error, Result};
 pub use self::item::{Elements, Item};
-
-/// How many of a file's first bytes tell its format.
-pub const HEAD_LEN: usize = 1024;
-
-/// A format that was recognised.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[expect(missing_docs, reason = "each is described by the public `Format` of its name")]
-pub enum Kind {
-    Npy,
-    Npz,
-    NpzDeflated,
-    Safetensors,
-    Mxnet,
-    MxnetRecord,
-    Nd4j,
-    Nd4jText,
-    Dl4j,
-}
-
-/// What a file holds.
-pub struct Catalog {
-    /// Its format.
-    pub kind: Kind,
-    /// Its arrays, in order. All have names, or none has.
-    pub entries: Vec<Entry>,
-    /// Its notes, which only safetensors has.
-    pub metadata: BTreeMap<String, String>,
-}
-
-impl Catalog {
-    fn of(kind: Kind, entries: Vec<Entry>) -> Catalog {
-        Catalog { kind, entries, metadata: BTreeMap::new() }
-    }
-}
 
 /// Lists the arrays of `source`, whose first [`HEAD_LEN`] bytes are `head`. It gives `None` for a file
 /// in none of these formats. Only text is read whole, into at most `room` bytes.

@@ -18,9 +18,9 @@ use ndweave_core::DType::{self, *};
 use ndweave_core::{Dims, Layout, MAX_RANK};
 
 use crate::cursor::Cursor;
+use crate::endian::Endian;
 use crate::error::{Error, Result, fail, quoted, require};
 use crate::item::check_limits;
-use crate::run::Endian;
 use crate::sparse::Sparse;
 use crate::{Entry, Item, entry, limits};
 

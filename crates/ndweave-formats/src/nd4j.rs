@@ -16,10 +16,11 @@ use std::io::Write;
 use ndweave_core::DType::{self, *};
 use ndweave_core::{Layout, MAX_RANK};
 
-use crate::cursor::Cursor;
+use crate::cursor::{Cursor, HEAD_LEN};
+use crate::endian::Endian;
 use crate::error::{Result, fail, quoted, require};
 use crate::item::check_limits;
-use crate::run::{Endian, Run};
+use crate::run::Run;
 use crate::{Entry, Item, entry};
 
 /// Each mode, and whether its count has 64 bits. We write the last.
@@ -138,7 +139,7 @@ fn read_old(cursor: &mut Cursor<'_>) -> Result<Entry> {
         cursor.run(dtype, size as u64, Endian::Big)?
     };
     let is_whole =
-        run.len == size && (cursor.left() == 0 || starts(&cursor.peek(crate::HEAD_LEN as u64)?));
+        run.len == size && (cursor.left() == 0 || starts(&cursor.peek(HEAD_LEN as u64)?));
     require!(
         is_whole,
         "its body is not the {size} elements of its shape {lengths:?}. This version of ND4J saved a view \

@@ -6,9 +6,9 @@ use ndweave_core::DType::{self, *};
 use ndweave_core::Layout;
 
 use crate::cursor::Cursor;
+use crate::endian::Endian;
 use crate::error::{Result, fail, quoted, require};
 use crate::literal::{self, Literal};
-use crate::run::Endian;
 use crate::{Entry, Item, entry, limits};
 
 const MAGIC: &[u8; 6] = b"\x93NUMPY";

@@ -4,42 +4,17 @@ use std::ops::Range;
 use std::thread;
 
 use crc32fast::Hasher;
-use ndweave_core::dtype::real;
 use ndweave_core::{DType, Kind};
 use ndweave_store::Source;
 
 use crate::cursor::{Cursor, Member};
+use crate::endian::Endian;
 use crate::error::{Result, require, zeroed};
 
 /// What is read, summed and swapped while it is in cache.
 const CHUNK: usize = 1 << 20;
 /// Less than this is not worth a thread.
 const MIN_SHARE: usize = 8 << 20;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Endian {
-    Little,
-    Big,
-}
-
-impl Endian {
-    pub const NATIVE: Endian =
-        if cfg!(target_endian = "big") { Endian::Big } else { Endian::Little };
-
-    /// Converts elements of `dtype` between this order and the machine's.
-    pub fn convert(self, dtype: DType, bytes: &mut [u8]) {
-        fn swap<const N: usize>(bytes: &mut [u8]) {
-            bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|number| number.reverse());
-        }
-        match real(dtype).size() {
-            _ if self == Endian::NATIVE => {}
-            2 => swap::<2>(bytes),
-            4 => swap::<4>(bytes),
-            8 => swap::<8>(bytes),
-            _ => {}
-        }
-    }
-}
 
 /// `len` elements, all within a member.
 #[derive(Clone, Copy)]
@@ -49,6 +24,14 @@ pub(crate) struct Run {
     pub dtype: DType,
     pub len: usize,
     pub endian: Endian,
+}
+
+impl Cursor<'_> {
+    /// Skips `len` elements, and says where they are.
+    pub fn run(&mut self, dtype: DType, len: u64, endian: Endian) -> Result<Run> {
+        let (member, offset) = self.skip(u128::from(len) * dtype.size() as u128, "the elements")?;
+        Ok(Run { member, offset, dtype, len: len as usize, endian })
+    }
 }
 
 impl Run {

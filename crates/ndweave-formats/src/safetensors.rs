@@ -14,9 +14,9 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::cursor::Cursor;
+use crate::endian::Endian;
 use crate::error::{Error, Result, fail, quoted, require};
 use crate::item::distinct_names;
-use crate::run::Endian;
 use crate::{Catalog, Entry, Item, Kind, entry, limits};
 
 const METADATA: &str = "__metadata__";

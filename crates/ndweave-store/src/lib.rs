@@ -3,6 +3,7 @@
 //! Errors give the cause and leave naming the [`Location`] to the caller.
 
 mod environment;
+mod error;
 #[cfg(feature = "hdfs")]
 mod hdfs;
 mod local;
@@ -85,10 +86,4 @@ impl Environment {
 fn feature_is_off(feature: &str) -> io::Error {
     let message = format!("{feature}:// locations need ndweave's Cargo feature `{feature}`");
     io::Error::new(io::ErrorKind::Unsupported, message)
-}
-
-/// A mistake in a location or a setting.
-#[cold]
-fn invalid(message: impl Into<String>) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidInput, message.into())
 }

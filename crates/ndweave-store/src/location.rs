@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::invalid;
+use crate::error::invalid;
 
 const MAX_BUCKET_LEN: usize = 255;
 const MAX_KEY_LEN: usize = 1024;

@@ -63,8 +63,3 @@ pub(crate) fn check_range(source: &impl Source, offset: u64, count: usize) -> io
     let message = format!("{count} bytes at offset {offset} pass the end, at {len}");
     Err(io::Error::new(io::ErrorKind::UnexpectedEof, message))
 }
-
-#[cold]
-pub(crate) fn changed_while_open() -> io::Error {
-    io::Error::other("it was changed or removed while it was open")
-}

@@ -7,8 +7,9 @@ use hadoop_native::config::Configuration;
 use hdfs_native::{Client, ClientBuilder};
 
 use super::fault::to_io;
+use crate::Environment;
+use crate::error::invalid;
 use crate::remote::Patience;
-use crate::{Environment, invalid};
 
 const DEFAULT_PORT: u16 = 8020;
 

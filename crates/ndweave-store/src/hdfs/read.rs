@@ -10,8 +10,9 @@ use hdfs_native::file::FileReader;
 use super::cluster::Cluster;
 use super::fault::to_io;
 use crate::Environment;
+use crate::error::changed_while_open;
 use crate::remote::{self, Object, Patience, PerProcess, block_on, fill};
-use crate::source::{Source, changed_while_open};
+use crate::source::Source;
 
 pub(crate) fn open(env: &Environment, name_node: &str, path: &str) -> io::Result<Box<dyn Source>> {
     let cluster = Cluster::resolve(env, name_node)?;

@@ -4,7 +4,8 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::source::{Source, changed_while_open, check_range};
+use crate::error::changed_while_open;
+use crate::source::{Source, check_range};
 
 pub(crate) fn open(path: &Path, room: u64) -> io::Result<Box<dyn Source>> {
     let file = File::open(path)?;

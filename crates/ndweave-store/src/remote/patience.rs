@@ -4,7 +4,8 @@ use std::io;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use crate::{Environment, invalid};
+use crate::Environment;
+use crate::error::invalid;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Patience {

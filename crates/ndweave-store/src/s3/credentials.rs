@@ -10,7 +10,8 @@ use object_store::client::StaticCredentialProvider;
 
 use super::profile::Profile;
 use super::settings::base_url;
-use crate::{Environment, invalid};
+use crate::Environment;
+use crate::error::invalid;
 
 /// It has no `Debug`, as it holds secrets.
 #[derive(Clone, PartialEq)]

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::{Environment, invalid};
+use crate::Environment;
+use crate::error::invalid;
 
 /// A nested setting is named `outer.inner`.
 type Section = HashMap<String, String>;

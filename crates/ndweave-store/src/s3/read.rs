@@ -12,8 +12,9 @@ use super::bucket::Bucket;
 use super::fault::{Fault, to_io};
 use super::settings::Settings;
 use crate::Environment;
+use crate::error::changed_while_open;
 use crate::remote::{self, Object, block_on, fill};
-use crate::source::{Source, changed_while_open};
+use crate::source::Source;
 
 /// Opening fetches this much. Every reader wants the header next, and unlike a HEAD, a refused GET
 /// says why.

@@ -6,9 +6,10 @@ use reqwest::Url;
 
 use super::credentials::Credentials;
 use super::profile::Profile;
+use crate::Environment;
+use crate::error::invalid;
 use crate::location::is_word;
 use crate::remote::Patience;
-use crate::{Environment, invalid};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Settings {

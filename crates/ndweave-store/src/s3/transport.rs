@@ -24,7 +24,7 @@ use tokio::time::timeout;
 
 use super::fault::Fault;
 use super::settings::Settings;
-use crate::invalid;
+use crate::error::invalid;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
