@@ -14,7 +14,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(extent.start >= 0 && extent.end as usize <= entry.stored_len());
         let rows = entry.layout.shape.first().and_then(|&len| entry.rows(len / 2..len));
         for entry in rows.iter().chain([&entry]) {
-            let len = entry.stored_len() * entry.dtype.size();
+            let len = entry.stored_len() * entry.dtype.itemsize();
             if len <= ROOM {
                 let _ = entry.read(&bytes, &mut vec![0; len], 1);
             }

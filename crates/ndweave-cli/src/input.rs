@@ -47,7 +47,7 @@ impl Item {
     }
 
     pub fn bytes(&self) -> u64 {
-        (self.shape.product() as u64).saturating_mul(self.dtype.size() as u64)
+        (self.shape.product() as u64).saturating_mul(self.dtype.itemsize() as u64)
     }
 }
 

@@ -57,10 +57,10 @@ impl DType {
     ///
     /// ```
     /// # use ndweave_core::DType;
-    /// assert_eq!(DType::C64.size(), 8);
+    /// assert_eq!(DType::C64.itemsize(), 8);
     /// ```
     #[inline]
-    pub const fn size(self) -> usize {
+    pub const fn itemsize(self) -> usize {
         match self {
             Bool | I8 | U8 => 1,
             I16 | U16 | F16 | BF16 => 2,
@@ -122,7 +122,7 @@ pub fn promote(a: DType, b: DType) -> DType {
         return a;
     }
     let (low, high) = if Kind::of(a) <= Kind::of(b) { (a, b) } else { (b, a) };
-    let wider = |x: DType, y: DType| if x.size() > y.size() { x } else { y };
+    let wider = |x: DType, y: DType| if x.itemsize() > y.itemsize() { x } else { y };
     match (Kind::of(low), Kind::of(high)) {
         (Kind::Bool, _) => high,
         (Kind::Unsigned, Kind::Signed) => match low {
@@ -131,7 +131,7 @@ pub fn promote(a: DType, b: DType) -> DType {
             U32 => I64,
             _ => F64,
         },
-        (Kind::Float, Kind::Float) if low.size() == high.size() => F32,
+        (Kind::Float, Kind::Float) if low.itemsize() == high.itemsize() => F32,
         (Kind::Unsigned | Kind::Signed, Kind::Float) => wider(inexact(low), high),
         (_, Kind::Complex) => wider(complex(low), high),
         _ => wider(low, high),

@@ -78,7 +78,7 @@ impl Scalar {
     /// The element as it is stored.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::bytes_of(&self.words)[..self.dtype.size()]
+        &bytemuck::bytes_of(&self.words)[..self.dtype.itemsize()]
     }
 
     /// The element's value.

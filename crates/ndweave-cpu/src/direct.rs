@@ -43,7 +43,10 @@ impl<'a> Call<'a> {
             (dtype, pointers[k]) = match operands[k]? {
                 Operand::Run(buffer, start) => {
                     assert!(start <= buffer.size() && len <= buffer.size() - start);
-                    (buffer.dtype(), buffer.as_ptr().wrapping_add(start * buffer.dtype().size()))
+                    (
+                        buffer.dtype(),
+                        buffer.as_ptr().wrapping_add(start * buffer.dtype().itemsize()),
+                    )
                 }
                 Operand::Scalar(scalar) => {
                     scalars |= 1 << k;

@@ -50,7 +50,7 @@ pub fn zip_map<A: Native, B: Native, R: Native>(
 type Body<'a> = &'a (dyn Fn([*const u8; 2], *mut u8, usize) + Sync);
 
 fn each_tile(operands: &[Values<'_>], dtype: DType, body: Body<'_>) -> Result<Buffer, OutOfMemory> {
-    let (size, width) = (operands[0].size(), dtype.size());
+    let (size, width) = (operands[0].size(), dtype.itemsize());
     let mut out = Buffer::new(dtype, size)?;
     if size == 0 {
         return Ok(out);

@@ -26,7 +26,7 @@ impl Card {
     pub fn indices(self, len: usize) -> Result<Buffer> {
         let mut kernel = Kernel::new(self, "select");
         let name = add_indices(&mut kernel);
-        kernel.fill(&name, (&[len], DType::I64), pack_for(DType::I64.size()))
+        kernel.fill(&name, (&[len], DType::I64), pack_for(DType::I64.itemsize()))
     }
 
     /// Keeps the values of the source that `add` adds to a kernel.

@@ -31,7 +31,8 @@ impl Card {
         }
 
         let is_ready = |&(buffer, given): &(&Buffer, &Layout)| {
-            let aligned = buffer.origin(self, given).is_multiple_of(complex(dtype).size() as u64);
+            let aligned =
+                buffer.origin(self, given).is_multiple_of(complex(dtype).itemsize() as u64);
             !to_real
                 && aligned
                 && given.shape == lanes.shape

@@ -35,6 +35,6 @@ impl Card {
         let (places, shape) = positions.add_to(&mut kernel, positions.run);
         kernel.buffer(source);
         let name = format!("Gathered<{places}, {}>", type_name(dtype));
-        kernel.fill(&name, (&shape, dtype), pack_for(dtype.size()))
+        kernel.fill(&name, (&shape, dtype), pack_for(dtype.itemsize()))
     }
 }

@@ -105,7 +105,7 @@ impl Card {
                 let (transposed, leading) = form(layout).expect("awkward arrays were copied");
                 let shift: usize =
                     axes.iter().zip(&index).map(|(axis, i)| i * axis.strides[which] as usize).sum();
-                let address = buffer.origin(self, layout) + (shift * dtype.size()) as u64;
+                let address = buffer.origin(self, layout) + (shift * dtype.itemsize()) as u64;
                 Matrices { address, transposed, leading, stride: run.strides[which] as usize }
             });
             // cuBLAS cannot transpose its result, but (a b)ᵀ is bᵀ aᵀ.

@@ -119,6 +119,6 @@ fn rows_ahead(values: &Values<'_>) -> usize {
     let cost =
         |(instr, _): &(Instr, _)| if let Instr::Apply(op, _) = instr { op.cost() } else { 0 };
     let is_long = values.program.instrs().iter().map(cost).sum::<u32>() > LONG;
-    let bytes: usize = values.inputs.iter().map(|(buffer, _)| buffer.dtype().size()).sum();
+    let bytes: usize = values.inputs.iter().map(|(buffer, _)| buffer.dtype().itemsize()).sum();
     if is_long { 1 } else { (64 / (WAYS / TEAM * bytes.max(1))).clamp(1, 4) }
 }

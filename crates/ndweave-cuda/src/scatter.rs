@@ -21,9 +21,9 @@ impl Card {
         assert!(values.dtype() == dtype && values.size() == runs * positions.run);
         let mut kernel = Kernel::new(self, "select");
         let (name, shape) = positions.add_to(&mut kernel, 1);
-        let places = kernel.fill(&name, (&shape, DType::I64), pack_for(DType::I64.size()))?;
+        let places = kernel.fill(&name, (&shape, DType::I64), pack_for(DType::I64.itemsize()))?;
 
-        let has_atomics = Kind::of(dtype).is_integer() && dtype.size() >= 4;
+        let has_atomics = Kind::of(dtype).is_integer() && dtype.itemsize() >= 4;
         let lane = Lanes { buffer: &places, range: 0..runs, len: runs };
         let sorted = || self.argsort(&lane, Direction::Ascending, runs);
         let (combine, order) = match combine {

@@ -35,7 +35,7 @@ impl Lanes<'_> {
 
     /// The dtype and the number of the words of an `Entry`, the last of which is the position.
     fn entry(&self) -> (DType, usize) {
-        match self.buffer.dtype().size() {
+        match self.buffer.dtype().itemsize() {
             ..=4 if self.len < u32::MAX as usize => (DType::U32, 2),
             ..=8 => (DType::U64, 2),
             _ => (DType::U64, 3),

@@ -67,7 +67,7 @@ impl Card {
 
     /// Copies the elements that `bytes` holds from the host. Only many wait for the queued work.
     pub fn upload(self, dtype: DType, bytes: &[u8]) -> Result<Buffer> {
-        let mut out = self.allocate(dtype, bytes.len() / dtype.size())?;
+        let mut out = self.allocate(dtype, bytes.len() / dtype.itemsize())?;
         let words = bytes.len().div_ceil(8);
         if words > DELIVERED_WORDS {
             out.write(bytes)?;

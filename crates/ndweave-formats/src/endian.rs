@@ -18,7 +18,7 @@ impl Endian {
         fn swap<const N: usize>(bytes: &mut [u8]) {
             bytes.as_chunks_mut::<N>().0.iter_mut().for_each(|number| number.reverse());
         }
-        match real(dtype).size() {
+        match real(dtype).itemsize() {
             _ if self == Endian::NATIVE => {}
             2 => swap::<2>(bytes),
             4 => swap::<4>(bytes),

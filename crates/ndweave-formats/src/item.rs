@@ -38,7 +38,7 @@ pub struct Item<'a> {
 impl Item<'_> {
     /// The size of the elements.
     pub fn bytes(&self) -> u64 {
-        self.shape.iter().product::<usize>() as u64 * self.dtype.size() as u64
+        self.shape.iter().product::<usize>() as u64 * self.dtype.itemsize() as u64
     }
 
     pub(crate) fn write_elements(&self, endian: Endian, out: &mut dyn Write) -> Result<()> {

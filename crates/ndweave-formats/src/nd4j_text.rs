@@ -114,7 +114,7 @@ pub fn write(item: &Item<'_>, out: &mut dyn Write) -> Result<()> {
     }
     out.write_all(&b"[".repeat(rank))?;
     item.elements.pieces(&mut |piece| {
-        piece.chunks_exact(dtype.size()).try_for_each(|bytes| {
+        piece.chunks_exact(dtype.itemsize()).try_for_each(|bytes| {
             if written > 0 {
                 write_gap(shape, written, out)?;
             }

@@ -130,7 +130,7 @@ fn header(item: &Item<'_>) -> Vec<u8> {
     const DIGITS: usize = 21;
 
     let descr = match CODES.iter().find(|(dtype, _)| *dtype == item.dtype) {
-        Some((dtype, code)) => format!("'{}{code}'", if dtype.size() == 1 { '|' } else { '<' }),
+        Some((dtype, code)) => format!("'{}{code}'", if dtype.itemsize() == 1 { '|' } else { '<' }),
         None => "[('bfloat16', '<u2')]".into(),
     };
     let lengths: Vec<_> = item.shape.iter().map(usize::to_string).collect();

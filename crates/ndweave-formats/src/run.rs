@@ -29,19 +29,20 @@ pub(crate) struct Run {
 impl Cursor<'_> {
     /// Skips `len` elements, and says where they are.
     pub fn run(&mut self, dtype: DType, len: u64, endian: Endian) -> Result<Run> {
-        let (member, offset) = self.skip(u128::from(len) * dtype.size() as u128, "the elements")?;
+        let (member, offset) =
+            self.skip(u128::from(len) * dtype.itemsize() as u128, "the elements")?;
         Ok(Run { member, offset, dtype, len: len as usize, endian })
     }
 }
 
 impl Run {
     pub fn bytes(&self) -> usize {
-        self.len * self.dtype.size()
+        self.len * self.dtype.itemsize()
     }
 
     /// Some of the elements, if they can be read without the rest. No checksum covers them.
     pub fn part(&self, range: Range<usize>) -> Option<Run> {
-        let offset = self.offset + (range.start * self.dtype.size()) as u64;
+        let offset = self.offset + (range.start * self.dtype.itemsize()) as u64;
         let member = Member { crc: None, ..self.member };
         member.deflated.is_none().then_some(Run { member, offset, len: range.len(), ..*self })
     }
@@ -117,7 +118,7 @@ impl Run {
     pub fn integers(&self, source: &dyn Source) -> Result<Vec<i64>> {
         let dtype = self.dtype;
         require!(
-            Kind::of(dtype) == Kind::Signed && dtype.size() >= 4,
+            Kind::of(dtype) == Kind::Signed && dtype.itemsize() >= 4,
             "its indices are {dtype}, not I32 or I64"
         );
         let mut wide: Vec<i64> = zeroed(self.len)?;

@@ -133,7 +133,7 @@ fn read_tensor(tensor: &Tensor, offset: u64, cursor: &mut Cursor<'_>) -> Result<
         fail!(Unsupported, "ndweave lacks its dtype, {}", quoted(&tensor.dtype));
     };
     let layout = Layout::row_major(&entry::shape(&tensor.shape)?);
-    let wanted = [offset, offset.saturating_add((layout.size() * dtype.size()) as u64)];
+    let wanted = [offset, offset.saturating_add((layout.size() * dtype.itemsize()) as u64)];
     require!(
         tensor.data_offsets == wanted,
         "its offsets are {:?}, but must be {wanted:?}",
@@ -149,7 +149,7 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<()> {
     let mut in_file: Vec<_> = items.iter().enumerate().collect();
-    in_file.sort_by_key(|(_, item)| Reverse(item.dtype.size()));
+    in_file.sort_by_key(|(_, item)| Reverse(item.dtype.itemsize()));
     let (mut offsets, mut end) = (vec![[0; 2]; items.len()], 0u64);
     for &(number, item) in &in_file {
         offsets[number] = [end, end.saturating_add(item.bytes())];

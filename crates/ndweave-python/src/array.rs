@@ -200,7 +200,7 @@ impl Array {
     /// The size of one element in bytes.
     #[getter]
     fn itemsize(&self, py: Python<'_>) -> usize {
-        self.dtype(py).0.size()
+        self.dtype(py).0.itemsize()
     }
 
     /// The size of all the elements in bytes.

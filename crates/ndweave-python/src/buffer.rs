@@ -152,7 +152,7 @@ fn lend(py: Python<'_>, values: NdArray, flags: c_int) -> PyResult<Export> {
     let lent = released_unless(py, is_small(&values), || {
         Lent::shared(order.map_or(Ok(values.clone()), |order| values.to_order(order))?)
     })?;
-    let size = values.dtype().size() as isize;
+    let size = values.dtype().itemsize() as isize;
     let shape = values.shape().iter().map(|&len| len as isize).collect();
     Ok(Export { shape, strides: lent.strides.iter().map(|stride| stride * size).collect(), lent })
 }
@@ -179,7 +179,7 @@ impl Array {
             if asks(wanted) && !items.is_empty() { items.as_mut_ptr() } else { ptr::null_mut() }
         };
         view.buf = export.lent.address as *mut _;
-        (view.len, view.itemsize) = ((size * dtype.size()) as isize, dtype.size() as isize);
+        (view.len, view.itemsize) = ((size * dtype.itemsize()) as isize, dtype.itemsize() as isize);
         view.readonly = 1;
         view.ndim = if asks(ffi::PyBUF_ND) { export.shape.len() as c_int } else { 1 };
         view.format =
@@ -215,7 +215,7 @@ impl Bytes {
         flags: c_int,
     ) -> PyResult<()> {
         let Lent { values, address, .. } = &slf.get().0;
-        let len = (values.size() * values.dtype().size()) as isize;
+        let len = (values.size() * values.dtype().itemsize()) as isize;
         // SAFETY: the view keeps `slf` alive, which keeps these bytes in place.
         match unsafe {
             ffi::PyBuffer_FillInfo(view, slf.as_ptr(), *address as *mut _, len, 1, flags)
@@ -236,7 +236,7 @@ pub fn from_bytes(
 ) -> PyResult<Array> {
     let (dtype, shape, is_swapped) = (dtype.0, shape.0, big_endian != cfg!(target_endian = "big"));
     with_buffer(bytes, ffi::PyBUF_SIMPLE, |view| {
-        if shape.product().checked_mul(dtype.size()) != Some(view.len as usize) {
+        if shape.product().checked_mul(dtype.itemsize()) != Some(view.len as usize) {
             let (len, name) = (view.len, dtype::name(dtype));
             return Err(PyValueError::new_err(format!(
                 "{len} bytes are not shape {shape} of {name}"

@@ -112,7 +112,7 @@ fn export<M: Managed>(
         device: [CPU, 0],
         ndim: ndim as i32,
         code: standard.map_or(BFLOAT, |&(_, code)| code),
-        bits: 8 * dtype.size() as u8,
+        bits: 8 * dtype.itemsize() as u8,
         lanes: 1,
         shape: shape_and_strides.as_ptr(),
         strides: shape_and_strides[ndim..].as_ptr(),
@@ -196,7 +196,7 @@ pub fn from_capsule(capsule: &Bound<'_, PyAny>) -> PyResult<Array> {
     };
     let shape: Vec<_> = list(tensor.shape).unwrap_or(&[]).iter().map(|&len| len as usize).collect();
     let in_bytes = |strides: &[i64]| {
-        strides.iter().map(|&n| (n as isize).wrapping_mul(dtype.size() as isize)).collect()
+        strides.iter().map(|&n| (n as isize).wrapping_mul(dtype.itemsize() as isize)).collect()
     };
     let borrowed = Borrowed {
         address: tensor.data as usize + tensor.byte_offset as usize,

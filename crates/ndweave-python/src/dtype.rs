@@ -48,7 +48,7 @@ pub fn kind(dtype: DType) -> Kind {
 
 /// The standard dtype of this kind and size in bytes.
 pub fn find(kind: Kind, size: usize) -> Option<DType> {
-    TABLE.iter().find(|row| row.2 == kind && row.0.size() == size).map(|row| row.0)
+    TABLE.iter().find(|row| row.2 == kind && row.0.itemsize() == size).map(|row| row.0)
 }
 
 /// Evaluates `$body` with `$T` as the Rust type of a dtype's elements.

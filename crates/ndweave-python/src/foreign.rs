@@ -31,7 +31,7 @@ impl Borrowed {
     /// The strides of a gapless array in row-major order.
     pub fn row_major(shape: &[usize], dtype: DType) -> Vec<isize> {
         let strides = crate::window::Window::whole(shape).strides;
-        strides.iter().map(|stride| stride.wrapping_mul(dtype.size() as isize)).collect()
+        strides.iter().map(|stride| stride.wrapping_mul(dtype.itemsize() as isize)).collect()
     }
 
     /// Copies the elements.
@@ -40,7 +40,7 @@ impl Borrowed {
     ///
     /// The memory from its lowest element to its highest must be readable during the call.
     pub unsafe fn copy(&self) -> Result<NdArray> {
-        let (dtype, size) = (self.dtype, self.dtype.size());
+        let (dtype, size) = (self.dtype, self.dtype.itemsize());
         if self.shape.contains(&0) {
             return ndweave::empty(&self.shape, dtype);
         }

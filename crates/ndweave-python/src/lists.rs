@@ -128,7 +128,7 @@ fn from_numbers(
     };
     let natural = || numbers.iter().map(own_dtype).reduce(ndweave::result_type);
     let dtype = wanted.or_else(natural).unwrap_or(DType::F64);
-    let (name, kind, bits) = (dtype::name(dtype), dtype::kind(dtype), 8 * dtype.size());
+    let (name, kind, bits) = (dtype::name(dtype), dtype::kind(dtype), 8 * dtype.itemsize());
     let has = |test: fn(&Operand) -> bool| numbers.iter().any(test);
     if !matches!(kind, Kind::Bool | Kind::Complex) && has(|n| matches!(n, Operand::Complex(_))) {
         return Err(PyTypeError::new_err(format!("a complex number does not fit {name}")));

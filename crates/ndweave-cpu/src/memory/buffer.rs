@@ -42,7 +42,7 @@ impl Buffer {
     /// are valid for `dtype`.
     #[inline]
     pub(crate) fn new(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
-        let bytes = len.saturating_mul(dtype.size());
+        let bytes = len.saturating_mul(dtype.itemsize());
         let memory = if bytes <= INLINE_WORDS * size_of::<u64>() {
             Memory::Inline([0; INLINE_WORDS])
         } else {
@@ -54,10 +54,10 @@ impl Buffer {
     /// Allocates elements with arbitrary, valid values.
     #[inline(always)]
     pub fn blank(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
-        if len.saturating_mul(dtype.size()) <= INLINE_WORDS * size_of::<u64>() {
+        if len.saturating_mul(dtype.itemsize()) <= INLINE_WORDS * size_of::<u64>() {
             return Ok(Buffer { dtype, len, memory: Memory::Inline([0; INLINE_WORDS]) });
         }
-        let lease = Lease::new(len.saturating_mul(dtype.size()))?;
+        let lease = Lease::new(len.saturating_mul(dtype.itemsize()))?;
         if dtype == DType::Bool {
             // SAFETY: the lease has `len` bytes.
             unsafe { lease.as_ptr().write_bytes(0, len) };
@@ -129,7 +129,7 @@ impl Buffer {
     /// The size in bytes.
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.len * self.dtype.size()
+        self.len * self.dtype.itemsize()
     }
 
     /// False if someone else owns the memory.

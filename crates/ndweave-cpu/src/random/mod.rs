@@ -79,7 +79,7 @@ impl Draw<'_, '_> {
         let Draw { out, stream, parameters: [a, b] } = self;
         let (level, dtype, work) = (Level::current(), out.dtype(), out.size().saturating_mul(COST));
         let convert = (dtype != T::STORED_AS).then(|| kernels::cast(level, T::STORED_AS, dtype));
-        let (a, b, width) = (Source::<T>::new(a), Source::<U>::new(b), dtype.size());
+        let (a, b, width) = (Source::<T>::new(a), Source::<U>::new(b), dtype.itemsize());
 
         threads::share_parts(out.as_mut_bytes(), CHUNK * width, work, &|parts| {
             let (mut bits, mut values) = (Reader::new(stream, level), [T::default(); CHUNK]);

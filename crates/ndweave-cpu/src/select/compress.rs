@@ -28,7 +28,7 @@ pub fn compress(values: Values<'_>, mask: &[bool]) -> Result<Buffer, OutOfMemory
     if mask.is_empty() {
         return Buffer::new(values.dtype(), 0);
     }
-    by_width!(values.dtype().size(), of_width)(values, mask)
+    by_width!(values.dtype().itemsize(), of_width)(values, mask)
 }
 
 /// The positions, as `I64`, at which `mask` is true.
@@ -57,7 +57,7 @@ fn keep<const W: usize, P: FnMut(Range<usize>, &mut [[u8; W]; TILE])>(
     work: usize,
     packer: impl Fn() -> P + Sync,
 ) -> Result<Buffer, OutOfMemory> {
-    assert_eq!(dtype.size(), W);
+    assert_eq!(dtype.itemsize(), W);
     let range = |task: usize| task * TASK..mask.len().min((task + 1) * TASK);
     let counts: Vec<_> = mask.chunks(TASK).map(|_| AtomicUsize::new(0)).collect();
     threads::share(counts.len(), mask.len() / 4, &|tasks| {

@@ -10,7 +10,7 @@ use crate::tile::tiles;
 pub fn gather(source: &Buffer, positions: Positions<'_>) -> Result<Buffer, OutOfMemory> {
     let mut out = Buffer::new(source.dtype(), positions.count() * positions.run)?;
     if out.size() > 0 {
-        by_width!(source.dtype().size(), fill)(source, positions, &mut out);
+        by_width!(source.dtype().itemsize(), fill)(source, positions, &mut out);
     }
     Ok(out)
 }

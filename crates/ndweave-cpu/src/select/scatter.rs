@@ -34,7 +34,7 @@ pub fn scatter(
     let job = Scatter { target: target.as_mut_bytes(), positions, values };
     match dtype {
         _ if values.size() == 0 => {}
-        _ if combine == Combine::Replace => by_width!(dtype.size(), replace)(job),
+        _ if combine == Combine::Replace => by_width!(dtype.itemsize(), replace)(job),
         Bool => job.run(|a: u8, b| a | b),
         I8 | U8 => job.run(u8::wrapping_add),
         I16 | U16 => job.run(u16::wrapping_add),

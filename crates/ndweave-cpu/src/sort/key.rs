@@ -26,7 +26,8 @@ impl Coding {
             DType::F64 | DType::C128 => f64::INFINITY.to_bits() as i64,
             _ => 0,
         };
-        let top = if Kind::of(dtype) == Kind::Unsigned { -1 << (8 * dtype.size() - 1) } else { 0 };
+        let top =
+            if Kind::of(dtype) == Kind::Unsigned { -1 << (8 * dtype.itemsize() - 1) } else { 0 };
         Coding { infinity, invert: if direction == Direction::Descending { !top } else { top } }
     }
 
@@ -115,7 +116,7 @@ complex!(i32: i64, i64: i128);
 /// Evaluates `$body` with `$E` naming the [`Bits`] of a dtype.
 macro_rules! with_bits {
     ($dtype:expr, $E:ident => $body:expr) => {
-        with_bits!(@match ($dtype.size(), $dtype), $E, $body,
+        with_bits!(@match ($dtype.itemsize(), $dtype), $E, $body,
             (_, DType::C64) => [i32; 2], (_, DType::C128) => [i64; 2],
             (1, _) => i8, (2, _) => i16, (4, _) => i32, _ => i64)
     };
@@ -133,12 +134,12 @@ pub(super) use with_bits;
 
 /// A buffer's elements. Panics unless `E` has their size and alignment.
 pub(super) fn bits<E: Pod>(buffer: &Buffer) -> &[E] {
-    assert_eq!(size_of::<E>(), buffer.dtype().size());
+    assert_eq!(size_of::<E>(), buffer.dtype().itemsize());
     bytemuck::cast_slice(buffer.as_bytes())
 }
 
 /// As [`bits`]. Only 0 and 1 may be left in a `Bool` buffer.
 pub(super) fn bits_mut<E: Pod>(buffer: &mut Buffer) -> &mut [E] {
-    assert_eq!(size_of::<E>(), buffer.dtype().size());
+    assert_eq!(size_of::<E>(), buffer.dtype().itemsize());
     bytemuck::cast_slice_mut(buffer.as_mut_bytes())
 }

@@ -45,7 +45,7 @@ impl<'a> Plan<'a> {
             steps: Vec::with_capacity(facts.len()),
             results: SmallVec::new(),
             registers: Vec::with_capacity(facts.len()),
-            widest: dtype::working(dtype).size(),
+            widest: dtype::working(dtype).itemsize(),
             streams: Vec::new(),
             needs_registers: true,
             size,
@@ -117,7 +117,7 @@ impl<'a> Lowering<'a, '_> {
             Instr::Const(number) => self.load(Walk::repeating(number, self.plan.size), scalar),
             _ if self.facts[value].uniform && !scalar => {
                 let element = self.slot(value, Form { scalar: true, ..form });
-                self.step(copy::splat(dtype.size()), &[element], dtype, false)
+                self.step(copy::splat(dtype.itemsize()), &[element], dtype, false)
             }
             Instr::Cast(source) => {
                 let slot = self.slot(*source, form);
@@ -150,7 +150,7 @@ impl<'a> Lowering<'a, '_> {
     /// Computes `value` in one loop with the arithmetic that leads to it, if there is any.
     fn chain(&mut self, value: Value, dtype: DType) -> Option<Slot> {
         // A chain handles less than a block slowly.
-        let fills_block = self.plan.period.saturating_mul(dtype.size()) >= kernels::BLOCK_BYTES;
+        let fills_block = self.plan.period.saturating_mul(dtype.itemsize()) >= kernels::BLOCK_BYTES;
         let run = kernels::chain(self.level, dtype).filter(|_| fills_block)?;
         let found = Finder { program: self.program, facts: &self.facts }.ending_in(value)?;
         let is_needed = found.operations > 1 || self.facts[value].feeds_chain;
@@ -213,7 +213,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn push(&mut self, call: Call, dtype: DType) -> Slot {
-        let out = self.new_slot(dtype.size());
+        let out = self.new_slot(dtype.itemsize());
         self.plan.steps.push(Step { call, out });
         out
     }

@@ -63,7 +63,7 @@ impl<'a> Machine<'a> {
     /// As [`Machine::values`], as they are stored, when the next tile follows this one.
     #[inline]
     pub fn bytes(&mut self, tile: Range<usize>) -> &[u8] {
-        let bytes = tile.len() * self.plan.dtype.size();
+        let bytes = tile.len() * self.plan.dtype.itemsize();
         // SAFETY: as in `values`.
         unsafe { std::slice::from_raw_parts(self.run(tile.clone(), tile.end, None), bytes) }
     }

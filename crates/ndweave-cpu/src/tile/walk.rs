@@ -86,7 +86,7 @@ pub(crate) fn walks<'a>(
 impl<'a> Walk<'a> {
     pub fn reading(buffer: &'a Buffer, input: &ndweave_core::Input, order: &[usize]) -> Walk<'a> {
         buffer.check(input.dtype, &input.layout);
-        Walk::new(buffer.as_ptr(), input.dtype.size(), &input.layout, order)
+        Walk::new(buffer.as_ptr(), input.dtype.itemsize(), &input.layout, order)
     }
 
     /// A walk that may be written through, in which every element has an address of its own.
@@ -95,14 +95,14 @@ impl<'a> Walk<'a> {
         assert!(!layout.may_overlap());
         Walk {
             changing: true,
-            ..Walk::new(buffer.as_mut_ptr(), buffer.dtype().size(), layout, order)
+            ..Walk::new(buffer.as_mut_ptr(), buffer.dtype().itemsize(), layout, order)
         }
     }
 
     /// `scalar`, `size` times.
     pub(super) fn repeating(scalar: &'a Scalar, size: usize) -> Walk<'a> {
         let axes = smallvec![Axis { len: size, stride: 0 }];
-        Walk::padded(scalar.bytes().as_ptr(), scalar.dtype().size(), axes)
+        Walk::padded(scalar.bytes().as_ptr(), scalar.dtype().itemsize(), axes)
     }
 
     fn new(base: *const u8, width: usize, layout: &Layout, order: &[usize]) -> Walk<'a> {

@@ -44,7 +44,7 @@ pub(super) unsafe fn new_pool(device: sys::CUdevice) -> Result<sys::CUmemoryPool
 impl Card {
     /// Allocates elements that the caller must write before anything reads them.
     pub fn allocate(self, dtype: DType, len: usize) -> Result<Buffer> {
-        let (bytes, mut address) = (len.saturating_mul(dtype.size()), 0);
+        let (bytes, mut address) = (len.saturating_mul(dtype.itemsize()), 0);
         if bytes > self.capacity() {
             return Err(self.full(bytes));
         }
@@ -110,7 +110,7 @@ impl Buffer {
 
     /// Overwrites `out` with the elements from `start` on, once the queued work has ended.
     pub fn read(&self, start: usize, out: &mut [u8]) -> Result<()> {
-        assert!(start * self.dtype.size() + out.len() <= self.len * self.dtype.size());
+        assert!(start * self.dtype.itemsize() + out.len() <= self.len * self.dtype.itemsize());
         let (card, from, to) = (self.card, self.address(start), out.as_mut_ptr().cast());
         if out.is_empty() {
             return Ok(());
@@ -122,7 +122,7 @@ impl Buffer {
 
     /// Overwrites all the elements with `bytes`, once the queued work has ended.
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        assert_eq!(bytes.len(), self.len * self.dtype.size());
+        assert_eq!(bytes.len(), self.len * self.dtype.itemsize());
         let (card, from, to) = (self.card, bytes.as_ptr().cast(), self.address);
         // SAFETY: both ranges are in bounds, and `bytes` stays borrowed until the copy has ended.
         let copy = || unsafe { sys::cuMemcpyHtoDAsync_v2(to, from, bytes.len(), card.0.stream.0) };
@@ -131,7 +131,7 @@ impl Buffer {
 
     /// Sets every byte to zero.
     pub(crate) fn clear(&mut self) -> Result<()> {
-        let (card, bytes) = (self.card, self.len * self.dtype.size());
+        let (card, bytes) = (self.card, self.len * self.dtype.itemsize());
         // SAFETY: the range is the buffer's.
         let clear = || unsafe { sys::cuMemsetD8Async(self.address, 0, bytes, card.0.stream.0) };
         if bytes == 0 { Ok(()) } else { card.call("clear memory", clear) }
@@ -139,7 +139,7 @@ impl Buffer {
 
     /// The address of the element at `position`.
     pub(crate) fn address(&self, position: usize) -> u64 {
-        self.address.wrapping_add(position.wrapping_mul(self.dtype.size()) as u64)
+        self.address.wrapping_add(position.wrapping_mul(self.dtype.itemsize()) as u64)
     }
 
     /// The address of `layout`'s first element. Panics unless all are in this buffer, on `card`.

@@ -73,7 +73,7 @@ impl<'a> Values<'a> {
 
     /// The size in bytes of the widest element that is read or given.
     pub(crate) fn widest(&self) -> usize {
-        let sizes = self.inputs.iter().map(|(buffer, _)| buffer.dtype().size());
-        sizes.fold(self.dtype().size(), usize::max)
+        let sizes = self.inputs.iter().map(|(buffer, _)| buffer.dtype().itemsize());
+        sizes.fold(self.dtype().itemsize(), usize::max)
     }
 }

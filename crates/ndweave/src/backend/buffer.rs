@@ -50,7 +50,7 @@ impl Buffer {
 
     #[inline]
     pub fn bytes(&self) -> usize {
-        self.size() * self.dtype().size()
+        self.size() * self.dtype().itemsize()
     }
 
     /// False if someone else owns the memory.
@@ -87,7 +87,7 @@ impl Buffer {
             either!(
                 self,
                 |buffer| bytes.copy_from_slice(
-                    &buffer.as_bytes()[start * self.dtype().size()..][..bytes.len()]
+                    &buffer.as_bytes()[start * self.dtype().itemsize()..][..bytes.len()]
                 ),
                 |buffer| buffer.read(start, bytes)?,
             );
@@ -103,7 +103,7 @@ impl Buffer {
             self.read(range.start, &mut out).map(|()| out)
         };
         Ok(on!(context, fetch()?.into(), |card| {
-            let part = range.start * dtype.size()..range.end * dtype.size();
+            let part = range.start * dtype.itemsize()..range.end * dtype.itemsize();
             match self {
                 Buffer::Host(buffer) => card.upload(dtype, &buffer.as_bytes()[part])?.into(),
                 Buffer::Card(_) => card.upload(dtype, fetch()?.as_bytes())?.into(),

@@ -87,7 +87,7 @@ fn run<'a>(
     let call = ndweave_cpu::Call::new(op, signature, size, &operands)?;
     let mut storage = Storage::new(Buffer::blank(signature.result, size).ok()?.into());
     call.run(Arc::get_mut(&mut storage)?.buffer.host_mut());
-    let bytes_allocated = size * signature.result.size();
+    let bytes_allocated = size * signature.result.itemsize();
     Tally { operations: size, bytes_allocated, ..Tally::KERNEL }.count();
     Some(storage)
 }

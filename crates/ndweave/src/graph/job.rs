@@ -149,7 +149,7 @@ impl Job {
 
     fn count_store(&self) {
         let copies = matches!(self.program.instrs(), [(Instr::Load(_), _)]);
-        let bytes = self.program.size() * self.program.dtype().size();
+        let bytes = self.program.size() * self.program.dtype().itemsize();
         Tally { bytes_copied: if copies { bytes } else { 0 }, ..self.tally() }.count();
     }
 }

@@ -112,7 +112,7 @@ impl Node {
     }
 
     pub(super) fn bytes(&self) -> usize {
-        self.size() * self.dtype.size()
+        self.size() * self.dtype.itemsize()
     }
 
     // A state is replaced whole, so a panic under the lock leaves nothing half done.

@@ -42,7 +42,7 @@ pub(super) fn to_bytes(bundle: &Bundle, format: Format) -> Result<Vec<u8>> {
 
 /// The size of the elements.
 fn size(bundle: &Bundle) -> u64 {
-    let bytes = |array: &NdArray| (array.size() * array.dtype().size()) as u64;
+    let bytes = |array: &NdArray| (array.size() * array.dtype().itemsize()) as u64;
     bundle.arrays().iter().map(bytes).fold(0, u64::saturating_add)
 }
 
@@ -84,7 +84,7 @@ struct Pieces<'a>(&'a NdArray);
 
 impl Elements for Pieces<'_> {
     fn pieces(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        let (array, width) = (self.0, self.0.dtype().size());
+        let (array, width) = (self.0, self.0.dtype().itemsize());
         let bytes = array.size() * width;
         if bytes > PIECE_BYTES {
             let axis = array

@@ -279,7 +279,7 @@ fn whole(
 
 /// The least and the greatest of the 64-bit integers that are within the range of a real dtype.
 fn limits(dtype: DType) -> [i128; 2] {
-    let bits = 8 * dtype.size();
+    let bits = 8 * dtype.itemsize();
     match (Kind::of(dtype), dtype) {
         (Kind::Bool, _) => [0, 1],
         (Kind::Unsigned, _) => [0, (1 << bits) - 1],

@@ -85,6 +85,6 @@ impl NdArray {
 
 /// Wraps a result whose length only its kernel knows.
 fn vector(result: Result<Buffer, Fault>, dtype: DType) -> Result<NdArray> {
-    let len = result.as_ref().map_or_else(|fault| fault.bytes() / dtype.size(), Buffer::size);
+    let len = result.as_ref().map_or_else(|fault| fault.bytes() / dtype.itemsize(), Buffer::size);
     Stored::from_kernel(result, &[len], dtype).map(NdArray::from_stored)
 }

@@ -18,7 +18,7 @@ fn summed_as(dtype: DType) -> DType {
     match Kind::of(dtype) {
         // A count would wrap, but a sum of ones never returns to zero.
         Kind::Bool => DType::F32,
-        Kind::Signed | Kind::Unsigned if dtype.size() <= 4 => DType::U32,
+        Kind::Signed | Kind::Unsigned if dtype.itemsize() <= 4 => DType::U32,
         Kind::Signed | Kind::Unsigned => DType::U64,
         Kind::Float | Kind::Complex => real(working(dtype)),
     }

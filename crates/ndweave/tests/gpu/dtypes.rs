@@ -182,7 +182,7 @@ fn every_distribution_has_the_cpus_bits() {
             let rng = &mut nd::random::Rng::new(0x0123_4567_89ab_cdef);
             let trials = if dtype == Bool {
                 1
-            } else if dtype.size() <= 2 {
+            } else if dtype.itemsize() <= 2 {
                 120
             } else {
                 1 << 30

@@ -71,7 +71,7 @@ impl Value {
     }
 
     pub fn cast(self, dtype: DType) -> Value {
-        let bits = 8 * dtype.size() as u32;
+        let bits = 8 * dtype.itemsize() as u32;
         let low = if matches!(dtype, I8 | I16 | I32 | I64) { -1 << (bits - 1) } else { 0 };
         match (self, precision(dtype)) {
             _ if dtype == Bool => Value::Int(self.is_true().into()),

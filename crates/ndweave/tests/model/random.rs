@@ -45,7 +45,7 @@ pub fn axes(rng: &mut Rng, rank: usize) -> Vec<usize> {
 
 /// Ordinary values, with one in every `rarity` an extreme, a zero, an infinity or NaN.
 pub fn values(rng: &mut Rng, shape: &[usize], dtype: DType, rarity: u32) -> Naive {
-    let top = 1i128 << (8 * dtype.size().min(8) - 1);
+    let top = 1i128 << (8 * dtype.itemsize().min(8) - 1);
     let float = |rng: &mut Rng| match rng.u32(..rarity) {
         0 => pick(
             rng,

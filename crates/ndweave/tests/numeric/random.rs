@@ -148,7 +148,7 @@ fn integers_cover_every_range_evenly() -> Result<()> {
     for dtype in [I8, I16, I32, I64, U8, U16, U32, U64] {
         let [least, most] = [-1e30, 1e30].map(|x| nd::scalar(x).cast(dtype));
         let x = rng.integers_inclusive(&least, &most, SAMPLE / 8, dtype)?.cast(U64);
-        for byte in [0, dtype.size() - 1] {
+        for byte in [0, dtype.itemsize() - 1] {
             assert!(follows(&((&x >> (8 * byte)) & 255), &[1.0; 256]), "{dtype}");
         }
         for end in [least, most] {
@@ -416,7 +416,10 @@ fn a_draw_is_one_kernel_that_allocates_only_its_result() -> Result<()> {
     let _turn = turn();
     for dtype in [F16, F32] {
         let (x, profile) = runtime::profile(|| Rng::new(0).normal(1.0, 2.0, 100_000, dtype));
-        assert_eq!((profile.kernels(), profile.bytes_allocated()), (1, x?.size() * dtype.size()));
+        assert_eq!(
+            (profile.kernels(), profile.bytes_allocated()),
+            (1, x?.size() * dtype.itemsize())
+        );
     }
     Ok(())
 }

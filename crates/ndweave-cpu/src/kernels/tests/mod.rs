@@ -29,17 +29,18 @@ impl Column {
         }
         let mut words = vec![0u64; bytes.len().div_ceil(8)];
         bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(&bytes);
-        Column { words, dtype, len: bytes.len() / dtype.size() }
+        Column { words, dtype, len: bytes.len() / dtype.itemsize() }
     }
 
     /// The bytes from element `index` on.
     fn from(&self, index: usize) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[index * self.dtype.size()..self.len * self.dtype.size()]
+        &bytemuck::cast_slice(&self.words)
+            [index * self.dtype.itemsize()..self.len * self.dtype.itemsize()]
     }
 
     /// Panics on a `Bool` that is not 0 or 1.
     fn get(&self, index: usize) -> Number {
-        let bytes = &self.from(index)[..self.dtype.size()];
+        let bytes = &self.from(index)[..self.dtype.itemsize()];
         ndweave_core::with_native!(self.dtype, T => {
             bytemuck::checked::from_bytes::<T>(bytes).to_number()
         })
@@ -51,7 +52,7 @@ impl Column {
 /// The operands must be those that the kernel was looked up for.
 fn run(kernel: Kernel, len: usize, dtype: DType, operands: &[&[u8]]) -> Column {
     const JUNK: u8 = 0xa5;
-    let size = len * dtype.size();
+    let size = len * dtype.itemsize();
     let mut words = vec![u64::from_ne_bytes([JUNK; 8]); size / 8 + 16];
     let [a, b, c] = [0, 1, 2].map(|k| operands.get(k).map_or(ptr::null(), |bytes| bytes.as_ptr()));
     // SAFETY: `words` is fresh and large enough, and each test passes operands of the right dtypes
@@ -82,7 +83,7 @@ fn edges(dtype: DType) -> Vec<Number> {
     let numbers: Vec<_> = match Kind::of(dtype) {
         Kind::Bool => vec![Number::Bool(false), Number::Bool(true)],
         Kind::Signed | Kind::Unsigned => {
-            let top = 1 << (8 * dtype.size() - 1);
+            let top = 1 << (8 * dtype.itemsize() - 1);
             let values = [0, 1, -1, 2, -2, 3, 7, -7, 63, 100, top, top - 1, top + 1, top / 3];
             values.map(Number::Int).into()
         }

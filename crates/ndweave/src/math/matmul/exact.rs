@@ -46,7 +46,7 @@ pub(super) fn multiply(a: &NdArray, b: &NdArray, dtype: DType) -> Result<NdArray
     let (left, right) = (digits(&a, a_bits, width)?, digits(&b, b_bits, width)?);
     let mut total = zeros([], &a)?;
     for (i, x) in &left {
-        for (j, y) in right.iter().filter(|(j, _)| ((i + j) as usize) < 8 * dtype.size()) {
+        for (j, y) in right.iter().filter(|(j, _)| ((i + j) as usize) < 8 * dtype.itemsize()) {
             total = total.try_add(x.matmul(y)?.cast(I64).try_shl(i + j)?)?;
             total.eval()?;
         }

@@ -72,7 +72,7 @@ impl<'a> Spectral<'a> {
         // Each axis is a pass over memory, and a slower one unless it is the last.
         let passes = self.axes.iter().map(|axis| if axis + 1 == shape.rank() { 0.2 } else { 0.3 });
         let per_byte = 0.01 * self.points().log2() + passes.sum::<f64>();
-        SETTING_UP + transforms * self.points() * self.dtype.size() as f64 * per_byte
+        SETTING_UP + transforms * self.points() * self.dtype.itemsize() as f64 * per_byte
     }
 
     /// The convolution, unless the values are such that it could differ from the sums of products by
