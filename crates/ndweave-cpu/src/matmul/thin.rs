@@ -89,7 +89,7 @@ unsafe fn narrow<T: SimdFloatElement + Multiply, const K: usize, const N: usize>
             let mut sums = [T::ZERO; N];
             for (p, row) in b.iter().enumerate() {
                 let x = *a.at(i, p);
-                sums.iter_mut().zip(row).for_each(|(sum, &y)| *sum = *sum + x * y);
+                sums.iter_mut().zip(row).for_each(|(sum, &y)| *sum += x * y);
             }
             if out.strides[1] == 1 && beta == T::ZERO {
                 *out.at(i, 0).cast() = sums.map(|sum| alpha * sum);
