@@ -107,7 +107,7 @@ impl Lent {
     /// The elements where they lie, to be read only.
     pub fn shared(values: NdArray) -> Result<Lent> {
         let (address, strides) = with_element!(values.dtype(), T => {
-            let borrowed = values.as_strided_slice::<T>()?;
+            let borrowed = values.as_raw_parts::<T>()?;
             (borrowed.values[borrowed.offset..].as_ptr() as usize, borrowed.strides.to_vec())
         });
         Ok(Lent { values, address, strides })

@@ -98,9 +98,9 @@ functions! {
     nonzero(x: Values) -> Many = x.0.nonzero();
     searchsorted(x: Values, values: Operand, side: Side) -> NdArray = x.0.searchsorted(values.get(), side.0);
     isin(x: Values, other: Operand) -> NdArray = x.0.isin(other.get());
-    unique_values(x: Values) -> NdArray = x.0.unique();
+    unique_values(x: Values) -> NdArray = x.0.unique_values();
     unique_all(x: Values) -> Many =
-        x.0.unique_all().map(|all| vec![all.values, all.indices, all.inverse, all.counts]);
+        x.0.unique_all().map(|all| vec![all.values, all.indices, all.inverse_indices, all.counts]);
 
     einsum(subscripts: String, arrays: Vec<Values>) -> NdArray = nd::einsum(&subscripts, arrays);
     matmul(a: Values, b: Values) -> NdArray = a.0.matmul(b);

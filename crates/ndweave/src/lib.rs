@@ -43,8 +43,8 @@ pub use ndweave_core::DType;
 pub use ndweave_core::number::{Complex, bf16, f16};
 
 pub use array::{
-    Element, Elements, ElementsMut, NdArray, Operand, Slices, Spec, StridedSlice, arange, empty,
-    eval, eye, full, linspace, ones, scalar, wait_all, zeros,
+    Element, Elements, ElementsMut, NdArray, Operand, RawParts, Slices, Spec, arange, empty, eval,
+    eye, full, linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use einsum::einsum;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ndweave::io::Csv;
+use ndweave::io::{Csv, Labeled};
 use ndweave::{self as nd, Error, ErrorKind, NdArray, Result, s};
 
 pub const DIGITS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/digits/digits.csv");
@@ -70,9 +70,9 @@ fn read(path: &Path) -> Result<(NdArray, Vec<String>)> {
             Ok((table.slice(s![.., ..-1])?, labels))
         }
         Err(error) if error.kind() == ErrorKind::Format => {
-            let (features, labels) = Csv::new().load_labelled(path)?;
+            let Labeled { values, labels, .. } = Csv::new().load_labeled(path)?;
             let mixed = labels.iter().any(|label| label.parse::<f64>().is_ok());
-            if mixed { Err(error) } else { Ok((features, labels)) }
+            if mixed { Err(error) } else { Ok((values, labels)) }
         }
         Err(error) => Err(error),
     }

@@ -25,7 +25,7 @@ use ndweave_core::{DType, Layout, View};
 pub use operand::{Element, Operand};
 pub(crate) use places::Places;
 pub use ranges::{arange, eye, linspace};
-pub use read::StridedSlice;
+pub use read::RawParts;
 pub(crate) use write::assignment;
 
 use crate::error::{Result, failure, named};

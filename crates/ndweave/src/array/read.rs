@@ -10,17 +10,17 @@ use crate::graph;
 use crate::vocabulary::Index;
 
 /// An array's elements as they lie in memory: element `index` is
-/// `values[offset + Σ index[k] * strides[k]]`. Made by [`NdArray::as_strided_slice`].
+/// `values[offset + Σ index[k] * strides[k]]`. Made by [`NdArray::as_raw_parts`].
 ///
 /// ```
 /// let a = ndweave::array![1, 2, 3].flip(0)?;
-/// let borrowed = a.as_strided_slice::<i32>()?;
+/// let borrowed = a.as_raw_parts::<i32>()?;
 /// assert_eq!(borrowed.values[borrowed.offset], 3);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub struct StridedSlice<'a, T> {
+pub struct RawParts<'a, T> {
     /// The memory from the lowest element to the highest.
     pub values: &'a [T],
     /// Where the first element is.
@@ -158,24 +158,27 @@ impl NdArray {
 
     /// Borrows the elements in whatever layout they have, to hand them to another library.
     ///
+    /// The strides and the offset are those of the memory. [`as_strided`](NdArray::as_strided) counts
+    /// in row-major order instead, so they are not arguments for it.
+    ///
     /// # Errors
     ///
     /// As for [`as_slice`](NdArray::as_slice).
     ///
     /// ```
     /// let a = ndweave::array![[1, 2, 3], [4, 5, 6]].t();
-    /// assert_eq!(a.as_strided_slice::<i32>()?.strides, [1, 3]);
+    /// assert_eq!(a.as_raw_parts::<i32>()?.strides, [1, 3]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn as_strided_slice<T: Element>(&self) -> Result<StridedSlice<'_, T>> {
-        named("as_strided_slice", || {
+    pub fn as_raw_parts<T: Element>(&self) -> Result<RawParts<'_, T>> {
+        named("as_raw_parts", || {
             self.check_holds::<T>()?;
             let stored = self.0.pin(false)?;
             let (layout, extent) = (&stored.layout, stored.layout.extent());
             let (start, end) = (extent.start as usize, extent.end as usize);
             let values = &stored.buffer().host().as_slice()[start..end];
             let offset = if values.is_empty() { 0 } else { layout.offset - start };
-            Ok(StridedSlice { values, offset, strides: &layout.strides })
+            Ok(RawParts { values, offset, strides: &layout.strides })
         })
     }
 

@@ -206,12 +206,12 @@ impl NdArray {
     ///
     /// ```
     /// let a = ndweave::zeros([2, 3, 4], ndweave::DType::F32)?;
-    /// assert_eq!(a.move_axis(0, -1)?.shape(), [3, 4, 2]);
+    /// assert_eq!(a.moveaxis(0, -1)?.shape(), [3, 4, 2]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    #[doc(alias = "moveaxis")]
-    pub fn move_axis(&self, from: impl Integer, to: impl Integer) -> Result<NdArray> {
-        named("move_axis", || {
+    #[doc(alias = "move_axis")]
+    pub fn moveaxis(&self, from: impl Integer, to: impl Integer) -> Result<NdArray> {
+        named("moveaxis", || {
             let mut view = View::identity(self.shape());
             let moved = view.axes.remove(self.axis(from)?);
             view.axes.insert(self.axis(to)?, moved);

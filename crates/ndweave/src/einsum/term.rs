@@ -26,7 +26,7 @@ impl Term {
         let mut array =
             if labels.len() < array.ndim() { array.squeeze(..)? } else { array.clone() };
         while let Some([first, second]) = repeat(&labels) {
-            array = array.move_axis(second, -1)?.move_axis(first, -1)?.diagonal(0)?;
+            array = array.moveaxis(second, -1)?.moveaxis(first, -1)?.diagonal(0)?;
             labels.remove(second);
             labels[first..].rotate_left(1);
         }

@@ -6,7 +6,7 @@ use ::ndarray::{
 use ndweave_core::Layout;
 use ndweave_cpu::Buffer;
 
-use crate::array::StridedSlice;
+use crate::array::RawParts;
 use crate::array::{Element, NdArray};
 use crate::error::{Error, Result, named};
 use crate::graph::Stored;
@@ -99,7 +99,7 @@ impl NdArray {
     /// ```
     pub fn as_ndarray<T: Element>(&self) -> Result<ArrayViewD<'_, T>> {
         named("as_ndarray", || {
-            let StridedSlice { values, strides, .. } = self.as_strided_slice()?;
+            let RawParts { values, strides, .. } = self.as_raw_parts()?;
             // `ndarray` keeps signed strides in unsigned words, and wants none for an empty array.
             let stride = |&stride: &isize| if values.is_empty() { 0 } else { stride as usize };
             let strides: Vec<usize> = strides.iter().map(stride).collect();

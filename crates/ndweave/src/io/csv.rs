@@ -12,6 +12,25 @@ use super::source::{Opened, failed, save_with};
 use crate::error::{Error, Result, failure, named};
 use crate::{Context, DType, NdArray};
 
+/// A table whose last column holds labels. Made by [`Csv::load_labeled`].
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("pets.csv");
+/// std::fs::write(&path, "4.5,cat\n30,dog\n")?;
+/// let pets = ndweave::io::Csv::new().load_labeled(&path)?;
+/// assert_eq!(pets.values.dim(0)?, pets.labels.len());
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Labeled {
+    /// The other columns, with rank 2.
+    pub values: NdArray,
+    /// Each row's label, as it is written.
+    pub labels: Vec<String>,
+}
+
 /// Reads and writes delimited text, with one row of an array on each line.
 ///
 /// Whatever is not set is worked out from the file. Where a file could mean two things, loading
@@ -169,11 +188,10 @@ impl Csv {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn load(&self, location: impl AsRef<Path>) -> Result<NdArray> {
-        named("load", || Ok(self.read(&Opened::at(location.as_ref())?, false)?.0))
+        named("load", || Ok(self.read(&Opened::at(location.as_ref())?, false)?.values))
     }
 
     /// As [`load`](Csv::load), for a table whose last column holds labels, such as class names.
-    /// Returns the other columns, and each row's label as it is written.
     ///
     /// # Errors
     ///
@@ -183,13 +201,13 @@ impl Csv {
     /// # let folder = tempfile::tempdir()?;
     /// # let path = folder.path().join("pets.csv");
     /// std::fs::write(&path, "kg,kind\n4.5,cat\n30,dog\n")?;
-    /// let (weights, kinds) = ndweave::io::Csv::new().load_labelled(&path)?;
-    /// assert_eq!(weights, ndweave::array![[4.5], [30.0]]);
-    /// assert_eq!(kinds, ["cat", "dog"]);
+    /// let pets = ndweave::io::Csv::new().load_labeled(&path)?;
+    /// assert_eq!(pets.values, ndweave::array![[4.5], [30.0]]);
+    /// assert_eq!(pets.labels, ["cat", "dog"]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn load_labelled(&self, location: impl AsRef<Path>) -> Result<(NdArray, Vec<String>)> {
-        named("load_labelled", || self.read(&Opened::at(location.as_ref())?, true))
+    pub fn load_labeled(&self, location: impl AsRef<Path>) -> Result<Labeled> {
+        named("load_labeled", || self.read(&Opened::at(location.as_ref())?, true))
     }
 
     /// Writes a real array of up to two axes, a vector as a column, replacing any file there.
@@ -240,7 +258,7 @@ impl Csv {
     }
 
     /// The numbers in a file, and its labels if it is `labelled`.
-    pub(super) fn read(&self, file: &Opened<'_>, labelled: bool) -> Result<(NdArray, Vec<String>)> {
+    pub(super) fn read(&self, file: &Opened<'_>, labelled: bool) -> Result<Labeled> {
         let resources =
             Resources { room: memory::room(), threads: threads::count(), ..Resources::default() };
         let options = Options { labelled, ..self.0.clone() };
@@ -249,7 +267,7 @@ impl Csv {
         let (shape, labels) = (parsed.shape, std::mem::take(&mut parsed.labels));
         let table =
             with_native!(parsed.dtype, T => NdArray::from_vec(parsed.into_values::<T>(), shape));
-        Ok((table?, labels))
+        Ok(Labeled { values: table?, labels })
     }
 }
 

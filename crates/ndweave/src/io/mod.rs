@@ -27,7 +27,7 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 pub use bundle::Bundle;
-pub use csv::Csv;
+pub use csv::{Csv, Labeled};
 pub use format::Format;
 pub use reader::{Entry, Reader};
 

@@ -160,7 +160,7 @@ impl<'a> Contents<'a> {
                 Format,
                 "cannot read {opened}: it is not text, or a file of NumPy, safetensors, MXNet or ND4J"
             );
-            let table = Context::cpu().scope(|| Csv::new().read(&opened, false))?.0;
+            let table = Context::cpu().scope(|| Csv::new().read(&opened, false))?.values;
             let entries =
                 vec![Entry { name: None, shape: table.shape().clone(), dtype: table.dtype() }];
             let (metadata, arrays) = (BTreeMap::new(), Arrays::Parsed(table));

@@ -108,7 +108,7 @@ pub fn cross(
             Ok(if dtype == DType::Bool { difference } else { difference.cast(dtype) })
         };
         let result = concat((0..3).map(component).collect::<Result<Vec<_>>>()?, -1)?;
-        result.move_axis(-1, resolve_axis(axis, result.ndim())?)
+        result.moveaxis(-1, resolve_axis(axis, result.ndim())?)
     }
     named("cross", || body(a.as_ref(), b.as_ref(), axis.widen()))
 }
@@ -116,7 +116,7 @@ pub fn cross(
 /// Both arrays with `axis` last, in the dtype to work in; and the dtype of their product.
 fn vectors(a: &NdArray, b: &NdArray, axis: i128) -> Result<([NdArray; 2], DType)> {
     let dtype = promote(a.dtype(), b.dtype());
-    let lanes = |x: &NdArray| x.cast(working(dtype)).move_axis(resolve_axis(axis, x.ndim())?, -1);
+    let lanes = |x: &NdArray| x.cast(working(dtype)).moveaxis(resolve_axis(axis, x.ndim())?, -1);
     let (left, right) = (lanes(a)?, lanes(b)?);
     ensure!(
         left.dim(-1)? == right.dim(-1)?,

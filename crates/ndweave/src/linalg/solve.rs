@@ -202,9 +202,9 @@ pub(super) fn solve_part(a: &NdArray, b: &NdArray, part: Part) -> Result<NdArray
     let (n, [a, sides]) = (order(a)?, system(a, b)?);
     if a.ndim() == 2 && b.ndim() > 2 {
         // One factorisation serves the whole batch, as the columns of one matrix.
-        let columns = sides.move_axis(-2, 0)?;
+        let columns = sides.moveaxis(-2, 0)?;
         let flat = columns.reshape_to(&[n, columns.shape().drop(1).product()].into())?;
-        return solve(&a, &flat)?.reshape_to(columns.shape())?.move_axis(0, -2);
+        return solve(&a, &flat)?.reshape_to(columns.shape())?.moveaxis(0, -2);
     }
     let batch = a.shape().slice(0, -2).broadcast(&sides.shape().slice(0, -2))?;
     let stretch = |x: &NdArray| x.broadcast_to(batch.concat([n, x.dim(-1)?]));

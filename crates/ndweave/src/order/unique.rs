@@ -18,7 +18,7 @@ pub struct Unique {
     /// Where each first occurs, counting in row-major order.
     pub indices: NdArray,
     /// In the array's shape, where each of its elements is in `values`.
-    pub inverse: NdArray,
+    pub inverse_indices: NdArray,
     /// How often each occurs.
     pub counts: NdArray,
 }
@@ -33,18 +33,18 @@ impl NdArray {
     /// Fails if there is no room for a sorted copy.
     ///
     /// ```
-    /// assert_eq!(ndweave::array![[3, 1], [3, 2]].unique()?, ndweave::array![1, 2, 3]);
+    /// assert_eq!(ndweave::array![[3, 1], [3, 2]].unique_values()?, ndweave::array![1, 2, 3]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    #[doc(alias = "unique_values")]
-    pub fn unique(&self) -> Result<NdArray> {
-        named("unique", || {
+    #[doc(alias = "unique")]
+    pub fn unique_values(&self) -> Result<NdArray> {
+        named("unique_values", || {
             let sorted = self.ravel().sort(0)?;
             sorted.filter(sorted.run_starts()?)
         })
     }
 
-    /// As [`unique`](NdArray::unique), with where and how often each element occurs.
+    /// As [`unique_values`](NdArray::unique_values), with where and how often each element occurs.
     ///
     /// # Errors
     ///
@@ -55,7 +55,7 @@ impl NdArray {
     ///
     /// let unique = array![7, 5, 7, 7].unique_all()?;
     /// assert_eq!((unique.values, unique.counts), (array![5, 7], array![1, 3]));
-    /// assert_eq!((unique.indices, unique.inverse), (array![1, 0], array![1, 0, 1, 1]));
+    /// assert_eq!((unique.indices, unique.inverse_indices), (array![1, 0], array![1, 0, 1, 1]));
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("unique_counts", "unique_inverse"))]
@@ -76,7 +76,7 @@ impl NdArray {
             Ok(Unique {
                 values: flat.take(&indices, 0)?,
                 indices,
-                inverse: inverse.reshape_to(self.shape())?,
+                inverse_indices: inverse.reshape_to(self.shape())?,
                 counts: ends.try_sub(starts)?,
             })
         })

@@ -75,7 +75,7 @@ impl Choice {
     /// use ndweave::random::{Choice, Rng};
     ///
     /// let hand = Rng::new(0).choice(Choice::from(52).replace(false), 13)?;
-    /// assert_eq!(hand.unique()?.size(), 13);
+    /// assert_eq!(hand.unique_values()?.size(), 13);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn replace(self, replace: bool) -> Choice {
@@ -117,7 +117,7 @@ impl Rng {
     ///
     /// ```
     /// let mut rng = ndweave::random::Rng::new(0);
-    /// assert_eq!(rng.choice(3, 100)?.unique()?, ndweave::array![0, 1, 2]);
+    /// assert_eq!(rng.choice(3, 100)?.unique_values()?, ndweave::array![0, 1, 2]);
     /// assert_eq!(rng.choice(ndweave::array![[1, 2], [3, 4]], 5)?.shape(), [5, 2]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```

@@ -102,7 +102,7 @@ impl Rng {
     ///
     /// ```
     /// let dice = ndweave::random::Rng::new(0).integers(1, 7, 1000, ndweave::DType::U8)?;
-    /// assert_eq!(dice.unique()?, ndweave::array![1, 2, 3, 4, 5, 6]);
+    /// assert_eq!(dice.unique_values()?, ndweave::array![1, 2, 3, 4, 5, 6]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("randint", "nextInt"))]

@@ -294,8 +294,8 @@ fn labels_may_be_text() -> Result<()> {
         "Flowers\n\nlength;petals;kind;\n5,1;3;sea holly;\n4,9;2;iris;\n",
     ] {
         fs::write(&path, text)?;
-        let (numbers, labels) = Csv::new().load_labelled(&path)?;
-        assert_eq!(numbers, ndweave::array![[5.1, 3.0], [4.9, 2.0]], "{text:?}");
+        let io::Labeled { values, labels, .. } = Csv::new().load_labeled(&path)?;
+        assert_eq!(values, ndweave::array![[5.1, 3.0], [4.9, 2.0]], "{text:?}");
         assert_eq!(labels, ["sea holly", "iris"], "{text:?}");
     }
     Ok(())

@@ -111,7 +111,10 @@ fn the_least_numbers_have_a_direction() -> Result<()> {
 fn integers_past_two_to_the_53_are_never_rounded() -> Result<()> {
     let big = (1i64 << 60) + 1;
     let a = array![big, big + 1, big - 1];
-    assert_eq!([a.argsort(0)?, a.unique()?], [array![2, 0, 1], array![big - 1, big, big + 1]]);
+    assert_eq!(
+        [a.argsort(0)?, a.unique_values()?],
+        [array![2, 0, 1], array![big - 1, big, big + 1]]
+    );
     assert_eq!(a.isin(array![big as u64])?, array![true, false, false]);
     assert_eq!(a.sort(0)?.searchsorted(big, Side::Right)?, nd::scalar(2));
     assert_eq!(a.clip(big, big)?, array![big; 3]);

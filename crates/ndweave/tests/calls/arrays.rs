@@ -48,7 +48,8 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         () abs square sqrt exp expm1 log log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh;
         () asinh acosh atanh erf floor ceil round trunc sign signbit real imag conj angle reciprocal;
         () isnan isfinite isinf logical_not relu sigmoid sigmoid_derivative hard_tanh;
-        () hard_tanh_derivative copy zeros_like ones_like ravel t matrix_transpose nonzero unique;
+        () hard_tanh_derivative copy zeros_like ones_like ravel t matrix_transpose nonzero;
+        () unique_values;
         () unique_all;
         (operand) floor_divide maximum minimum atan2 hypot logaddexp copysign nextafter isin;
         (operand) equal not_equal less less_equal greater greater_equal;
@@ -60,7 +61,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         (axes, float) standardize;
         (int) cumsum cumprod sort argsort sort_descending argsort_descending;
         (int) rot90 row column tril triu diagonal;
-        (int, int) swap_axes move_axis roll;
+        (int, int) swap_axes moveaxis roll;
         (int, index) slice_axis;
         (ints) reshape;
         (ints, int) split_at;

@@ -83,7 +83,7 @@ outcomes! {
     Complex<f64>, |number| vec![ndweave::scalar(number)];
     Histogram, |histogram| vec![histogram.counts, histogram.edges];
     TopK, |top| vec![top.values, top.indices];
-    Unique, |all| vec![all.values, all.indices, all.inverse, all.counts];
+    Unique, |all| vec![all.values, all.indices, all.inverse_indices, all.counts];
 }
 
 impl<T: Outcome> Outcome for Result<T> {

@@ -224,7 +224,7 @@ fn orders_and_choices_have_their_chances() -> Result<()> {
 
     for (n, count) in [(5000, 5000), (80_000, 10_000), (i64::MAX as usize, 100), (0, 0)] {
         let picks = rng.choice(Choice::from(n).replace(false), [count, 1])?;
-        assert_eq!((picks.dtype(), picks.unique()?.size()), (I64, count));
+        assert_eq!((picks.dtype(), picks.unique_values()?.size()), (I64, count));
     }
     assert_eq!(rng.permutation(100_000)?.sort(0)?, nd::arange(0, 100_000, 1, I64)?);
     let rows = array![[1u8, 2], [3, 4], [5, 6]];

@@ -293,11 +293,11 @@ fn unique_matches_the_model() {
 
         let (found, count) = (a.unique_all().unwrap(), [runs.len()]);
         let values = naive(&count, dtype, runs.iter().map(|run| all[run[0]]));
-        values.assert_is(&a.unique().unwrap(), &seed);
+        values.assert_is(&a.unique_values().unwrap(), &seed);
         values.assert_is(&found.values, &seed);
         integers(&count, runs.iter().map(|run| run[0])).assert_is(&found.indices, &seed);
         integers(&count, runs.iter().map(|run| run.len())).assert_is(&found.counts, &seed);
-        integers(&shape, inverse).assert_is(&found.inverse, &seed);
+        integers(&shape, inverse).assert_is(&found.inverse_indices, &seed);
     });
 }
 
@@ -350,7 +350,7 @@ fn sorting_needs_room_for_its_result_and_little_more() {
     assert!(a.sort(0).is_ok() && a.argsort(0).is_ok() && a.median(0).is_ok());
     runtime::set_memory_limit(runtime::memory().in_use + (1 << 18));
     assert!(a.top_k(10, 0).is_ok());
-    for refused in [a.sort(0), a.argsort(0), a.median(0), a.unique()] {
+    for refused in [a.sort(0), a.argsort(0), a.median(0), a.unique_values()] {
         assert_eq!(refused.unwrap_err().kind(), ErrorKind::OutOfMemory);
     }
 }

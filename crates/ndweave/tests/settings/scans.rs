@@ -38,7 +38,7 @@ fn every_path_gives_the_bits_of_a_plain_loop() {
         let axis = rng.usize(..shape.len());
         let values = NdArray::from_fn(shape, |_| 1.0 + (rng.f32() - 0.5) / 64.0).unwrap();
         let a = random::layout(rng, &crate::model::Naive::of(&values));
-        let lanes = |array: NdArray| array.move_axis(axis, -1).unwrap().to_vec::<f32>().unwrap();
+        let lanes = |array: NdArray| array.moveaxis(axis, -1).unwrap().to_vec::<f32>().unwrap();
         let (items, sums, products) =
             (lanes(values), lanes(a.cumsum(axis).unwrap()), lanes((&a * 1).cumprod(axis).unwrap()));
 

@@ -88,7 +88,7 @@ fn dot(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         (_, 1 | 2) => matmul(a, b),
         _ => {
             let k = inner_length(a.shape(), b.shape())?;
-            let columns = b.move_axis(-2, 0)?;
+            let columns = b.moveaxis(-2, 0)?;
             let others = columns.shape().drop(1);
             let shape = a.shape().slice(0, -1).concat(&others).checked()?;
             matmul(a, &columns.reshape_to(&[k, others.product()].into())?)?.reshape_to(&shape)

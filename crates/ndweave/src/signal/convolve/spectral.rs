@@ -134,7 +134,7 @@ impl<'a> Spectral<'a> {
         widths[axis] = (overlap - wanted.start, wanted.start + count * step - signal.shape()[axis]);
 
         // `axis` counts the blocks, and a new one after it runs within them.
-        let windows = signal.pad(widths, 0)?.windows(len, step, axis)?.move_axis(rank, axis + 1)?;
+        let windows = signal.pad(widths, 0)?.windows(len, step, axis)?.moveaxis(rank, axis + 1)?;
         let axes: Dims = self.axes.iter().map(|&k| k + usize::from(k >= axis)).collect();
         let sums = self.circular(&windows, &kernel.expand_dims(axis)?, &axes)?;
         let sums = sums.range(axis + 1, overlap, step);

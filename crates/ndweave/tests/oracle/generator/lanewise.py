@@ -236,7 +236,7 @@ def order(sheet: Sheet) -> None:
     for k in [0, 1, 4, 5]:
         sheet.case("top_k", along(top_k), ordinary("F32", (2, 4)), -1, k, batch=True)
     for x in [*map(lanes, ALL), *awkward("F32")]:
-        sheet.case("unique", lambda x: rules.unique_all(x)[0], x, within=EITHER_ZERO)
+        sheet.case("unique_values", lambda x: rules.unique_all(x)[0], x, within=EITHER_ZERO)
         sheet.case("unique_all", rules.unique_all, x, within=EITHER_ZERO)
     for name in ALL:
         x, sorted_ = edges(name), make(name, np.sort(lanes(name), None, stable=True).tolist())

@@ -107,7 +107,7 @@ REARRANGEMENTS: dict[str, tuple[Reference, Trials]] = {
     "flip": (np.flip, singly(None, -1, (2, 0), (), (0, 0))),
     "permute": (np.transpose, singly((2, 0, 1), (-1, 0), (), (0, 0, 1))),
     "swap_axes": (np.swapaxes, [(0, -1), (1, 1), (0, 3)]),
-    "move_axis": (np.moveaxis, [(0, -1), (2, 0), (0, 3)]),
+    "moveaxis": (np.moveaxis, [(0, -1), (2, 0), (0, 3)]),
     "rot90": (np.rot90, singly(1, 2, -1, 4)),
     "broadcast_to": (np.broadcast_to, singly((2, 2, 3, 2), (2, 3), (0, 1), ())),
     "broadcast_like": (lambda x, y: np.broadcast_to(x, y.shape), singly(ordinary("I8", (2, 3)))),
