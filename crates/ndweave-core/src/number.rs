@@ -93,10 +93,19 @@ mod sealed {
 
 /// A Rust type with the size, alignment and valid bit patterns of [`Native::STORED_AS`].
 ///
-/// The trait is sealed, so unsafe code may rely on that.
+/// The trait is sealed, so unsafe code may rely on that. Users' bounds imply its supertraits, so
+/// none of those may be another library's.
 pub trait Native:
-    sealed::Sealed + bytemuck::NoUninit + Default + PartialEq + fmt::Debug + Send + Sync
+    sealed::Sealed + Copy + Default + PartialEq + fmt::Debug + Send + Sync + 'static
 {
+    /// The same type, known to have no padding.
+    #[doc(hidden)]
+    type Unpadded: bytemuck::NoUninit;
+
+    /// `values`, in a form that `bytemuck` can cast.
+    #[doc(hidden)]
+    fn unpadded(values: &[Self]) -> &[Self::Unpadded];
+
     /// The dtype of an array of these.
     #[doc(hidden)]
     const STORED_AS: DType;
@@ -116,7 +125,14 @@ macro_rules! native {
         impl sealed::Sealed for $T {}
 
         impl Native for $T {
+            type Unpadded = Self;
+
             const STORED_AS: DType = $dtype;
+
+            #[inline(always)]
+            fn unpadded(values: &[Self]) -> &[Self] {
+                values
+            }
 
             #[inline]
             fn to_number(self) -> Number {

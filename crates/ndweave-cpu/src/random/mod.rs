@@ -96,7 +96,9 @@ impl Draw<'_, '_> {
                         Some(convert) => unsafe {
                             convert(len, out.as_mut_ptr(), from, from, from)
                         },
-                        None => out.copy_from_slice(bytemuck::cast_slice(&values[..len])),
+                        None => {
+                            out.copy_from_slice(bytemuck::cast_slice(T::unpadded(&values[..len])))
+                        }
                     }
                 }
             }

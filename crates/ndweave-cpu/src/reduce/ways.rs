@@ -61,10 +61,10 @@ pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Ways<S, T>) -> T {
 macro_rules! if_real {
     ($T:ty, $items:ident, $body:expr) => {
         if const { matches!(<$T>::STORED_AS, DType::F32) } {
-            let $items = bytemuck::cast_slice::<_, f32>($items);
+            let $items = bytemuck::cast_slice::<_, f32>(<$T>::unpadded($items));
             Some($body)
         } else if const { matches!(<$T>::STORED_AS, DType::F64) } {
-            let $items = bytemuck::cast_slice::<_, f64>($items);
+            let $items = bytemuck::cast_slice::<_, f64>(<$T>::unpadded($items));
             Some($body)
         } else {
             None

@@ -33,7 +33,7 @@ pub trait Operand: sealed::Sealed {}
 /// assert_eq!(<ndweave::Complex<f32>>::DTYPE, DType::C64);
 /// ```
 pub trait Element:
-    Operand + Native + Copy + PartialEq + Default + Debug + Send + Sync + 'static
+    Operand + sealed::Stored + Copy + PartialEq + Default + Debug + Send + Sync + 'static
 {
     /// The dtype of an array of these.
     const DTYPE: DType = Self::STORED_AS;
@@ -47,6 +47,8 @@ mod sealed {
         #[doc(hidden)]
         fn arg(&self) -> Arg<'_>;
     }
+
+    pub trait Stored: Native {}
 
     impl Operand for NdArray {}
 
@@ -76,6 +78,7 @@ mod sealed {
         ($($T:ty),*) => {$(
             impl Element for $T {}
             impl Operand for $T {}
+            impl Stored for $T {}
 
             impl Sealed for $T {
                 #[inline]
