@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
@@ -17,22 +18,9 @@ use crate::progress::Progress;
 use crate::statistics::{is_complex, is_integer};
 use crate::text::counted;
 
-const DTYPES: [(&str, DType); 15] = [
-    ("bool", Bool),
-    ("i8", I8),
-    ("i16", I16),
-    ("i32", I32),
-    ("i64", I64),
-    ("u8", U8),
-    ("u16", U16),
-    ("u32", U32),
-    ("u64", U64),
-    ("f16", F16),
-    ("bf16", BF16),
-    ("f32", F32),
-    ("f64", F64),
-    ("c64", C64),
-    ("c128", C128),
+const DTYPES: [&str; 15] = [
+    "bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f16", "bf16", "f32", "f64",
+    "c64", "c128",
 ];
 
 /// Write a file's arrays in another format, or to another place
@@ -48,28 +36,25 @@ pub struct Convert {
     #[arg(value_name = "NAME", allow_negative_numbers = true)]
     names: Vec<String>,
     /// The format to write [default: by OUT's extension]
-    #[arg(long, ignore_case = true, value_parser = one_of(writable_formats()))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Format>(writable_formats()))]
     format: Option<Format>,
     /// Cast every array to this dtype
-    #[arg(long, ignore_case = true, value_parser = one_of(DTYPES.into()))]
+    #[arg(long, ignore_case = true, value_parser = one_of::<DType>(DTYPES))]
     dtype: Option<DType>,
     #[command(flatten)]
     dialect: Dialect,
 }
 
-fn writable_formats() -> Vec<(&'static str, Format)> {
-    let formats = Format::ALL.iter().filter(|&&format| format != Format::Dl4j);
-    formats.map(|&format| (format.name(), format)).collect()
+fn writable_formats() -> impl Iterator<Item = &'static str> {
+    Format::ALL.iter().filter(|&&format| format != Format::Dl4j).map(|format| format.name())
 }
 
-/// A parser of the names in `choices`, which help and completions can list.
-fn one_of<T: Copy + Send + Sync + 'static>(
-    choices: Vec<(&'static str, T)>,
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|&(name, _)| name)).try_map(move |text| {
-        let choice = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(&text));
-        choice.map(|&(_, value)| value).ok_or("it is not one of the choices")
-    })
+/// A parser of `names`, which help and completions can list.
+fn one_of<T>(names: impl IntoIterator<Item = &'static str>) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err: std::error::Error + Send + Sync> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse::<T>())
 }
 
 impl Convert {

@@ -3,6 +3,7 @@
 //! `ndweave` re-exports [`DType`], so everything that users don't need is a free function.
 
 use std::fmt;
+use std::str::FromStr;
 
 /// The type of an array's elements. The number is the total width in bits.
 ///
@@ -77,6 +78,40 @@ impl fmt::Display for DType {
         f.pad(&format!("{self:?}"))
     }
 }
+
+/// Reads what `Display` prints, in any letter case.
+///
+/// ```
+/// # use ndweave_core::DType;
+/// assert_eq!("bf16".parse(), Ok(DType::BF16));
+/// ```
+impl FromStr for DType {
+    type Err = ParseDTypeError;
+
+    fn from_str(name: &str) -> Result<DType, ParseDTypeError> {
+        let found = ALL.into_iter().find(|dtype| dtype.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| ParseDTypeError(name.to_owned()))
+    }
+}
+
+/// The error for text that names no [`DType`]. `?` turns it into ndweave's `Error`.
+///
+/// ```
+/// # use ndweave_core::DType;
+/// let error = "f8".parse::<DType>().unwrap_err();
+/// assert!(error.to_string().starts_with(r#"there is no dtype "f8", only Bool, I8"#));
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ParseDTypeError(String);
+
+impl fmt::Display for ParseDTypeError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let known = ALL.map(|dtype| dtype.to_string()).join(", ");
+        write!(f, "there is no dtype {:?}, only {known}", self.0)
+    }
+}
+
+impl std::error::Error for ParseDTypeError {}
 
 /// A family of dtypes. NumPy's "same kind" casts are those that don't go down this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

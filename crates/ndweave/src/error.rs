@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::{error, fmt, io};
 
+use crate::ParseDTypeError;
+
 /// A `Result` whose error defaults to [`Error`].
 ///
 /// ```
@@ -37,7 +39,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A GPU, its driver or one of its libraries failed.
     Device,
-    /// A file could not be read or written.
+    /// A file could not be read or written. The error's `source` is an [`io::Error`], whose kind
+    /// tells, for instance, that it was not found.
     Io,
     /// A file's contents are malformed.
     Format,
@@ -48,6 +51,8 @@ pub enum ErrorKind {
 }
 
 /// Why a call failed. Its message names the operation, the values and the rule that they break.
+///
+/// The message is complete: it quotes any `source`, which is there for programs to inspect.
 ///
 /// ```
 /// use ndweave::{ErrorKind, array};
@@ -75,6 +80,9 @@ impl Error {
 
     /// Wraps an error or a message of your own, for instance to return it from a closure.
     ///
+    /// As with [`io::Error::other`], the message and the `source` are those of `error`, and
+    /// [`get_ref`](Error::get_ref) gives `error` itself.
+    ///
     /// ```
     /// assert_eq!(ndweave::Error::other("no rows").to_string(), "no rows");
     /// ```
@@ -90,6 +98,16 @@ impl Error {
     /// ```
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
+    }
+
+    /// What [`Error::other`] wrapped, if this came from there.
+    ///
+    /// ```
+    /// let error = ndweave::Error::other(std::fmt::Error);
+    /// assert!(error.get_ref().is_some_and(|inner| inner.is::<std::fmt::Error>()));
+    /// ```
+    pub fn get_ref(&self) -> Option<&(dyn error::Error + Send + Sync + 'static)> {
+        self.0.source.as_deref().filter(|_| self.kind() == ErrorKind::Other)
     }
 
     pub(crate) fn caused_by(
@@ -151,12 +169,44 @@ impl fmt::Debug for Error {
 
 impl error::Error for Error {
     fn source(&self) -> Option<&(dyn error::Error + 'static)> {
-        self.0.source.as_deref().map(|source| source as _)
+        match self.get_ref() {
+            Some(wrapped) => wrapped.source(),
+            None => self.0.source.as_deref().map(|source| source as _),
+        }
     }
 }
 
+/// An error of the kind [`Io`](ErrorKind::Io), unless `error` was made from one of ours.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Error {
-        Error::new(ErrorKind::Io, &error).caused_by(error)
+        error.downcast().unwrap_or_else(|error| Error::new(ErrorKind::Io, &error).caused_by(error))
+    }
+}
+
+/// Wraps the error, under the nearest [`io::ErrorKind`]: for a file, that of its `source`.
+///
+/// ```
+/// let error = std::io::Error::from(ndweave::io::load("no such file").unwrap_err());
+/// assert_eq!(error.kind(), std::io::ErrorKind::NotFound);
+/// ```
+impl From<Error> for io::Error {
+    fn from(error: Error) -> io::Error {
+        use ErrorKind::*;
+        let kind = match error.kind() {
+            Shape | Axis | Index | DType | Context | Value => io::ErrorKind::InvalidInput,
+            Format => io::ErrorKind::InvalidData,
+            OutOfMemory => io::ErrorKind::OutOfMemory,
+            Unsupported => io::ErrorKind::Unsupported,
+            Io | LinAlg | Device | Other => (error.0.source.as_deref())
+                .and_then(|source| source.downcast_ref())
+                .map_or(io::ErrorKind::Other, io::Error::kind),
+        };
+        io::Error::new(kind, error)
+    }
+}
+
+impl From<ParseDTypeError> for Error {
+    fn from(error: ParseDTypeError) -> Error {
+        Error::new(ErrorKind::Value, error)
     }
 }

@@ -39,7 +39,7 @@ pub mod signal;
 mod stats;
 mod vocabulary;
 
-pub use ndweave_core::DType;
+pub use ndweave_core::dtype::{DType, ParseDTypeError};
 pub use ndweave_core::number::{Complex, bf16, f16};
 
 pub use array::{

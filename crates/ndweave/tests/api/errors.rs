@@ -1,9 +1,15 @@
 //! Bad input gives an error that names the operation and the values, and changes nothing.
 
+use std::error::Error as _;
+use std::io;
+
 use ndweave::DType::{F32, U8};
 use ndweave::ErrorKind::*;
-use ndweave::learn::{AdaGrad, Pca, Scaler};
+use ndweave::io::{Bundle, Csv, Reader};
+use ndweave::learn::{AdaGrad, Batches, DataSet, Pca, Scaler};
 use ndweave::{self as nd, Complex, Error, NdArray, Result, array, s};
+
+use crate::model::DTYPES;
 
 fn error<T>(result: Result<T>) -> Error {
     result.err().expect("an error")
@@ -140,9 +146,55 @@ fn element_indexing_checks_each_axis() {
 }
 
 #[test]
+fn errors_pass_through_io_errors_and_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let cases = [
+        (error(nd::io::load(folder.path().join("missing"))), io::ErrorKind::NotFound),
+        (error(nd::io::from_bytes(b"\x93NUMPY")), io::ErrorKind::InvalidData),
+        (error(array![1].sum(3)), io::ErrorKind::InvalidInput),
+        (Error::other("mine"), io::ErrorKind::Other),
+    ];
+    for (ours, kind) in cases {
+        let theirs = io::Error::from(ours.clone());
+        assert_eq!((theirs.kind(), theirs.to_string()), (kind, ours.to_string()));
+        let back = Error::from(theirs);
+        assert_eq!((back.kind(), back.to_string()), (ours.kind(), ours.to_string()));
+    }
+}
+
+#[test]
+fn a_wrapped_error_is_not_its_own_source() {
+    assert!(Error::other("mine").source().is_none());
+
+    let inner = Error::from(io::Error::from(io::ErrorKind::TimedOut));
+    assert!(inner.get_ref().is_none());
+    let outer = Error::other(inner);
+    assert!(outer.get_ref().unwrap().is::<Error>());
+    assert!(outer.source().unwrap().is::<io::Error>());
+}
+
+#[test]
+fn a_dtype_parses_from_its_name_alone() -> Result<()> {
+    for dtype in DTYPES {
+        assert_eq!(dtype.to_string().parse::<nd::DType>()?, dtype);
+        assert_eq!(dtype.to_string().to_lowercase().parse::<nd::DType>()?, dtype);
+    }
+    for name in ["", "f", "f32 ", "f128"] {
+        assert_eq!(Error::from(name.parse::<nd::DType>().unwrap_err()).kind(), Value);
+    }
+    Ok(())
+}
+
+#[test]
 fn the_types_have_the_promised_traits() {
+    fn shared<T: Send + Sync + std::fmt::Debug + 'static>() {}
     fn check<T: Send + Sync + Clone + std::fmt::Debug + 'static>() {}
     let _ = (check::<NdArray>, check::<Error>, check::<nd::Shape>, check::<nd::Slices>);
+    let _ = (check::<nd::Axes>, check::<nd::Index>, check::<nd::Spec>, check::<nd::Context>);
+    let _ = (shared::<Reader>, check::<Bundle>, check::<nd::io::Entry>, check::<Csv>);
+    let _ = (check::<nd::random::Rng>, check::<nd::runtime::Profile>, check::<nd::ops::Operation>);
+    let _ = (check::<DataSet>, check::<Batches>, check::<Pca>, check::<Scaler>, check::<AdaGrad>);
+    let _ = (check::<nd::fft::Fft>, check::<nd::signal::Conv2d>, check::<nd::signal::Pool>);
     assert_eq!(size_of::<Error>(), size_of::<usize>());
     assert_eq!(NdArray::default().shape(), [0]);
 }
