@@ -93,9 +93,9 @@ impl Input {
         let title = "standard input".to_owned();
         let bundle = ndweave::io::read_all(io::stdin().lock())
             .map_err(|error| Error::Failed(format!("{title}: {}", explain(&error))))?;
-        let items = bundle.arrays().iter().enumerate().map(|(position, array)| Item {
+        let items = bundle.iter().enumerate().map(|(position, (name, array))| Item {
             position,
-            name: bundle.names().map(|names| names[position].clone()),
+            name: name.map(str::to_owned),
             shape: array.shape().clone(),
             dtype: array.dtype(),
         });

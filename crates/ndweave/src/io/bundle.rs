@@ -1,6 +1,8 @@
 //! The arrays of a file.
 
 use std::collections::BTreeMap;
+use std::iter::FusedIterator;
+use std::{slice, vec};
 
 use crate::NdArray;
 use crate::assemble::collect;
@@ -102,6 +104,16 @@ impl Bundle {
         (self.names.len() == self.arrays.len()).then_some(&self.names)
     }
 
+    /// Each array in order, with its name if it has one.
+    ///
+    /// ```
+    /// let w = ndweave::array![1];
+    /// assert!(ndweave::io::Bundle::named([("w", &w)]).iter().eq([(Some("w"), &w)]));
+    /// ```
+    pub fn iter(&self) -> Iter<'_> {
+        Iter { names: self.names.iter(), arrays: self.arrays.iter() }
+    }
+
     /// The notes.
     ///
     /// ```
@@ -123,6 +135,77 @@ impl Bundle {
     /// ```
     pub fn get(&self, name: &str) -> Result<&NdArray> {
         named("get", || Ok(&self.arrays[find(self.names.iter().map(String::as_str), name)?]))
+    }
+}
+
+/// The names and arrays of a borrowed [`Bundle`].
+///
+/// ```
+/// assert_eq!(ndweave::io::Bundle::unnamed([ndweave::array![1]]).iter().len(), 1);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Iter<'a> {
+    names: slice::Iter<'a, String>,
+    arrays: slice::Iter<'a, NdArray>,
+}
+
+/// The names and arrays of a [`Bundle`], moved out of it.
+///
+/// ```
+/// let mut arrays = ndweave::io::Bundle::unnamed([ndweave::array![1]]).into_iter();
+/// assert_eq!(arrays.next(), Some((None, ndweave::array![1])));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct IntoIter {
+    names: vec::IntoIter<String>,
+    arrays: vec::IntoIter<NdArray>,
+}
+
+macro_rules! iterator {
+    ($Iter:ty, $Item:ty, $name:path $(, $life:lifetime)?) => {
+        impl<$($life)?> Iterator for $Iter {
+            type Item = $Item;
+
+            fn next(&mut self) -> Option<$Item> {
+                Some((self.names.next().map($name), self.arrays.next()?))
+            }
+
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                self.arrays.size_hint()
+            }
+        }
+
+        impl<$($life)?> DoubleEndedIterator for $Iter {
+            fn next_back(&mut self) -> Option<$Item> {
+                Some((self.names.next_back().map($name), self.arrays.next_back()?))
+            }
+        }
+
+        impl<$($life)?> ExactSizeIterator for $Iter {}
+        impl<$($life)?> FusedIterator for $Iter {}
+    };
+}
+
+iterator!(Iter<'a>, (Option<&'a str>, &'a NdArray), String::as_str, 'a);
+iterator!(IntoIter, (Option<String>, NdArray), std::convert::identity);
+
+impl<'a> IntoIterator for &'a Bundle {
+    type Item = (Option<&'a str>, &'a NdArray);
+    type IntoIter = Iter<'a>;
+
+    fn into_iter(self) -> Iter<'a> {
+        self.iter()
+    }
+}
+
+impl IntoIterator for Bundle {
+    type Item = (Option<String>, NdArray);
+    type IntoIter = IntoIter;
+
+    fn into_iter(self) -> IntoIter {
+        IntoIter { names: self.names.into_iter(), arrays: self.arrays.into_iter() }
     }
 }
 

@@ -26,7 +26,7 @@ mod writer;
 use std::io::{Read, Write};
 use std::path::Path;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, IntoIter, Iter};
 pub use csv::{Csv, Labeled};
 pub use format::Format;
 pub use reader::{Entry, Reader};

@@ -13,9 +13,10 @@ use super::bundle::find;
 use super::source::{Opened, refused};
 use super::{Bundle, Csv, Format};
 use crate::backend::making;
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, ensure, failure, named};
 use crate::graph::Stored;
-use crate::{Context, DType, NdArray, Shape};
+use crate::vocabulary::wrap;
+use crate::{Context, DType, Integer, NdArray, Shape};
 
 /// An array in a file.
 ///
@@ -50,8 +51,8 @@ pub struct Entry {
 /// io::save_all(&path, &io::Bundle::named([("x", array![[1, 2], [3, 4]]), ("y", array![5])]))?;
 /// let reader = io::Reader::open(&path)?;
 /// assert_eq!(reader.format(), io::Format::Npz);
-/// assert_eq!(reader.read("y")?, reader.read_at(1)?);
-/// assert_eq!(reader.read_rows(0, 1..2)?, array![[3, 4]]);
+/// assert_eq!(reader.read("y")?, reader.read_at(-1)?);
+/// assert_eq!(reader.read_rows(reader.position("x")?, 1..2)?, array![[3, 4]]);
 /// assert_eq!(reader.read_all()?.len(), reader.entries().len());
 /// assert!(reader.metadata().is_empty());
 /// # Ok::<(), ndweave::Error>(())
@@ -83,23 +84,33 @@ impl Reader {
         &self.0.metadata
     }
 
+    /// Where among the [`entries`](Reader::entries) the array is that [`Bundle::get`] would give.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is none.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        named("Reader::position", || find(self.0.names().into_iter(), name))
+    }
+
     /// Reads the array that [`Bundle::get`] would give, onto the current context.
     ///
     /// # Errors
     ///
     /// Fails if there is none, if it is damaged or doesn't fit in memory, or if the store fails.
     pub fn read(&self, name: &str) -> Result<NdArray> {
-        named("Reader::read", || self.read_at(find(self.0.names().into_iter(), name)?))
+        named("Reader::read", || self.read_at(self.position(name)?))
     }
 
-    /// As [`read`](Reader::read), by position among the [`entries`](Reader::entries).
+    /// As [`read`](Reader::read), by position among the [`entries`](Reader::entries). A negative
+    /// one counts from the end.
     ///
     /// # Errors
     ///
     /// Fails as `read` does.
-    pub fn read_at(&self, index: usize) -> Result<NdArray> {
+    pub fn read_at(&self, index: impl Integer) -> Result<NdArray> {
         named("Reader::read_at", || {
-            self.0.entry(index).and_then(|_| self.0.read(&*self.0.opened.source, index))
+            self.0.read(&*self.0.opened.source, self.0.resolve(index.widen())?)
         })
     }
 
@@ -111,8 +122,8 @@ impl Reader {
     /// # Errors
     ///
     /// Fails as `read` does, or unless the array has those rows.
-    pub fn read_rows(&self, index: usize, rows: Range<usize>) -> Result<NdArray> {
-        named("Reader::read_rows", || self.0.read_rows(index, rows))
+    pub fn read_rows(&self, index: impl Integer, rows: Range<usize>) -> Result<NdArray> {
+        named("Reader::read_rows", || self.0.read_rows(self.0.resolve(index.widen())?, rows))
     }
 
     /// Reads every array.
@@ -191,15 +202,11 @@ impl<'a> Contents<'a> {
         self.entries.iter().filter_map(|entry| entry.name.as_deref()).collect()
     }
 
-    fn entry(&self, index: usize) -> Result<&Entry> {
-        let count = self.entries.len();
-        ensure!(
-            index < count,
-            Index,
-            "there is no array {index} in {}, which has {count}",
-            self.opened
-        );
-        Ok(&self.entries[index])
+    fn resolve(&self, index: i128) -> Result<usize> {
+        let (count, file) = (self.entries.len(), &self.opened);
+        wrap(index, count).ok_or_else(|| {
+            failure!(Index, "there is no array {index} in {file}, which has {count}")
+        })
     }
 
     pub fn read_only_one(&self) -> Result<NdArray> {
@@ -232,7 +239,7 @@ impl<'a> Contents<'a> {
     }
 
     fn read_rows(&self, index: usize, rows: Range<usize>) -> Result<NdArray> {
-        let (shape, source) = (&self.entry(index)?.shape, &*self.opened.source);
+        let (shape, source) = (&self.entries[index].shape, &*self.opened.source);
         ensure!(
             rows.start <= rows.end && shape.head().is_some_and(|len| rows.end <= len),
             Index,

@@ -33,7 +33,7 @@ integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 /// The position in `0..len` that `index` names, if any.
 #[inline]
-pub(super) fn wrap(index: i128, len: usize) -> Option<usize> {
+pub(crate) fn wrap(index: i128, len: usize) -> Option<usize> {
     let position = if index < 0 { index + len as i128 } else { index };
     usize::try_from(position).ok().filter(|&position| position < len)
 }

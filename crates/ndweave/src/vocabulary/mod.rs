@@ -13,6 +13,7 @@ pub use context::Context;
 pub(crate) use context::Device;
 pub use index::{Ellipsis, Index, NewAxis, Span};
 pub use integer::Integer;
+pub(crate) use integer::wrap;
 pub use new_shape::NewShape;
 pub use shape::Shape;
 

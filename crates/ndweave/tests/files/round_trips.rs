@@ -53,7 +53,7 @@ fn files_that_we_have_written_still_read_and_are_still_what_we_write() -> Result
         let (path, bundle) = (Path::new("tests/files/written").join(format.name()), sample(format));
         if !path.exists() {
             io::save_all_as(&path, &bundle, format)?;
-            eprintln!("a new format has a new sample, to be committed: {path:?}");
+            panic!("{path:?} was missing, and is now written: commit it if the format is new");
         }
         let reader = Reader::open(&path)?;
         assert_eq!(reader.format(), if format == Format::Tsv { Format::Csv } else { format });
@@ -118,6 +118,38 @@ fn rows_are_read_from_any_format() -> Result<()> {
         );
     }
     Ok(())
+}
+
+#[test]
+fn a_reader_finds_arrays_by_name_and_from_either_end() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("a.params");
+    let arrays = [("w", array![1]), ("b", array![2, 3]), ("w", array![4])];
+    io::save_all(&path, &Bundle::named(arrays))?;
+    let reader = Reader::open(&path)?;
+    assert_eq!([reader.position("w")?, reader.position("b.npy")?], [2, 1]);
+    assert_eq!([reader.read_at(-3)?, reader.read_at(2u8)?], [array![1], array![4]]);
+    assert_eq!(reader.read_rows(-2, 1..2)?, array![3]);
+    for refusal in [reader.read_at(-4), reader.read_at(u64::MAX), reader.read_rows(i64::MIN, 0..0)]
+    {
+        assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Index);
+    }
+    assert_eq!(reader.position("x").unwrap_err().kind(), ErrorKind::Index);
+    Ok(())
+}
+
+#[test]
+fn a_bundle_iterates_with_or_without_names() {
+    let (w, b) = (array![1], array![2, 3]);
+    let named = Bundle::named([("w", &w), ("b", &b)]);
+    assert_eq!(Vec::from_iter(&named), [(Some("w"), &w), (Some("b"), &b)]);
+    let mut owned = named.into_iter();
+    assert_eq!((owned.next_back(), owned.len()), (Some((Some("b".into()), b.clone())), 1));
+    assert_eq!((owned.next(), owned.next()), (Some((Some("w".into()), w.clone())), None));
+
+    let unnamed = Bundle::unnamed([&w, &b]);
+    assert_eq!(Vec::from_iter(unnamed.iter().rev()), [(None, &b), (None, &w)]);
+    assert_eq!(Vec::from_iter(unnamed), [(None, w), (None, b)]);
 }
 
 #[test]
