@@ -93,7 +93,7 @@ fn all() -> impl Iterator<Item = Operation> {
     COMPOSED.iter().copied().chain(primitives).map(|(name, body)| Operation { name, body })
 }
 
-/// The operation called `name`, in any letter case.
+/// The operation called `name`, in any letter case. The standard's `where` finds `select`.
 ///
 /// # Errors
 ///
@@ -106,7 +106,8 @@ fn all() -> impl Iterator<Item = Operation> {
 /// ```
 #[doc(alias("createTransform", "createAccum"))]
 pub fn get(name: &str) -> Result<Operation> {
-    all().find(|operation| operation.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+    let own = if name.eq_ignore_ascii_case("where") { Op::Select.name() } else { name };
+    all().find(|operation| operation.name.eq_ignore_ascii_case(own)).ok_or_else(|| {
         failure!(
             Value,
             "ops::get: no operation is called {name:?}; there are {}",

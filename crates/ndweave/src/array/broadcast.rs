@@ -17,6 +17,7 @@ impl NdArray {
     /// assert_eq!(ndweave::array![1, 2].broadcast_to([2, 2])?, ndweave::array![[1, 2], [1, 2]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[doc(alias = "broadcast")]
     pub fn broadcast_to(&self, shape: impl Into<Shape>) -> Result<NdArray> {
         named("broadcast_to", || {
             let shape = shape.into().checked()?;

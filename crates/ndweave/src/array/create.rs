@@ -65,6 +65,7 @@ impl NdArray {
     /// assert_eq!(a, ndweave::array![[1, 2], [3, 4]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[doc(alias = "create")]
     pub fn from_vec<T: Element>(values: Vec<T>, shape: impl Into<Shape>) -> Result<NdArray> {
         named("from_vec", || NdArray::adopt(Buffer::from_vec(values), shape.into()))
     }

@@ -18,6 +18,7 @@ use crate::vocabulary::Integer;
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Slices {
     array: NdArray,
     fixed: AxisSet,

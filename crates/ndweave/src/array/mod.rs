@@ -192,6 +192,7 @@ impl NdArray {
     /// assert_eq!(a.as_slice::<i32>()?, [1, 3, 2, 4]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[doc(alias = "dup")]
     pub fn copy(&self) -> NdArray {
         let copy = named("copy", || self.job()?.evaluate().map(NdArray::from_stored));
         NdArray::or_failed(self.shape(), self, copy)

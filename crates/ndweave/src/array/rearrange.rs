@@ -164,7 +164,7 @@ impl NdArray {
     /// assert_eq!(a.permute([2, 0, 1])?.shape(), [4, 2, 3]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    #[doc(alias = "permute_dims")]
+    #[doc(alias("permute_dims", "dimShuffle"))]
     pub fn permute(&self, axes: impl Into<Axes>) -> Result<NdArray> {
         named("permute", || {
             let axes = axes.into().resolve(self.ndim())?;

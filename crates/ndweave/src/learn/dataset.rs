@@ -24,6 +24,7 @@ use crate::random::Rng;
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct DataSet {
     features: NdArray,
     labels: NdArray,

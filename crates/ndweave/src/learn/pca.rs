@@ -21,6 +21,7 @@ use crate::vocabulary::keep;
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Pca {
     mean: NdArray,
     components: NdArray,

@@ -19,6 +19,7 @@ use crate::vocabulary::keep;
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[must_use]
 pub struct Scaler {
     center: NdArray,
     spread: NdArray,
@@ -128,6 +129,31 @@ impl Scaler {
                 z.try_mul(&self.spread)?.try_add(&self.center)
             })
         })
+    }
+
+    /// What [`transform`](Scaler::transform) first subtracts from each column: its mean, or for
+    /// [`min_max`](Scaler::min_max) its minimum. The dtype is a float of at least 32 bits.
+    ///
+    /// ```
+    /// let scaler = ndweave::learn::Scaler::standard(ndweave::array![[1.0], [5.0]], 0)?;
+    /// assert_eq!(*scaler.center(), ndweave::array![3.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn center(&self) -> &NdArray {
+        &self.center
+    }
+
+    /// What [`transform`](Scaler::transform) then divides each column by: its standard deviation, or
+    /// its range, or 1 if it is constant. [`min_max`](Scaler::min_max) takes the quotient's 0 to
+    /// `low` and its 1 to `high`.
+    ///
+    /// ```
+    /// let scaler = ndweave::learn::Scaler::min_max(ndweave::array![[1, 7], [5, 7]], -1.0, 1.0)?;
+    /// assert_eq!(*scaler.scale(), ndweave::array![4.0, 1.0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn scale(&self) -> &NdArray {
+        &self.spread
     }
 
     /// The scaler for a table of `dtype` whose columns have these statistics.

@@ -51,6 +51,7 @@ use crate::vocabulary::Shape;
 /// assert_eq!(c, array![[9.0, 22.0], [22.0, 49.0]]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[doc(alias = "mmuli")]
 pub fn gemm(
     alpha: impl Operand,
     a: impl AsRef<NdArray>,

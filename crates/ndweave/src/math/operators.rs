@@ -81,7 +81,8 @@ macro_rules! operator {
 macro_rules! operators {
     ($($symbol:tt $op:ident: $Trait:ident $method:ident $twin:ident,
        $AssignTrait:ident $assign:ident $assign_twin:ident, [$($Left:ty),*],
-       $doc:literal, $example:literal => $answer:literal;)*) => {$(
+       $doc:literal, $example:literal => $answer:literal
+       $(, aliases [$($alias:literal),*] [$($assign_alias:literal),*])?;)*) => {$(
         impl NdArray {
             #[doc = concat!("`self ", stringify!($symbol), " other`. ", $doc)]
             ///
@@ -95,6 +96,7 @@ macro_rules! operators {
             #[doc = concat!("assert_eq!(a, ndweave::array![", $answer, "]);")]
             /// # Ok::<(), ndweave::Error>(())
             /// ```
+            $($(#[doc(alias = $alias)])*)?
             #[inline]
             pub fn $twin(&self, other: impl Operand) -> Result<NdArray> {
                 between(Op::$op, self, other)
@@ -113,6 +115,7 @@ macro_rules! operators {
             #[doc = concat!("assert_eq!(a, ndweave::array![", $answer, "]);")]
             /// # Ok::<(), ndweave::Error>(())
             /// ```
+            $($(#[doc(alias = $assign_alias)])*)?
             pub fn $assign_twin(&mut self, other: impl Operand) -> Result<()> {
                 named(Op::$op.name(), || {
                     let result = self.compound(Op::$op, other.arg())?;
@@ -142,13 +145,17 @@ macro_rules! operators {
 // One float and one integer type on the left, so that `(2.0 * &a).exp()` infers its types.
 operators! {
     + Add: Add add try_add, AddAssign add_assign try_add_assign, [f64, i64, Complex<f64>],
-        "Integers wrap.", "7" => "9";
+        "Integers wrap.", "7" => "9",
+        aliases ["addRowVector", "addColumnVector"] ["addi", "addiRowVector", "addiColumnVector"];
     - Subtract: Sub sub try_sub, SubAssign sub_assign try_sub_assign, [f64, i64, Complex<f64>],
-        "Integers wrap, and two `Bool`s give `I8`.", "7" => "5";
+        "Integers wrap, and two `Bool`s give `I8`.", "7" => "5",
+        aliases ["subRowVector", "subColumnVector", "rsub"] ["subi", "subiRowVector", "subiColumnVector"];
     * Multiply: Mul mul try_mul, MulAssign mul_assign try_mul_assign, [f64, i64, Complex<f64>],
-        "Integers wrap.", "7" => "14";
+        "Integers wrap.", "7" => "14",
+        aliases ["mulRowVector", "mulColumnVector"] ["muli", "muliRowVector", "muliColumnVector"];
     / Divide: Div div try_div, DivAssign div_assign try_div_assign, [f64, i64, Complex<f64>],
-        "Integers give `F64`; see [`NdArray::floor_divide`].", "7.0" => "3.5";
+        "Integers give `F64`; see [`NdArray::floor_divide`].", "7.0" => "3.5",
+        aliases ["divRowVector", "divColumnVector", "rdiv"] ["divi", "diviRowVector", "diviColumnVector"];
     % Remainder: Rem rem try_rem, RemAssign rem_assign try_rem_assign, [f64, i64],
         "The result has the divisor's sign, and is 0 for an integer zero divisor.", "-7" => "1";
     & BitAnd: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign, [bool, i64],

@@ -47,6 +47,7 @@ reductions! {
     /// The first position, as `I64`, of the greatest value or of a NaN. Empty axes are an error.
     ///
     /// Over several axes, positions count through them in row-major order.
+    #[doc(alias = "IAMax")]
     argmax = ArgMax, [[1, 5], [3, 3]], 1 => [1, 0];
     /// As [`argmax`](NdArray::argmax), for the least value.
     argmin = ArgMin, [[1, 5], [3, 3]], 0 => [0, 1];

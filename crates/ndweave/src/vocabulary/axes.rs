@@ -28,12 +28,17 @@ pub struct Axes {
 
 /// Makes a reduction leave `axes` in its result, at length 1, so that the result broadcasts back.
 ///
+/// It has no effect on a call that doesn't reduce its axes, such as `flip`, `permute`, `squeeze`,
+/// `expand_dims`, `windows`, `softmax`, a Fourier transform or a convolution: `squeeze(keep(0))` drops
+/// axis 0. [`tensordot`](crate::linalg::tensordot) cannot keep the axes that it sums, and refuses it.
+///
 /// ```
 /// let a = ndweave::array![[1.0, 3.0], [2.0, 6.0]];
 /// assert_eq!(&a / a.sum(ndweave::keep(1))?, ndweave::array![[0.25, 0.75], [0.25, 0.75]]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias = "keepdims")]
+#[must_use]
 pub fn keep(axes: impl Into<Axes>) -> Axes {
     Axes { keep: true, ..axes.into() }
 }

@@ -60,6 +60,7 @@ impl Shape {
     /// ```
     /// assert_eq!(ndweave::Shape::from([2, 3, 4]).drop(1), [3, 4]);
     /// ```
+    #[must_use]
     pub fn drop(&self, count: impl Integer) -> Shape {
         self.slice(count, self.rank())
     }
@@ -69,6 +70,7 @@ impl Shape {
     /// ```
     /// assert_eq!(ndweave::Shape::from([2, 3, 4]).slice(-2, 9), [3, 4]);
     /// ```
+    #[must_use]
     pub fn slice(&self, start: impl Integer, end: impl Integer) -> Shape {
         let rank = self.rank() as i128;
         let clamp =
@@ -81,6 +83,7 @@ impl Shape {
     /// ```
     /// assert_eq!(ndweave::Shape::from([2, 3]).concat([4]), [2, 3, 4]);
     /// ```
+    #[must_use]
     pub fn concat(&self, other: impl Into<Shape>) -> Shape {
         self.iter().chain(other.into().iter()).copied().collect()
     }

@@ -8,6 +8,7 @@ mod linalg;
 #[expect(dead_code, reason = "the other test binary uses the rest")]
 mod model;
 mod mxnet;
+mod names;
 mod nd4j;
 mod numerics;
 mod pitfalls;

@@ -143,6 +143,19 @@ fn scalers_take_columns_whose_squares_or_spans_are_out_of_range() -> Result<()> 
 }
 
 #[test]
+fn a_scalers_center_and_scale_are_what_it_applies() -> Result<()> {
+    let x = array![[1, 7, -4], [5, 7, 0]].cast(F16);
+    let (standard, min_max) = (Scaler::standard(&x, 0)?, Scaler::min_max(&x, 0.0, 1.0)?);
+    assert_eq!([standard.center(), standard.scale()], [&array![3, 7, -2], &array![2, 1, 2]]);
+    assert_eq!([min_max.center(), min_max.scale()], [&array![1, 7, -4], &array![4, 1, 4]]);
+    for scaler in [standard, min_max] {
+        assert_eq!([scaler.center().dtype(), scaler.scale().dtype()], [F32; 2]);
+        assert_eq!(scaler.transform(&x)?, (&x - scaler.center()) / scaler.scale());
+    }
+    Ok(())
+}
+
+#[test]
 fn standardising_does_not_magnify_rounding_errors() -> Result<()> {
     let _turn = turn();
     let x = array![[0.3, 1.0 - 2f64.powi(-40)], [0.1 + 0.2, 1.0], [0.3, 1.0 + 2f64.powi(-40)]];
