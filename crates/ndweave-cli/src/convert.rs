@@ -60,7 +60,7 @@ where
 impl Convert {
     pub fn run(self) -> Result<()> {
         let format = self.format()?;
-        let mut input = Input::open(&self.input, &self.dialect)?;
+        let mut input = Input::only(&self.input, &self.dialect)?;
         // `F64` would round the longest integers. If the text has other numbers, they are cast.
         if let (Some(Format::Csv), Some(dtype @ (I64 | U64)), false) =
             (input.format(), self.dtype, is_standard(&self.input))

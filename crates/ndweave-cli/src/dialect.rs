@@ -3,6 +3,8 @@
 use clap::Args;
 use ndweave::io::Csv;
 
+use crate::error::{Error, Result};
+
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Reading delimited text")]
 pub struct Dialect {
@@ -23,6 +25,17 @@ pub struct Dialect {
 impl Dialect {
     pub fn is_given(&self) -> bool {
         *self != Dialect::default()
+    }
+
+    /// Refuses flags that no input has a use for, since they would be taken to shape the output.
+    pub fn check_used(&self, any_input_is_text: bool) -> Result<()> {
+        if self.is_given() && !any_input_is_text {
+            let flags = "--header, --columns, --delimiter and --decimal";
+            return Err(Error::Usage(format!(
+                "{flags} are for reading, and no input is delimited text"
+            )));
+        }
+        Ok(())
     }
 
     pub fn csv(&self) -> Csv {

@@ -48,10 +48,9 @@ impl Diff {
         if is_standard(&self.a) && is_standard(&self.b) {
             return Err(Error::Usage("only one of the files can be standard input".to_owned()));
         }
-        let lines = self.differences(
-            &Input::open(&self.a, &self.dialect)?,
-            &Input::open(&self.b, &self.dialect)?,
-        )?;
+        let (a, b) = (Input::open(&self.a, &self.dialect)?, Input::open(&self.b, &self.dialect)?);
+        self.dialect.check_used(a.is_table() || b.is_table())?;
+        let lines = self.differences(&a, &b)?;
         if lines.is_empty() {
             return Ok(());
         }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::input::{Input, Item};
+use crate::input::{Input, Item, is_binary};
 use crate::output::print;
 use crate::progress::Progress;
 use crate::statistics::{Number, Statistics};
@@ -57,6 +57,9 @@ struct ArrayReport {
 impl Info {
     /// A file that cannot be read doesn't stop the others.
     pub fn run(self) -> Result<()> {
+        if self.dialect.is_given() {
+            self.dialect.check_used(!self.files.iter().all(|file| is_binary(file)))?;
+        }
         let (mut reports, mut outcome) = (Vec::new(), Ok(()));
         for file in &self.files {
             match self.describe(file) {

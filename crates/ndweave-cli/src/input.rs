@@ -51,7 +51,19 @@ impl Item {
     }
 }
 
+/// Whether this is a sound file of some other format than delimited text.
+pub fn is_binary(location: &Path) -> bool {
+    !is_standard(location) && Reader::open(location).is_ok_and(|file| file.format() != Format::Csv)
+}
+
 impl Input {
+    /// Opens a command's one input.
+    pub fn only(location: &Path, dialect: &Dialect) -> Result<Input> {
+        let input = Input::open(location, dialect)?;
+        dialect.check_used(input.is_table())?;
+        Ok(input)
+    }
+
     pub fn open(location: &Path, dialect: &Dialect) -> Result<Input> {
         match is_standard(location) {
             true if dialect.is_given() => {
@@ -62,13 +74,11 @@ impl Input {
         }
         let title = location.display().to_string();
         let _progress = Progress::spinner("Opening");
-        let reader = Reader::open(location);
         // The flags are not for a binary file, such as the other side of a `diff`.
-        if dialect.is_given() && !reader.as_ref().is_ok_and(|reader| reader.format() != Format::Csv)
-        {
+        if dialect.is_given() && !is_binary(location) {
             return Input::table(location, &dialect.csv());
         }
-        let reader = reader?;
+        let reader = Reader::open(location)?;
         let items = reader.entries().iter().enumerate().map(|(position, entry)| Item {
             position,
             name: entry.name.clone(),
@@ -108,6 +118,11 @@ impl Input {
             Source::Stream(_) => None,
             Source::Table(_) => Some(Format::Csv),
         }
+    }
+
+    /// Whether this is delimited text that was read as the flags said.
+    pub fn is_table(&self) -> bool {
+        matches!(self.source, Source::Table(_))
     }
 
     pub fn metadata(&self) -> &BTreeMap<String, String> {

@@ -71,3 +71,39 @@ fn run() -> Result<()> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::Arg;
+
+    use super::*;
+
+    /// All that a script can depend on: the spellings, the values taken, and the default.
+    fn describe(arg: &Arg) -> String {
+        let mut words = Vec::from_iter(arg.get_short().map(|short| format!("-{short}")));
+        words.push(arg.to_string());
+        if arg.get_action().takes_values() {
+            let choices = arg.get_possible_values();
+            words.extend(choices.iter().map(|choice| choice.get_name().to_owned()));
+            let defaults = arg.get_default_values().iter();
+            words.extend(defaults.map(|value| format!("(default {})", value.to_string_lossy())));
+        }
+        if arg.is_required_set() {
+            words.push("(required)".to_owned());
+        }
+        words.join(" ")
+    }
+
+    /// Scripts depend on these, so the list may gain lines, but none may change or go.
+    #[test]
+    fn the_arguments_are_those_listed() {
+        let mut root = Command::command();
+        root.build();
+        let mut found = String::new();
+        for command in [&root].into_iter().chain(root.get_subcommands()) {
+            found += &format!("{}\n", command.get_name());
+            found.extend(command.get_arguments().map(|arg| format!("    {}\n", describe(arg))));
+        }
+        assert!(found.lines().eq(include_str!("arguments.txt").lines()), "they are now:\n{found}");
+    }
+}

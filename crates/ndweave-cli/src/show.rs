@@ -36,7 +36,7 @@ pub struct Show {
 
 impl Show {
     pub fn run(self) -> Result<()> {
-        let input = Input::open(&self.file, &self.dialect)?;
+        let input = Input::only(&self.file, &self.dialect)?;
         let items = input.choose(self.name.as_slice())?;
         if let [item] = items[..] {
             return print(format_args!("{}\n", self.values(&input, item)?));

@@ -55,7 +55,7 @@ enum Kind {
 impl Plot {
     pub fn run(self) -> Result<()> {
         self.check()?;
-        let svg = self.draw(&Input::open(&self.file, &self.dialect)?)?;
+        let svg = self.draw(&Input::only(&self.file, &self.dialect)?)?;
         if is_standard(&self.output) {
             return output::print(svg);
         }

@@ -131,3 +131,26 @@ fn the_longest_integers_are_exact_or_missed_aloud() {
     let run = sandbox.run("convert a.npy b.npy --dtype i64");
     assert_eq!(run.stderr, "warning: 0: I64 cannot hold 1 of 2 values\n");
 }
+
+#[test]
+fn flags_for_text_are_refused_where_no_input_is_text() {
+    let sandbox = Sandbox::new();
+    sandbox.save("a.npy", array![[1.0, 2.0]]);
+    let commands = [
+        "convert a.npy out.csv",
+        "show a.npy",
+        "plot a.npy -o -",
+        "diff a.npy a.npy",
+        "info a.npy model.safetensors",
+    ];
+    for command in commands {
+        for flag in ["--header", "--columns x", "--delimiter ;", "--decimal ,"] {
+            sandbox.run(&format!("{command} {flag}")).fails(2, "no input is delimited text");
+        }
+    }
+    assert!(!sandbox.path("out.csv").exists());
+
+    fs::write(sandbox.path("a.txt"), "1:2\n").unwrap();
+    assert!(sandbox.run("info a.npy a.txt --delimiter :").succeeds().contains("a.txt: csv"));
+    sandbox.run("show missing.csv --header").fails(1, "missing.csv");
+}
