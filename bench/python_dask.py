@@ -36,7 +36,7 @@ def race(rounds: int) -> tuple[float, float]:
         dask_pca.write_table(path)
         os.sync()
         ndweave.dask.share_workers(client)
-        ours = ndweave.dask.from_file(path, rows=dask_pca.CHUNK_ROWS)
+        ours = ndweave.dask.from_file(path, chunk_rows=dask_pca.CHUNK_ROWS)
         theirs = da.map_blocks(
             read_rows, path, chunks=ours.chunks, meta=np.empty((0, 0), ours.dtype)
         )

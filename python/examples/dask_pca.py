@@ -72,7 +72,7 @@ def main() -> None:
         if not options.table:
             write_table(location)
         ndweave.dask.share_workers(client)
-        table = ndweave.dask.from_file(location, rows=CHUNK_ROWS)
+        table = ndweave.dask.from_file(location, chunk_rows=CHUNK_ROWS)
         start = time.perf_counter()
         variances, _ = principal_components(table)
         print(f"{table.nbytes / 1e9:.1f} GB in {time.perf_counter() - start:.1f} s")

@@ -117,7 +117,8 @@ from ._elementwise import (
     trunc,
     where,
 )
-from ._files import Reader, load, load_all, load_csv, save, save_all, save_csv
+from ._errors import RangeError
+from ._files import Entry, Reader, load, load_all, load_csv, save, save_all, save_csv
 from ._info import __array_namespace_info__
 from ._manipulation import (
     broadcast_arrays,
@@ -184,6 +185,8 @@ if "dask.array" in _sys.modules:
 
 __all__ = [
     "Array",
+    "Entry",
+    "RangeError",
     "Reader",
     "__array_api_version__",
     "__array_namespace_info__",

@@ -1,7 +1,8 @@
 """Files in NumPy's, safetensors', MXNet's and ND4J's formats and CSV, on disk, S3 and HDFS."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Self
 
 from . import _native
 from ._dtypes import float64
@@ -9,43 +10,84 @@ from ._native import Array
 from ._types import ArrayLike, Device, DType, DTypeLike, Location
 
 
-class Entry(NamedTuple):
+@dataclass(frozen=True)
+class Entry:
+    """An array in a file."""
+
     name: str | None
     shape: tuple[int, ...]
     dtype: DType
 
 
 class Reader:
-    """An open file, whose arrays are fetched only when they are asked for."""
+    """An open file, whose arrays are fetched only when they are asked for.
+
+    Leaving a `with` block closes it.
+    """
 
     def __init__(self, location: Location) -> None:
-        self._file = _native.Reader(location)
-        self.format: str = self._file.format
-        self.metadata: dict[str, str] = self._file.metadata
-        self.entries = [
-            Entry(name, tuple(shape), dtype) for name, shape, dtype in self._file.entries
-        ]
+        file = _native.Reader(location)
+        self._file: _native.Reader | None = file
+        self._format, self._metadata = file.format, file.metadata
+        self._entries = tuple(
+            Entry(name, tuple(shape), dtype) for name, shape, dtype in file.entries
+        )
+
+    @property
+    def format(self) -> str:
+        """The format that the file was found to have."""
+        return self._format
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """A copy of the file's notes, which only safetensors has."""
+        return dict(self._metadata)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        """The file's arrays, in order."""
+        return self._entries
 
     def position(self, key: str | int) -> int:
-        """Where among the `entries` the last array of a name is, or that of an index."""
+        """Where among the `entries` the last array of a name is, or that of an index.
+
+        As in NumPy, "w.npy" finds "w" too. A name that is not there raises `KeyError`.
+        """
+        file, count = self._open_file(), len(self._entries)
         if isinstance(key, str):
-            return {entry.name: k for k, entry in enumerate(self.entries)}[key]
-        if not -len(self.entries) <= key < len(self.entries):
-            raise IndexError(f"there is no array {key} among {len(self.entries)}")
-        return key % len(self.entries)
+            return file.position(key)
+        if not -count <= key < count:
+            raise IndexError(f"there is no array {key} among {count}")
+        return key % count
 
     def read(
         self, key: str | int = 0, *, rows: slice | None = None, device: Device = None
     ) -> Array:
         """The array of a name or an index. `rows` fetches only that part of axis 0."""
-        position = self.position(key)
+        file, position = self._open_file(), self.position(key)
         if rows is None:
-            return self._file.read(position, None, device)
-        [count] = self.entries[position].shape[:1] or [0]
+            return file.read(position, None, device)
+        [count] = self._entries[position].shape[:1] or [0]
         start, stop, step = rows.indices(count)
         if step != 1:
             raise ValueError(f"rows are read in one run, not with a step of {step}")
-        return self._file.read(position, (start, max(start, stop)), device)
+        return file.read(position, (start, max(start, stop)), device)
+
+    def close(self) -> None:
+        """Lets go of the file, once any reads in progress end. Arrays that were read stay valid."""
+        self._file = None
+
+    def __enter__(self) -> Self:
+        self._open_file()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open_file(self) -> _native.Reader:
+        if (file := self._file) is None:
+            raise ValueError("the Reader is closed")
+        return file
 
 
 def load(location: Location, *, device: Device = None) -> Array:

@@ -23,21 +23,23 @@ da.register_chunk_type(Array)
 percentile_lookup.register(Array, percentile_lookup.dispatch(np.ndarray))
 
 
-def from_file(location: Location, key: str | int = 0, *, rows: int | str = "auto") -> da.Array:
+def from_file(
+    location: Location, key: str | int = 0, *, chunk_rows: int | str = "auto"
+) -> da.Array:
     """An array in a file on disk, S3 or HDFS, as a Dask array with chunks of whole rows.
 
-    `rows` is their number in a chunk, or a size such as "32MiB". Only the header is read now. Each
-    worker opens the location for itself, and fetches only its chunk if the array is row-major and
-    not compressed, as in a `.npy` by default. The file must not change meanwhile.
+    `chunk_rows` is their number in a chunk, or a size such as "32MiB". Only the header is read now.
+    Each worker opens the location for itself, and fetches only its chunk if the array is row-major
+    and not compressed, as in a `.npy` by default. The file must not change meanwhile.
     """
     location = os.fspath(location)
     # A worker may have another working directory.
     location = location if "://" in location else os.path.abspath(location)
-    file = Reader(location)
-    entry = file.entries[file.position(key)]
+    with Reader(location) as file:
+        entry = file.entries[file.position(key)]
     if not entry.shape or entry.dtype is bfloat16:
         raise ValueError(f"Dask cannot cut shape {entry.shape} of {entry.dtype} into rows")
-    wanted = (rows, *(-1 for _ in entry.shape[1:]))
+    wanted = (chunk_rows, *(-1 for _ in entry.shape[1:]))
     chunks = normalize_chunks(wanted, entry.shape, dtype=entry.dtype)
     # A name made from the arguments would let Dask reuse the chunks of an older file.
     name = f"from-file-{uuid.uuid4().hex}"
@@ -57,10 +59,10 @@ class _Rows:
         self.location, self.key, self.entry, self.rows = location, key, entry, rows
 
     def __call__(self) -> Array:
-        file = Reader(self.location)
-        if file.entries[file.position(self.key)] != self.entry:
-            raise OSError(f"{self.location} has changed since it was opened")
-        return file.read(self.key, rows=self.rows)
+        with Reader(self.location) as file:
+            if file.entries[file.position(self.key)] != self.entry:
+                raise OSError(f"{self.location} has changed since it was opened")
+            return file.read(self.key, rows=self.rows)
 
 
 def share_workers(client: Any, *, threads: int = 1) -> None:

@@ -95,7 +95,7 @@ def bytes_read():
 def test_a_task_reads_only_its_rows(tmp_path):
     table = np.arange(2_000_000.0).reshape(-1, 10)
     np.save(tmp_path / "a.npy", table)
-    x = ndweave.dask.from_file(tmp_path / "a.npy", rows="160kB")
+    x = ndweave.dask.from_file(tmp_path / "a.npy", chunk_rows="160kB")
     x[:1].compute(scheduler="sync")
     before = bytes_read()
     same(x[100_000:102_000].compute(scheduler="sync"), table[100_000:102_000])
@@ -115,7 +115,7 @@ def test_workers_read_from_a_store(client, variable, url):
         pytest.skip("needs the servers of .ci/stores")
     folder = url.format(os.environ[variable])
     nd.save(f"{folder}/dask.npy", X)
-    check_blocks(ndweave.dask.from_file(f"{folder}/dask.npy", rows=7), X)
+    check_blocks(ndweave.dask.from_file(f"{folder}/dask.npy", chunk_rows=7), X)
     with pytest.raises(FileNotFoundError):
         nd.load(f"{folder}/missing.npy")
 
@@ -124,7 +124,7 @@ def test_the_example_gives_the_same_answer_when_a_worker_is_killed(client, tmp_p
     path = tmp_path / "table.npy"
     dask_pca.write_table(path)
     try:
-        table = ndweave.dask.from_file(path, rows=dask_pca.CHUNK_ROWS)
+        table = ndweave.dask.from_file(path, chunk_rows=dask_pca.CHUNK_ROWS)
         assert table.nbytes >= 4 * dask_pca.WORKERS * dask_pca.WORKER_BYTES
         workers = set(client.run(os.getpid).values())
         variances, axes = dask_pca.principal_components(table)

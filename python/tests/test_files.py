@@ -37,10 +37,43 @@ def test_reader(tmp_path):
     nd.save_all(tmp_path / "a.safetensors", {"w": ours}, metadata={"epoch": "3"})
     file = nd.Reader(tmp_path / "a.safetensors")
     assert (file.format, file.metadata) == ("safetensors", {"epoch": "3"})
-    assert file.entries == [("w", (5, 2), nd.float64)]
+    assert file.entries == (nd.Entry("w", (5, 2), nd.float64),)
     same(file.read("w", rows=slice(-3, None)), theirs[-3:])
-    with pytest.raises(KeyError):
+    assert [file.position(key) for key in ["w", "w.npy", 0, -1]] == [0] * 4
+    with pytest.raises(KeyError, match='no array is called "b", only "w"'):
         file.read("b")
+    with pytest.raises(IndexError):
+        file.read(-2)
+
+
+def test_what_a_reader_tells_cannot_be_changed(tmp_path):
+    nd.save_all(tmp_path / "a.safetensors", {"w": [1]}, metadata={"epoch": "3"})
+    file = nd.Reader(tmp_path / "a.safetensors")
+    file.metadata.clear()
+    assert file.metadata == {"epoch": "3"}
+    for name in ["format", "metadata", "entries"]:
+        with pytest.raises(AttributeError):
+            setattr(file, name, None)
+    with pytest.raises(AttributeError):
+        file.entries[0].name = "b"
+    with pytest.raises(TypeError):
+        iter(file.entries[0])
+
+
+def test_a_closed_reader_lets_go_of_its_file(tmp_path):
+    def is_open():
+        return path.resolve() in [link.resolve() for link in descriptors.iterdir()]
+
+    path, descriptors = tmp_path / "a.npy", Path("/proc/self/fd")
+    nd.save(path, [1, 2])
+    with nd.Reader(path) as file:
+        a = file.read()
+        assert not descriptors.exists() or is_open()
+    assert not descriptors.exists() or not is_open()
+    file.close()
+    assert a.tolist() == [1, 2] and file.entries[0].shape == (2,)
+    with pytest.raises(ValueError, match="closed"):
+        file.read()
 
 
 def test_csv_options(tmp_path):

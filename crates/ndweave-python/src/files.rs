@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ndweave::io::{self, Bundle, Csv, Format};
+use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
 use crate::argument::{Count, Device, Output, Values};
@@ -36,6 +37,10 @@ impl Reader {
         let describe =
             |entry: &io::Entry| (entry.name.clone(), entry.shape.to_vec(), Dtype(entry.dtype));
         self.0.entries().iter().map(describe).collect()
+    }
+
+    fn position(&self, name: &str) -> PyResult<usize> {
+        self.0.position(name).map_err(|error| PyKeyError::new_err(error.to_string()))
     }
 
     fn read(
