@@ -97,7 +97,7 @@ def markdown(run: Run) -> str:
             duration(large.seconds),
             times(large.seconds / small.seconds),
             times(large.least_seconds / small.least_seconds),
-            times(large.peak_bytes / max(small.peak_bytes, 1)),
+            times(large.peak_bytes / small.peak_bytes) if small.peak_bytes >= 1 << 20 else "",
         ]
         for name, (small, large) in run.rows.items()
     ]

@@ -9,7 +9,7 @@ use ndweave::{self as nd, DType::U64, runtime};
 
 use crate::Result;
 
-const TURN: Duration = Duration::from_millis(30);
+const TURN: Duration = Duration::from_millis(10);
 /// The words that are moved at a time, shared among the streams that are read.
 const BLOCK: usize = 64;
 
@@ -42,7 +42,7 @@ pub fn stream(read: usize, written: usize) -> Result<f64> {
         (nd::ones(share(read) * threads, U64)?, nd::ones(share(written) * threads, U64)?);
     let (source, target) = (source.as_mut_slice::<u64>()?, target.as_mut_slice::<u64>()?);
     let mut best = f64::INFINITY;
-    for (streams, around_cache) in [(1, false), (4, false), (1, true), (4, true)] {
+    for (streams, around_cache) in [(1, false), (4, false), (1, true), (4, true)].repeat(4) {
         let parts = source.chunks(share(read)).zip(target.chunks_mut(share(written)));
         let jobs = parts.map(|(source, target)| {
             move || dispatch!(Level::new(), _ => pass(black_box(source), target, streams, around_cache))

@@ -105,6 +105,15 @@ impl Layout {
         Layout { shape, strides: strides.collect(), offset: self.position(&view.origin) }
     }
 
+    /// The layout of the elements whose index on `axis` is in `range`.
+    pub fn narrowed(&self, axis: usize, range: Range<usize>) -> Layout {
+        assert!(range.start < range.end && range.end <= self.shape[axis]);
+        let offset = self.offset.wrapping_add_signed(range.start as isize * self.strides[axis]);
+        let mut part = Layout { offset, ..self.clone() };
+        part.shape[axis] = range.len();
+        part
+    }
+
     /// The same elements, in row-major order, under another `shape`, if strides can express that.
     pub fn reshape(&self, shape: &[usize]) -> Option<Layout> {
         if self.size() == 0 {

@@ -1,6 +1,7 @@
 //! A fused element-wise expression, ready for a back end.
 
 use std::fmt;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -172,6 +173,16 @@ impl Program {
         }
         part.result = renamed[value];
         (part, inputs)
+    }
+
+    /// The program for the results whose index on `axis` is in `range`.
+    pub fn narrowed(&self, axis: usize, range: Range<usize>) -> Program {
+        let mut part = self.clone();
+        part.shape[axis] = range.len();
+        for input in &mut part.inputs {
+            input.layout = input.layout.narrowed(axis, range.clone());
+        }
+        part
     }
 
     /// The time per element, in additions.

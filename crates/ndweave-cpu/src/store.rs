@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use ndweave_core::{Dims, Layout, Program, Value, axis_order};
+use ndweave_core::{Dims, Input, Layout, Program, Value, axis_order};
 use smallvec::SmallVec;
 
-use crate::memory::{Buffer, OutOfMemory};
+use crate::memory::{Buffer, LINE, OutOfMemory};
 use crate::threads;
 use crate::tile::{Machine, Output, Plan, TILE, Values, Walk};
 
@@ -17,6 +17,8 @@ const FAIR_ROW: usize = 64;
 const LARGE: usize = 1 << 19;
 /// A tile so short that the CPU overlaps one step's cache misses with the next step's.
 const SHORT_TILE: usize = 512;
+/// Long rows of a transposed input are taken in bands of up to this many columns.
+const BAND: usize = 4096;
 /// A row does not end in a tile shorter than this, which the loops would handle slowly.
 const SLIVER: usize = 64;
 
@@ -52,9 +54,31 @@ pub fn store<'a>(
     out: &mut Buffer,
     layout: &Layout,
 ) {
-    if program.size() > 0 {
-        Pass::new(program, &[program.result()], inputs, std::slice::from_mut(out), layout).run();
+    let (results, outs) = (&[program.result()], std::slice::from_mut(out));
+    if let Some(axis) = too_long_to_transpose(program, layout) {
+        let (inputs, len): (SmallVec<[_; 4]>, _) = (inputs.collect(), layout.shape[axis]);
+        let band = len.div_ceil(len.div_ceil(BAND)).next_multiple_of(LINE);
+        for range in (0..len).step_by(band).map(|start| start..len.min(start + band)) {
+            let (program, layout) =
+                (program.narrowed(axis, range.clone()), layout.narrowed(axis, range));
+            Pass::new(&program, results, inputs.iter().copied(), outs, &layout).run();
+        }
+    } else if program.size() > 0 {
+        Pass::new(program, results, inputs, outs, layout).run();
     }
+}
+
+/// The inner axis, if an input lies across it, and a panel of whole rows would not stay in cache.
+fn too_long_to_transpose(program: &Program, out: &Layout) -> Option<usize> {
+    if program.size() < 8 * BAND {
+        return None;
+    }
+    let [.., middle, inner] = iteration_order(program, out)[..] else { return None };
+    let lies_across = |Input { dtype, layout }: &Input| {
+        layout.strides[middle] == 1
+            && layout.strides[inner].unsigned_abs() * dtype.itemsize() >= LINE
+    };
+    (out.shape[inner] > 2 * BAND && program.inputs().iter().any(lies_across)).then_some(inner)
 }
 
 /// One program, and how its results are cut into tiles.

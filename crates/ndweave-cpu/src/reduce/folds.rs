@@ -55,6 +55,12 @@ pub(crate) trait Fold: 'static {
         None
     }
 
+    /// Folds four whole runs in step, if there is a loop written for that.
+    #[inline(always)]
+    fn fold_four<S: Simd>(_: S, _: [&[Self::Item]; 4]) -> Option<[Acc<Self>; 4]> {
+        None
+    }
+
     /// Folds at least one row of ways and merges the ways, if there is a loop written for that.
     #[inline(always)]
     fn fold_rows<S: Simd>(_: S, _: &[[Self::Item; WAYS]]) -> Option<Acc<Self>> {
@@ -109,6 +115,11 @@ macro_rules! plain_fold {
             #[inline(always)]
             fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
                 Some((ways::fold::<S, T, Self>(simd, rows)?, (), ()))
+            }
+
+            #[inline(always)]
+            fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
+                Some(ways::fold_four::<S, T, Self>(simd, runs)?.map(|item| (item, (), ())))
             }
         }
     };

@@ -8,6 +8,7 @@
 use std::ops::Range;
 
 use fearless_simd::Simd;
+use smallvec::SmallVec;
 
 use super::folds::{Acc, Fold, Join};
 use super::planes::Planes;
@@ -87,20 +88,52 @@ pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> 
     if items.len() <= RUN { fold_run::<S, F>(simd, items) } else { fold_runs::<S, F>(simd, items) }
 }
 
+/// Folds a power of two of runs, four or more, if `F` can read the four quarters side by side.
+/// Memory delivers four distant streams half as fast again as one.
+#[inline(always)]
+fn fold_quarters<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Option<Acc<F>> {
+    let merge = |left, right, len| F::merge(left, right, Join { left: len, right: len, gap: len });
+    let quarter = items.len() / 4;
+    // The subtrees that are still to be merged, one for each bit that is set in the count of runs.
+    let mut waiting = SmallVec::<[[Acc<F>; 4]; 8]>::new();
+    for number in 0..quarter / RUN {
+        let runs = std::array::from_fn(|k| &items[k * quarter + number * RUN..][..RUN]);
+        let mut accs = F::fold_four(simd, runs)?;
+        for level in 0..number.trailing_ones() {
+            let before = waiting.pop()?;
+            accs = std::array::from_fn(|k| merge(before[k], accs[k], RUN << level));
+        }
+        waiting.push(accs);
+    }
+    let [a, b, c, d] = waiting.pop()?;
+    Some(merge(merge(a, b, quarter), merge(c, d, quarter), 2 * quarter))
+}
+
 /// Folds a contiguous lane of any length. This is [`pairwise`] without its calls, between which
 /// memory would be idle.
 #[inline(never)]
 fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     // The subtrees that are still to be merged, and their lengths, as in a binary counter.
-    let mut waiting = smallvec::SmallVec::<[(Acc<F>, usize); 8]>::new();
+    let mut waiting = SmallVec::<[(Acc<F>, usize); 8]>::new();
     simd.vectorize(
         #[inline(always)]
         || {
-            let mut runs = items.chunks(RUN);
-            while let Some(run) = runs.next() {
-                let (mut acc, mut right) = (fold_run::<S, F>(simd, run), run.len());
+            let mut rest = items;
+            while !rest.is_empty() {
+                // The next subtree: the largest there is, or else one run.
+                let (largest, run) = (1 << rest.len().ilog2(), rest.len().min(RUN));
+                let quarters = if largest >= 4 * RUN {
+                    fold_quarters::<S, F>(simd, &rest[..largest])
+                } else {
+                    None
+                };
+                let (mut acc, mut right) = match quarters {
+                    Some(acc) => (acc, largest),
+                    None => (fold_run::<S, F>(simd, &rest[..run]), run),
+                };
+                rest = &rest[right..];
                 while let Some(&(before, left)) = waiting.last()
-                    && (left == right || runs.len() == 0)
+                    && (left == right || rest.is_empty())
                 {
                     (acc, right) =
                         (F::merge(before, acc, Join { left, right, gap: left }), left + right);

@@ -81,6 +81,36 @@ pub(super) fn fold<S: Simd, T: Native, M: Merge>(simd: S, rows: &[[T; WAYS]]) ->
     if_real!(T, items, T::from_number(fold_reals::<S, _, M>(simd, items.as_chunks().0).to_number()))
 }
 
+/// Folds four runs of as many rows in step, unless `T` is not a float.
+#[inline(always)]
+pub(super) fn fold_four<S: Simd, T: Native, M: Merge>(simd: S, runs: [&[T]; 4]) -> Option<[T; 4]> {
+    let first = runs[0];
+    if_real!(T, first, {
+        let [_, b, c, d] = runs;
+        let runs = [b, c, d].map(|run| bytemuck::cast_slice(T::unpadded(run)));
+        let runs = [first, runs[0], runs[1], runs[2]];
+        fold_four_reals::<S, _, M>(simd, runs).map(|total| T::from_number(total.to_number()))
+    })
+}
+
+#[inline(always)]
+fn fold_four_reals<S: Simd, T: Real, M: Merge>(simd: S, runs: [&[T]; 4]) -> [T; 4] {
+    let depth = runs[0].len() / WAYS;
+    let runs = runs.map(|run| &run.as_chunks::<WAYS>().0[..depth]);
+    let mut ways = [load(simd, &runs[0][0]); 4];
+    for (ways, run) in ways.iter_mut().zip(runs) {
+        *ways = load(simd, &run[0]);
+    }
+    for row in 1..depth {
+        for ([low, high], run) in ways.iter_mut().zip(runs) {
+            let row = load(simd, &run[row]);
+            (*low, *high) = (M::merge(*low, row[0]), M::merge(*high, row[1]));
+        }
+    }
+    let [a, b, c, d] = ways;
+    [merge::<S, T, M>(a), merge::<S, T, M>(b), merge::<S, T, M>(c), merge::<S, T, M>(d)]
+}
+
 /// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.
 #[inline(always)]
 pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; WAYS]], value: T) -> Option<usize> {

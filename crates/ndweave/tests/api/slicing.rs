@@ -131,3 +131,16 @@ fn strides_count_in_row_major_order_however_the_array_is_held() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_transpose_with_very_long_rows_keeps_every_element() -> Result<()> {
+    let (rows, columns) = (17, 9001);
+    let a = ndweave::arange(0, rows * columns, 1, ndweave::DType::I32)?.reshape([columns, rows])?;
+    let expected =
+        |k: i32| (0..rows * columns).map(move |i| k * (i % columns * rows + i / columns));
+    let mut b = a.t().copy();
+    assert!(b.as_slice::<i32>()?.iter().copied().eq(expected(1)));
+    b += a.t();
+    assert!(b.as_slice::<i32>()?.iter().copied().eq(expected(2)));
+    Ok(())
+}
