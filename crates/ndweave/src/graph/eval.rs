@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use ndweave_core::Layout;
 use smallvec::SmallVec;
 
-use super::flatten::Flat;
+use super::flatten::{Flat, unflatten};
 use super::node::{Expr, Node, Pinned, State};
 use super::storage::Storage;
 use super::survey::Survey;
@@ -176,7 +176,7 @@ impl Node {
                 source.storage.add_reader(self);
                 source.with_layout(source.layout.view(view))
             }
-            State::Pending(expr, _) => 'compute: {
+            &State::Pending(ref expr, weight) => 'compute: {
                 if wanted.as_ref().is_none_or(Layout::is_row_major)
                     && let Some(stored) = direct::evaluate(self, expr)
                 {
@@ -191,8 +191,10 @@ impl Node {
                     Some(input) => {
                         // Letting go of the expression should leave the job as the buffer's only holder.
                         *state = State::Failed(INTERRUPTED.clone());
-                        job.evaluate_over(input, layout)
-                            .inspect_err(|error| *state = State::Failed(error.clone()))?
+                        job.evaluate_over(input, layout).inspect_err(|error| {
+                            *state = unflatten(&job, self, weight)
+                                .unwrap_or_else(|| State::Failed(error.clone()));
+                        })?
                     }
                 }
             }
@@ -217,7 +219,8 @@ impl Job {
         (fits && self.program.inputs()[input].layout.coincides(layout)).then_some(input)
     }
 
-    /// Runs into the buffer of `input` if nothing else holds it, or else into a new one.
+    /// Runs into the buffer of `input` if nothing else holds it, or else into a new one. Only in the
+    /// first case does the job give up that input.
     fn evaluate_over(&mut self, input: usize, layout: Layout) -> Result<Stored> {
         let mut storage = self.inputs[input].take().expect("a buffer that the job reads");
         let Some(unique) = Arc::get_mut(&mut storage) else {
@@ -227,5 +230,29 @@ impl Job {
         unique.forget_readers();
         self.store(&mut unique.buffer, &layout)?;
         Ok(Stored { storage, layout })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use crate::{DType, ErrorKind, Result, runtime, select};
+
+    #[test]
+    fn a_value_survives_finding_its_spare_buffer_held_and_no_room_for_another() -> Result<()> {
+        let x = crate::arange(0, 5000, 1, DType::F32)?.copy();
+        // A survey misses this holder, as it can miss one on another thread.
+        let _held = Arc::downgrade(&x.0.stored()?.storage);
+        let y = select(x.cast(DType::I32).less(2)?, -1.0, &x * 2.0)?;
+        drop(x);
+
+        let limit = runtime::memory_limit();
+        runtime::set_memory_limit(0);
+        let refused = y.eval();
+        runtime::set_memory_limit(limit);
+        assert_eq!(refused.unwrap_err().kind(), ErrorKind::OutOfMemory);
+        assert_eq!(y.as_slice::<f32>()?[..4], [-1.0, -1.0, 4.0, 6.0]);
+        Ok(())
     }
 }

@@ -1,11 +1,13 @@
-//! From a graph to a program, by pushing slices and broadcasts down to the inputs.
+//! From a graph to a program, by pushing slices and broadcasts down to the inputs, and back.
 
-use ndweave_core::{Value, View};
+use std::sync::Arc;
+
+use ndweave_core::{Instr, Value, View};
 use smallvec::SmallVec;
 
-use super::Job;
-use super::node::{Expr, State, Term};
+use super::node::{Expr, Node, State, Term, Weight};
 use super::survey::Survey;
+use super::{Job, Stored};
 use crate::error::Result;
 
 /// A program, and how it uses the graph that it came from.
@@ -85,4 +87,35 @@ impl Flat {
         self.visits.push((number, view, value));
         Ok(value)
     }
+}
+
+/// A state that gives the same values as `job`, which was flattened from `root` when that had this
+/// `weight`. There is none once the job has given up an input.
+#[cold]
+pub(super) fn unflatten(job: &Job, root: &Node, weight: Weight) -> Option<State> {
+    let (program, mut terms) = (&job.program, Vec::<Term>::new());
+    let node_of = |term: &Term| match term {
+        Term::Node(node) => Arc::clone(node),
+        Term::Const(_) => unreachable!("a constant is only ever an operand, of the right dtype"),
+    };
+    for (instr, dtype) in program.instrs() {
+        let pending = |expr| {
+            let state = State::Pending(expr, weight);
+            Term::Node(Node::new(root.shape.clone(), *dtype, root.context, state))
+        };
+        terms.push(match instr {
+            Instr::Const(scalar) => Term::Const(*scalar),
+            Instr::Load(input) => Term::Node(Node::ready(Stored {
+                storage: job.inputs[*input].clone()?,
+                layout: program.inputs()[*input].layout.clone(),
+            })),
+            Instr::Cast(value) => pending(Expr::Cast(node_of(&terms[*value]))),
+            Instr::Apply(op, operands) => {
+                let working = program.dtype_of(operands[op.conditions()]);
+                let operands = operands.iter().map(|&value| terms[value].clone()).collect();
+                pending(Expr::Apply(*op, working, operands))
+            }
+        });
+    }
+    Some(node_of(&terms[program.result()]).snapshot())
 }
