@@ -165,4 +165,52 @@ macro_rules! vectorize {
     };
 }
 
-pub(crate) use {vectorize, with_token};
+/// How many copies of a loop are worth the time that it takes to compile them.
+#[derive(Clone, Copy)]
+pub(crate) enum Copies {
+    /// The portable one alone.
+    One,
+    /// None for AVX-512, which uses AVX2's.
+    Few,
+    /// One for each level.
+    All,
+}
+
+impl Level {
+    /// The best level, up to this one, that has one of these `copies`.
+    #[inline]
+    pub(crate) fn among(self, copies: Copies) -> Level {
+        match (copies, self.name()) {
+            (Copies::One, _) => Level::Portable(Fallback::new()),
+            (Copies::Few, SimdLevel::Avx512) => AVAILABLE[1],
+            _ => self,
+        }
+    }
+}
+
+/// As [`vectorize`], compiling only the constant `$copies`.
+macro_rules! vectorize_some {
+    (@if $copies:expr, $($Wanted:ident)|+, $simd:ident, $body:expr) => {
+        if const { matches!($copies, $($crate::simd::Copies::$Wanted)|+) } {
+            fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+        } else {
+            unreachable!("`among` chose a level that has a copy")
+        }
+    };
+    ($copies:expr, $level:expr, $simd:ident => $body:expr) => {
+        match $level.among($copies) {
+            $crate::simd::Level::Portable($simd) => $body,
+            #[cfg(target_arch = "aarch64")]
+            $crate::simd::Level::Neon($simd) => $crate::simd::vectorize_some!(@if $copies, Few | All, $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx2($simd) => $crate::simd::vectorize_some!(@if $copies, Few | All, $simd, $body),
+            #[cfg(target_arch = "x86_64")]
+            $crate::simd::Level::Avx512($simd) => $crate::simd::vectorize_some!(@if $copies, All, $simd, $body),
+        }
+    };
+    ($copies:expr, $level:expr, $body:expr) => {
+        $crate::simd::vectorize_some!($copies, $level, _simd => $body)
+    };
+}
+
+pub(crate) use {vectorize, vectorize_some, with_token};

@@ -3,12 +3,13 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use ndweave_core::{Kind, Native, Number};
+use ndweave_core::{DType, Kind, Native, Number};
 
 use super::extreme;
 use super::ways::{self, Merge, Real, WAYS};
 use crate::arithmetic::Arithmetic;
 use crate::order::Ordered;
+use crate::simd::Copies;
 
 /// How the two sides of a merge relate.
 #[derive(Clone, Copy)]
@@ -35,9 +36,12 @@ pub(crate) type Acc<F> = (<F as Fold>::A, <F as Fold>::B, <F as Fold>::C);
 /// A reduction, as a way to merge partial results. Fields that it doesn't need are `()`.
 pub(crate) trait Fold: 'static {
     type Item: Native;
-    type A: Copy + Default + Send;
-    type B: Copy + Default + Send;
-    type C: Copy + Default + Send;
+    type A: Copy + Default + Send + Sync;
+    type B: Copy + Default + Send + Sync;
+    type C: Copy + Default + Send + Sync;
+
+    /// There are over sixty folds, which with a copy per level would be half of this crate's build.
+    const COPIES: Copies;
 
     fn single(item: Self::Item) -> Acc<Self>;
 
@@ -68,15 +72,28 @@ pub(crate) trait Fold: 'static {
     }
 }
 
+/// The copies for a fold of `T`s that is often used, if `is_common`.
+const fn copies<T: Native>(is_common: bool) -> Copies {
+    match Kind::of(T::STORED_AS) {
+        _ if !is_common => Copies::One,
+        Kind::Float => Copies::All,
+        _ => Copies::Few,
+    }
+}
+
+const fn is_complex<T: Native>() -> bool {
+    matches!(Kind::of(T::STORED_AS), Kind::Complex)
+}
+
 /// Whether nothing is rounded in `T`, so that the order of a fold makes no difference.
-const fn is_exact<T: Native>() -> bool {
+pub(super) const fn is_exact<T: Native>() -> bool {
     !matches!(Kind::of(T::STORED_AS), Kind::Float | Kind::Complex)
 }
 
 /// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,
 /// and perhaps by a quicker loop for floats.
 macro_rules! plain_fold {
-    ($Fold:ty, [$($generics:tt)*], |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path)?) => {
+    ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path)?) => {
         impl<$($generics)*> Merge for $Fold {
             #[inline(always)]
             fn merge<S: Simd, V: SimdFloat<S>>($a: V, $b: V) -> V {
@@ -89,6 +106,8 @@ macro_rules! plain_fold {
             type A = T;
             type B = ();
             type C = ();
+
+            const COPIES: Copies = copies::<T>($is_common);
 
             #[inline(always)]
             fn single(item: T) -> Acc<Self> {
@@ -132,12 +151,13 @@ pub(crate) struct Extreme<T, const MAX: bool>(PhantomData<T>);
 /// The maximum in one instruction, for callers that don't mind what a NaN does to it.
 pub(crate) struct Greatest<T>(PhantomData<T>);
 
-plain_fold!(Greatest<T>, [T: Native + PartialOrd], |a, b| if a > b { a } else { b }, a.max(b));
-plain_fold!(Sum<T>, [T: Arithmetic], |a, b| a.plus(b), a + b);
-plain_fold!(Product<T>, [T: Arithmetic], |a, b| a.times(b), a * b);
+plain_fold!(Greatest<T>, [T: Native + PartialOrd], true, |a, b| if a > b { a } else { b }, a.max(b));
+plain_fold!(Sum<T>, [T: Arithmetic], true, |a, b| a.plus(b), a + b);
+plain_fold!(Product<T>, [T: Arithmetic], !is_exact::<T>() && !is_complex::<T>(), |a, b| a.times(b), a * b);
 plain_fold!(
     Extreme<T, MAX>,
     [T: Ordered, const MAX: bool],
+    !is_complex::<T>(),
     |a, b| a.furthest::<MAX>(b),
     (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a),
     extreme::of::<S, T, MAX>
@@ -151,6 +171,9 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     type A = T;
     type B = i64;
     type C = ();
+
+    const COPIES: Copies =
+        copies::<T>(matches!(T::STORED_AS, DType::F32 | DType::F64 | DType::I32 | DType::I64));
 
     #[inline(always)]
     fn single(item: T) -> Acc<Self> {
@@ -215,6 +238,8 @@ impl<T: Real> Fold for Moments<T> {
     type A = T;
     type B = T;
     type C = T;
+
+    const COPIES: Copies = Copies::All;
 
     #[inline(always)]
     #[expect(clippy::eq_op, reason = "zero, but NaN for an item that is not finite")]

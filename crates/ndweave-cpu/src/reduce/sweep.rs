@@ -4,7 +4,7 @@
 //! order, between the kept axes that are outside and inside them in memory.
 
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::OnceLock;
 
 use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction};
 
@@ -14,7 +14,7 @@ use super::tree::{self, RUN};
 use super::ways::WAYS;
 use super::worker::Worker;
 use crate::memory::{Buffer, SharedPtr};
-use crate::simd::{Level, vectorize};
+use crate::simd::{Level, vectorize_some};
 use crate::threads;
 use crate::tile::{self, Plan, TILE, Walk};
 
@@ -194,7 +194,8 @@ impl<'a> Sweep<'a> {
         let section = self.lane.div_ceil(wanted.div_ceil(units)).next_power_of_two();
         let section = section.max(if self.columns == 1 { TILE } else { RUN });
         let sections = self.lane.div_ceil(section);
-        let partials = Mutex::new(Vec::new());
+        let slots = if sections > 1 { units * sections } else { 0 };
+        let partials: Vec<_> = (0..slots).map(|_| OnceLock::new()).collect();
 
         threads::share(units.div_ceil(batch) * sections, plan.work(), &|tasks| {
             let mut worker = Worker::<F>::new(self, &plan);
@@ -206,19 +207,17 @@ impl<'a> Sweep<'a> {
                         worker.fold(unit, outputs.clone(), start..self.lane.min(start + section));
                     match sections {
                         1 => emit(outputs.start, results),
-                        _ => partials
-                            .lock()
-                            .expect("no panic under it")
-                            .push(((number, start), Row::from(results))),
+                        _ => {
+                            _ = partials[number * sections + task % sections]
+                                .set(Row::from(results))
+                        }
                     }
                 }
             }
         });
 
         if sections > 1 {
-            let mut partials = partials.into_inner().expect("no panic under it");
-            partials.sort_unstable_by_key(|&(place, _)| place);
-            let mut rows = partials.into_iter().map(|(_, row)| row);
+            let mut rows = partials.into_iter().filter_map(OnceLock::into_inner);
             for number in 0..units {
                 let mut next = |_| rows.next().expect("one row per section");
                 let mut row = self.merge_rows(0..self.lane, section, &mut next);
@@ -234,7 +233,7 @@ impl<'a> Sweep<'a> {
         leaf: &mut dyn FnMut(Range<usize>) -> Row<F>,
     ) -> Row<F> {
         tree::pairwise(range, piece, leaf, &|mut left, mut right, join| {
-            vectorize!(self.level, left.planes().merge(&right.planes(), join));
+            vectorize_some!(F::COPIES, self.level, left.planes().merge(&right.planes(), join));
             left
         })
     }

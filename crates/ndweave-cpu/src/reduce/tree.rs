@@ -10,10 +10,10 @@ use std::ops::Range;
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
-use super::folds::{Acc, Fold, Join};
+use super::folds::{Acc, Fold, Join, is_exact};
 use super::planes::Planes;
 use super::ways::WAYS;
-use crate::simd::{Level, vectorize};
+use crate::simd::{Level, vectorize_some};
 
 pub(super) const RUN: usize = 512;
 
@@ -38,11 +38,9 @@ pub(super) fn pairwise<P>(
 /// Merges `WAYS` rows of `width` partial results, of `depth` items each, into the first row.
 #[inline(always)]
 pub(super) fn merge_ways<F: Fold>(ways: &mut Planes<'_, F>, width: usize, depth: usize) {
-    let join = |gap: usize| Join::of_ways(depth, gap);
-    ways.halve(8 * width, join(8));
-    ways.halve(4 * width, join(4));
-    ways.halve(2 * width, join(2));
-    ways.halve(width, join(1));
+    for gap in [8, 4, 2, 1] {
+        ways.halve(gap * width, Join::of_ways(depth, gap));
+    }
 }
 
 /// Folds at least one row of ways, and merges the ways.
@@ -85,7 +83,11 @@ pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> 
     {
         return acc;
     }
-    if items.len() <= RUN { fold_run::<S, F>(simd, items) } else { fold_runs::<S, F>(simd, items) }
+    // An exact fold is left with short lanes alone, and the constant spares it the other loop.
+    if const { !is_exact::<F::Item>() } && items.len() > RUN {
+        return fold_runs::<S, F>(simd, items);
+    }
+    fold_run::<S, F>(simd, items)
 }
 
 /// Folds a power of two of runs, four or more, if `F` can read the four quarters side by side.
@@ -148,7 +150,7 @@ fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
 
 /// Folds each `len` items into one of `out`.
 pub(super) fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Planes<'_, F>) {
-    vectorize!(level, simd => {
+    vectorize_some!(F::COPIES, level, simd => {
         let out = out.0.iter_mut().zip(out.1).zip(out.2);
         for (((a, b), c), lane) in out.zip(items.chunks_exact(len)) {
             (*a, *b, *c) = fold_with::<_, F>(simd, lane);

@@ -7,7 +7,7 @@ use super::planes::{Planes, Row};
 use super::sweep::{Sweep, Unit};
 use super::tree::{self, RUN};
 use super::ways::WAYS;
-use crate::simd::{Level, vectorize};
+use crate::simd::{Level, vectorize_some};
 use crate::tile::{Machine, Plan, TILE};
 
 /// One thread's part in a sweep.
@@ -118,7 +118,7 @@ impl<'a, F: Fold> Worker<'a, F> {
             }
         }
         if depth > 0 {
-            vectorize!(level, tree::merge_ways(&mut ways, width, depth));
+            vectorize_some!(F::COPIES, level, tree::merge_ways(&mut ways, width, depth));
         }
         for row in depth * WAYS..rows {
             push_row(level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
@@ -150,7 +150,7 @@ fn push_four<F: Fold>(
     rows: [&[F::Item]; 4],
     count: usize,
 ) {
-    vectorize!(level, planes.push_four(rows, count, WAYS));
+    vectorize_some!(F::COPIES, level, planes.push_four(rows, count, WAYS));
 }
 
 /// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.
@@ -164,7 +164,8 @@ fn push_wrapping<F: Fold>(
 ) {
     let len = planes.0.len();
     let (mut count, mut at) = (dealt / len, dealt % len);
-    vectorize!(
+    vectorize_some!(
+        F::COPIES,
         level,
         while !items.is_empty() {
             let (now, later) = items.split_at(items.len().min(len - at));

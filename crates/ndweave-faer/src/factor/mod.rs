@@ -35,6 +35,8 @@ pub trait Factor: Sized {
 
     /// Runs `task` on a row-major matrix and row-major right-hand sides, on `threads` of the
     /// current rayon pool. The results are column-major, as [`Task::results`] describes them.
+    ///
+    /// [`Routine::Eig`], which is the slowest to compile, needs double precision.
     fn run(
         task: Task,
         inputs: [&[Self]; 2],
@@ -53,7 +55,7 @@ trait Field: ComplexField<Real: Pod + Into<f64>> + Pod {
 }
 
 macro_rules! fields {
-    ($($T:ty, $evd:path;)*) => {$(
+    ($($T:ty, $evd:expr;)*) => {$(
         impl Field for $T {}
 
         impl Factor for $T {
@@ -75,10 +77,10 @@ macro_rules! fields {
 }
 
 fields! {
-    f32, eig::real;
-    f64, eig::real;
-    c32, eig::complex;
-    c64, eig::complex;
+    f32, None;
+    f64, Some(eig::real);
+    c32, None;
+    c64, Some(eig::complex);
 }
 
 fn par(threads: usize) -> Par {
@@ -104,7 +106,7 @@ fn run<T: Field>(
     [first, second, third]: [&mut [u8]; 3],
     arena: Arena<'_>,
     par: Par,
-    evd: eig::Evd<T>,
+    evd: Option<eig::Evd<T>>,
 ) -> Result<(), Failure>
 where
     num_complex::Complex<T::Real>: Field,
@@ -137,8 +139,14 @@ where
         Routine::Eigh(_) => {
             hermitian::eigh(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par)
         }
+        // The constant keeps the routine from being compiled for single precision.
         Routine::Eig(_) => {
-            eig::eig(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par, evd)
+            if const { size_of::<T::Real>() == 8 } {
+                let evd = evd.expect("double precision has one");
+                eig::eig(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par, evd)
+            } else {
+                unreachable!("general eigenvalues are found in double precision")
+            }
         }
     }
 }
