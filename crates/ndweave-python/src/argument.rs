@@ -1,15 +1,13 @@
-//! Python's spellings of arrays, shapes, axes and devices.
+//! Python's spellings of arrays, shapes, axes and options.
 
-use std::convert::Infallible;
-
-use ndweave::{Context, NdArray, Shape};
+use ndweave::{NdArray, Shape};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyString};
+use pyo3::types::PyInt;
 
 use crate::array::Array;
-use crate::gil::released;
-use crate::lists;
+use crate::convert;
+use crate::device::Device;
 
 /// Declares a wrapper, and how a Python object becomes one.
 macro_rules! arguments {
@@ -29,7 +27,7 @@ macro_rules! arguments {
 
 arguments! {
     /// The values that an array has now, or those of anything that `asarray` takes.
-    Values(NdArray) = |object| lists::read(&object, None)?;
+    Values(NdArray) = |object| convert::read(&object, None)?;
     /// A number of things.
     Count(usize) = |object| count(&object)?;
     /// The number of a diagonal. Any that is too large for the type is as far outside every matrix.
@@ -46,8 +44,6 @@ arguments! {
         true => (..).into(),
         false => one_or_many(&object, |axis| axis.extract::<i64>())?.into(),
     };
-    /// `"cpu"`, `"gpu:0"` and so on, or `None` for the CPU.
-    Device(Context) = |object| if object.is_none() { Context::cpu() } else { device(&object)? };
 }
 
 impl AsRef<NdArray> for Values {
@@ -80,32 +76,6 @@ pub fn one_or_many<T>(
     match (!object.is_instance_of::<PyInt>()).then(|| object.try_iter().ok()).flatten() {
         Some(items) => items.take(MOST).map(|item| one(&item?)).collect(),
         None => Ok(vec![one(object)?]),
-    }
-}
-
-fn device(object: &Bound<'_, PyAny>) -> PyResult<Context> {
-    let name = object.str()?.to_string();
-    let number = match name.split_once(':').unwrap_or((&name, "0")) {
-        ("cpu", "0") => return Ok(Context::cpu()),
-        ("gpu" | "cuda", number) => number.parse().ok(),
-        _ => None,
-    };
-    let number = number.ok_or_else(|| {
-        PyValueError::new_err(format!("a device is 'cpu' or 'gpu:0' and so on, not {name:?}"))
-    })?;
-    released(object.py(), || Context::gpu(number))
-}
-
-impl<'py> IntoPyObject<'py> for Device {
-    type Target = PyString;
-    type Output = Bound<'py, PyString>;
-    type Error = Infallible;
-
-    fn into_pyobject(self, py: Python<'py>) -> Result<Bound<'py, PyString>, Infallible> {
-        Ok(match self.0.gpu_number() {
-            None => pyo3::intern!(py, "cpu").clone(),
-            Some(number) => PyString::new(py, &format!("gpu:{number}")),
-        })
     }
 }
 

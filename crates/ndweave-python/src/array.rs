@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::SmallVec;
 
-use crate::argument::Device;
+use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::error::fitting;
 use crate::gil::{SMALL, is_small, released, released_unless};
@@ -267,19 +267,6 @@ impl Array {
         }
         py.import("operator")?.call_method1("index", (self.only(py, "an index")?,))
     }
-}
-
-/// A new array with the values of `object`. It shares their memory, if it can, until either is written.
-#[pyfunction]
-pub fn convert(
-    object: &Bound<'_, PyAny>,
-    dtype: Option<Dtype>,
-    device: Option<Device>,
-) -> PyResult<Array> {
-    let values = lists::read(object, dtype.map(|dtype| dtype.0))?;
-    let context = device.map_or(values.context(), |device| device.0);
-    let is_quick = context == values.context();
-    released_unless(object.py(), is_quick, || values.to(context)).map(Array::from)
 }
 
 /// Computes and stores the arrays now, in one pass where they share inputs, and waits for GPUs.

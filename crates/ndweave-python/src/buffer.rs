@@ -9,11 +9,10 @@ use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use crate::argument::{Lengths, Values};
 use crate::array::Array;
-use crate::dtype::{self, Dtype, Kind};
+use crate::dtype::{self, Kind};
 use crate::foreign::{Borrowed, Lent};
-use crate::gil::{SMALL, is_small, released, released_unless};
+use crate::gil::{SMALL, is_small, released_unless};
 
 pub fn is_exported_by(object: &Bound<'_, PyAny>) -> bool {
     // SAFETY: the object is alive, and this thread has the GIL.
@@ -21,7 +20,7 @@ pub fn is_exported_by(object: &Bound<'_, PyAny>) -> bool {
 }
 
 /// Has `read` look at the buffer that `object` gives for these `flags`.
-fn with_buffer<T>(
+pub fn with_buffer<T>(
     object: &Bound<'_, PyAny>,
     flags: c_int,
     read: impl FnOnce(&ffi::Py_buffer) -> PyResult<T>,
@@ -81,7 +80,7 @@ pub fn import(object: &Bound<'_, PyAny>) -> PyResult<NdArray> {
 }
 
 /// Copies `borrowed`, which must describe a buffer that the caller holds.
-fn copy(py: Python<'_>, borrowed: Borrowed) -> PyResult<NdArray> {
+pub fn copy(py: Python<'_>, borrowed: Borrowed) -> PyResult<NdArray> {
     // SAFETY: an exporter keeps its memory in place until the buffer is released.
     released_unless(py, borrowed.shape.product() <= SMALL, || unsafe { borrowed.copy() })
 }
@@ -196,54 +195,4 @@ impl Array {
         // SAFETY: `__getbuffer__` put the box there, and Python releases a view once.
         drop(unsafe { Box::from_raw((*view).internal.cast::<Export>()) });
     }
-}
-
-/// The bytes of an array's elements in row-major order, whatever its dtype and device.
-#[pyclass(frozen, module = "ndweave._native")]
-pub struct Bytes(Lent);
-
-#[pymethods]
-impl Bytes {
-    #[new]
-    fn new(py: Python<'_>, values: Values) -> PyResult<Bytes> {
-        released(py, || Lent::shared(values.0.to(Context::cpu())?.to_order(Order::C)?)).map(Bytes)
-    }
-
-    unsafe fn __getbuffer__(
-        slf: Bound<'_, Bytes>,
-        view: *mut ffi::Py_buffer,
-        flags: c_int,
-    ) -> PyResult<()> {
-        let Lent { values, address, .. } = &slf.get().0;
-        let len = (values.size() * values.dtype().itemsize()) as isize;
-        // SAFETY: the view keeps `slf` alive, which keeps these bytes in place.
-        match unsafe {
-            ffi::PyBuffer_FillInfo(view, slf.as_ptr(), *address as *mut _, len, 1, flags)
-        } {
-            0 => Ok(()),
-            _ => Err(PyErr::fetch(slf.py())),
-        }
-    }
-}
-
-/// The opposite of [`Bytes`], for those of a machine that was `big_endian` or not.
-#[pyfunction]
-pub fn from_bytes(
-    bytes: &Bound<'_, PyAny>,
-    dtype: Dtype,
-    shape: Lengths,
-    big_endian: bool,
-) -> PyResult<Array> {
-    let (dtype, shape, is_swapped) = (dtype.0, shape.0, big_endian != cfg!(target_endian = "big"));
-    with_buffer(bytes, ffi::PyBUF_SIMPLE, |view| {
-        if shape.product().checked_mul(dtype.itemsize()) != Some(view.len as usize) {
-            let (len, name) = (view.len, dtype::name(dtype));
-            return Err(PyValueError::new_err(format!(
-                "{len} bytes are not shape {shape} of {name}"
-            )));
-        }
-        let strides = Borrowed::row_major(&shape, dtype);
-        copy(bytes.py(), Borrowed { address: view.buf as usize, dtype, shape, strides, is_swapped })
-            .map(Array::from)
-    })
 }

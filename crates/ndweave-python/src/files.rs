@@ -7,8 +7,9 @@ use ndweave::io::{self, Bundle, Csv, Format};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
-use crate::argument::{Count, Device, Output, Values};
+use crate::argument::{Count, Output, Values};
 use crate::array::Array;
+use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::gil::{released, released_unless, waiting};
 

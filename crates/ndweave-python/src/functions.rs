@@ -5,6 +5,7 @@ use ndweave::{self as nd, Complex, NdArray, fft, linalg, runtime, signal};
 use pyo3::prelude::*;
 
 use crate::argument::*;
+use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::gil::released;
 use crate::operand::Operand;

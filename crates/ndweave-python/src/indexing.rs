@@ -7,6 +7,7 @@ use pyo3::types::{PyBool, PyEllipsis, PyInt, PySlice, PyTuple};
 use smallvec::SmallVec;
 
 use crate::array::Array;
+use crate::convert;
 use crate::dtype::{self, Kind, with_element};
 use crate::error::to_python;
 use crate::gil::{is_small, released, released_unless};
@@ -42,7 +43,7 @@ impl<'py> Item<'py> {
                 object.get_type()
             ))
         };
-        let values = match lists::read(&object, None) {
+        let values = match convert::read(&object, None) {
             Err(error) if error.is_instance_of::<PyTypeError>(py) => {
                 return object.extract().map(Item::At).map_err(|_: PyErr| invalid());
             }

@@ -6,6 +6,9 @@
 mod argument;
 mod array;
 mod buffer;
+mod bytes;
+mod convert;
+mod device;
 mod dlpack;
 mod dtype;
 mod error;
@@ -30,14 +33,14 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("bfloat16", dtype::Dtype(ndweave::DType::BF16))?;
     module.add_class::<array::Array>()?;
-    module.add_class::<buffer::Bytes>()?;
+    module.add_class::<bytes::Bytes>()?;
     module.add_class::<dtype::BFloat16>()?;
     module.add_class::<files::Reader>()?;
     module.add_class::<operators::Operation>()?;
     module.add_class::<random::Rng>()?;
-    module.add_function(wrap_pyfunction!(array::convert, module)?)?;
+    module.add_function(wrap_pyfunction!(convert::convert, module)?)?;
     module.add_function(wrap_pyfunction!(array::eval, module)?)?;
-    module.add_function(wrap_pyfunction!(buffer::from_bytes, module)?)?;
+    module.add_function(wrap_pyfunction!(bytes::from_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_capsule, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::to_capsule, module)?)?;
     module.add_function(wrap_pyfunction!(dtype::promote, module)?)?;

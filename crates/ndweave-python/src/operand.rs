@@ -1,12 +1,10 @@
 //! What stands on either side of an operation: an array, or a Python number, which is weak.
 
-use ndweave::{Complex, Context, DType, NdArray};
+use ndweave::{Complex, NdArray};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
 
-use crate::array::Array;
-use crate::gil::{is_small, released_unless};
-use crate::lists;
+use crate::gil::is_small;
 
 pub enum Operand {
     Array(NdArray),
@@ -39,42 +37,6 @@ impl Operand {
         }))
     }
 
-    /// `object`, put on `context` unless it is one of our arrays.
-    #[inline]
-    pub fn of(object: &Bound<'_, PyAny>, context: impl FnOnce() -> Context) -> PyResult<Operand> {
-        match object.cast::<Array>() {
-            Ok(array) => array.get().values(object.py()).map(Operand::Array),
-            Err(_) => Operand::foreign(object, None, context()),
-        }
-    }
-
-    /// As [`of`](Operand::of), for values that are to be written to an array of `dtype`.
-    pub fn stored_as(
-        object: &Bound<'_, PyAny>,
-        dtype: DType,
-        context: Context,
-    ) -> PyResult<Operand> {
-        let is_list = lists::is_list(object);
-        if is_list {
-            Operand::foreign(object, Some(dtype), context)
-        } else {
-            Operand::of(object, || context)
-        }
-    }
-
-    fn foreign(
-        object: &Bound<'_, PyAny>,
-        dtype: Option<DType>,
-        context: Context,
-    ) -> PyResult<Operand> {
-        if let Some(number) = Operand::number(object)? {
-            return Ok(number);
-        }
-        let values = lists::read(object, dtype)?;
-        let is_quick = values.context() == context;
-        released_unless(object.py(), is_quick, || values.to(context)).map(Operand::Array)
-    }
-
     #[inline]
     pub fn get(&self) -> &dyn ndweave::Operand {
         match self {
@@ -99,13 +61,5 @@ impl Operand {
     #[inline]
     pub fn is_small(&self) -> bool {
         self.array().is_none_or(is_small)
-    }
-}
-
-impl<'py> FromPyObject<'_, 'py> for Operand {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Operand> {
-        Operand::of(&object, Context::cpu)
     }
 }

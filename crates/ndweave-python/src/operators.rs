@@ -12,10 +12,10 @@ use pyo3::pyclass::CompareOp;
 
 use crate::argument::Values;
 use crate::array::Array;
+use crate::convert;
 use crate::dtype::{self, Kind};
 use crate::error::{does_not_fit, fitting};
 use crate::gil::{is_small, released, released_unless};
-use crate::lists;
 use crate::operand::Operand;
 
 /// The operation of this name, looked up once.
@@ -104,7 +104,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
 
     #[inline]
     fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        if object.is_instance_of::<Array>() || lists::is_plain(&object) {
+        if object.is_instance_of::<Array>() || convert::is_plain(&object) {
             return Ok(Other(object));
         }
         Err(PyTypeError::new_err("it is not an operand"))
@@ -113,7 +113,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
 
 fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
     let (py, is_ours) = (a.py(), [a, b].map(|object| object.is_instance_of::<Array>()));
-    let (a, b) = (lists::read(a, None)?, lists::read(b, None)?);
+    let (a, b) = (convert::read(a, None)?, convert::read(b, None)?);
     // A list or a NumPy array goes to the other side's device, as with the other operators.
     released(py, || match is_ours {
         [true, false] => a.matmul(b.to(a.context())?),

@@ -6,8 +6,9 @@ use ndweave::random::{self, Choice};
 use ndweave::{NdArray, Spec};
 use pyo3::prelude::*;
 
-use crate::argument::{Count, Device, Lengths, Values};
+use crate::argument::{Count, Lengths, Values};
 use crate::array::Array;
+use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::gil::released;
 use crate::operand::Operand;

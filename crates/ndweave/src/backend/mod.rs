@@ -27,11 +27,30 @@ pub(crate) use order::Lanes;
 pub(crate) use select::{Positions, compress, positions_of};
 pub(crate) use values::{Inputs, Values};
 
-use crate::error::Result;
+use crate::error::{Result, named};
 use crate::vocabulary::Context;
 
-/// The context of the GPU with this number.
-pub(crate) fn open(number: usize) -> Result<Context> {
+impl Context {
+    /// The NVIDIA GPU with this number, counted from 0 among those that CUDA shows the process.
+    ///
+    /// # Errors
+    ///
+    /// Fails without the `cuda` feature, a driver for CUDA 12 or later, NVRTC, or such a card.
+    ///
+    /// ```
+    /// use ndweave::Context;
+    ///
+    /// let context = Context::gpu(0).unwrap_or(Context::cpu());
+    /// let total = context.scope(|| ndweave::array![1, 2].sum(..))?;
+    /// assert_eq!((total.context(), total.item::<i32>()?), (context, 3));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn gpu(number: usize) -> Result<Context> {
+        named("Context::gpu", || open(number))
+    }
+}
+
+fn open(number: usize) -> Result<Context> {
     #[cfg(feature = "cuda")]
     return ndweave_cuda::Card::open(number).map(Context::of).map_err(Fault::error);
     #[cfg(not(feature = "cuda"))]

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, ensure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Device {
@@ -38,24 +38,6 @@ impl Context {
     /// ```
     pub const fn cpu() -> Context {
         Context(Device::Cpu)
-    }
-
-    /// The NVIDIA GPU with this number, counted from 0 among those that CUDA shows the process.
-    ///
-    /// # Errors
-    ///
-    /// Fails without the `cuda` feature, a driver for CUDA 12 or later, NVRTC, or such a card.
-    ///
-    /// ```
-    /// use ndweave::Context;
-    ///
-    /// let context = Context::gpu(0).unwrap_or(Context::cpu());
-    /// let total = context.scope(|| ndweave::array![1, 2].sum(..))?;
-    /// assert_eq!((total.context(), total.item::<i32>()?), (context, 3));
-    /// # Ok::<(), ndweave::Error>(())
-    /// ```
-    pub fn gpu(number: usize) -> Result<Context> {
-        named("Context::gpu", || crate::backend::open(number))
     }
 
     /// The number that [`gpu`](Context::gpu) was given, unless this is the CPU.
