@@ -30,7 +30,18 @@ impl From<OutOfMemory> for Error {
     }
 }
 
-/// Runs `task` on `count` row-major matrices of `F32`, `F64`, `C64` or `C128`, and as many sets of
+/// The dtype in which `routine` takes matrices of `F32`, `F64`, `C64` or `C128`.
+///
+/// NumPy does them all in double precision. Doing so for the rarer ones saves a third of the time
+/// that faer's routines take to compile.
+pub fn working_dtype(routine: Routine, dtype: DType) -> DType {
+    match (routine, dtype) {
+        (Routine::Eig(_), _) | (_, DType::C64) => promote(dtype, DType::F64),
+        _ => dtype,
+    }
+}
+
+/// Runs `task` on `count` row-major matrices of a [`working_dtype`], and as many sets of
 /// right-hand sides. Each input is a buffer and the position of its first element.
 ///
 /// Each result holds column-major matrices, as [`Task::results`] describes them. Their sizes must
@@ -55,7 +66,6 @@ pub fn factor(
         let run = match dtype {
             DType::F32 => run::<f32>,
             DType::F64 => run::<f64>,
-            DType::C64 => run::<Complex<f32>>,
             _ => run::<Complex<f64>>,
         };
         run(task, count, inputs, &mut results)?;

@@ -18,10 +18,15 @@ pub(super) const SHORTEST: usize = 16 * VECTORS;
 pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
     /// Where zeros or NaNs are common, this many items show it before all have been read in vain.
     const SAMPLE: usize = 256;
-    if items.len() >= 8 * SAMPLE {
-        of_any::<S, T, MAX>(simd, &items[..SAMPLE])?;
+    let mut len = if items.len() >= 8 * SAMPLE { SAMPLE } else { items.len() };
+    // As a loop, it is inlined once.
+    loop {
+        let found = of_any::<S, T, MAX>(simd, &items[..len])?;
+        if len == items.len() {
+            return Some(found);
+        }
+        len = items.len();
     }
-    of_any::<S, T, MAX>(simd, items)
 }
 
 #[inline(always)]

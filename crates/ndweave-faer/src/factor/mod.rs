@@ -19,7 +19,7 @@ mod tridiagonal;
 
 use bytemuck::{Pod, cast_slice_mut};
 use faer::traits::ComplexField;
-use faer::{MatMut, MatRef, Par, c32, c64};
+use faer::{MatMut, MatRef, Par, c64};
 
 use self::arena::Arena;
 pub use self::task::{Entry, Failure, Part, Routine, Task, Vectors};
@@ -28,7 +28,7 @@ pub use self::task::{Entry, Failure, Part, Routine, Task, Vectors};
 /// `svd` of order 128 measured 40% slower.
 const SMALLEST_TO_DIVIDE: usize = 32;
 
-/// `f32`, `f64` and their complex forms.
+/// `f32`, `f64` and the complex form of `f64`.
 pub trait Factor: Sized {
     /// The bytes of workspace that [`run`](Factor::run) needs.
     fn workspace(task: Task, threads: usize) -> usize;
@@ -55,7 +55,7 @@ trait Field: ComplexField<Real: Pod + Into<f64>> + Pod {
 }
 
 macro_rules! fields {
-    ($($T:ty, $evd:expr;)*) => {$(
+    ($($T:ty, $eig:expr;)*) => {$(
         impl Field for $T {}
 
         impl Factor for $T {
@@ -70,7 +70,7 @@ macro_rules! fields {
                 workspace: &mut [u8],
                 threads: usize,
             ) -> Result<(), Failure> {
-                run(task, inputs, results, Arena::new(workspace), par(threads), $evd)
+                run(task, inputs, results, Arena::new(workspace), par(threads), $eig)
             }
         }
     )*};
@@ -78,9 +78,8 @@ macro_rules! fields {
 
 fields! {
     f32, None;
-    f64, Some(eig::real);
-    c32, None;
-    c64, Some(eig::complex);
+    f64, Some(|a, values, vectors, arena, par| eig::eig(a, values, vectors, arena, par, eig::real));
+    c64, Some(|a, values, vectors, arena, par| eig::eig(a, values, vectors, arena, par, eig::complex));
 }
 
 fn par(threads: usize) -> Par {
@@ -100,17 +99,16 @@ fn workspace<T: Field>(task: Task, par: Par) -> usize {
     needs.unaligned_bytes_required()
 }
 
+type Eig<T> = fn(MatRef<'_, T>, &mut [c64], MatMut<'_, c64>, Arena<'_>, Par) -> Result<(), Failure>;
+
 fn run<T: Field>(
     task: Task,
     [a, b]: [&[T]; 2],
     [first, second, third]: [&mut [u8]; 3],
     arena: Arena<'_>,
     par: Par,
-    evd: Option<eig::Evd<T>>,
-) -> Result<(), Failure>
-where
-    num_complex::Complex<T::Real>: Field,
-{
+    eig: Option<Eig<T>>,
+) -> Result<(), Failure> {
     fn matrix<T: Pod>(bytes: &mut [u8], [rows, columns]: [usize; 2]) -> MatMut<'_, T> {
         MatMut::from_column_major_slice_mut(cast_slice_mut(bytes), rows, columns)
     }
@@ -139,14 +137,9 @@ where
         Routine::Eigh(_) => {
             hermitian::eigh(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par)
         }
-        // The constant keeps the routine from being compiled for single precision.
         Routine::Eig(_) => {
-            if const { size_of::<T::Real>() == 8 } {
-                let evd = evd.expect("double precision has one");
-                eig::eig(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par, evd)
-            } else {
-                unreachable!("general eigenvalues are found in double precision")
-            }
+            let eig = eig.expect("general eigenvalues are found in double precision");
+            eig(a, cast_slice_mut(first), matrix(second, shapes[1]), arena, par)
         }
     }
 }

@@ -56,7 +56,8 @@ pub(super) fn run_with(
         _ => [order(a)?; 2],
     };
     let task = Task { routine, shape, sides: sides.map_or(Ok(0), |b| b.dim(-1))? };
-    let (batch, dtype) = (a.shape().slice(0, -2), field(a.dtype()));
+    let (batch, wanted) = (a.shape().slice(0, -2), field(a.dtype()));
+    let dtype = factor::working_dtype(routine, wanted);
     let [first, second, third] =
         task.results().map(|(_, [rows, columns])| batch.concat([columns, rows]).checked());
     let shapes = [first?, second?, third?];
@@ -76,7 +77,12 @@ pub(super) fn run_with(
     let mut shapes = shapes.iter();
     let [first, second, third] = results.map(|buffer| {
         let layout = Layout::row_major(shapes.next().expect("one for each result"));
-        NdArray::placed(Stored::new(buffer, layout), context)?.matrix_transpose()
+        let result = NdArray::placed(Stored::new(buffer, layout), context)?.matrix_transpose()?;
+        Ok::<_, Error>(match result.dtype() {
+            DType::F64 if dtype != wanted => result.cast(DType::F32),
+            DType::C128 if dtype != wanted => result.cast(DType::C64),
+            _ => result,
+        })
     });
     Ok([first?, second?, third?])
 }

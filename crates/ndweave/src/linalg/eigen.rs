@@ -1,6 +1,5 @@
 //! Eigenvalues and eigenvectors.
 
-use ndweave_core::DType;
 use ndweave_core::dtype::promote;
 use ndweave_cpu::factor::{Part, Routine, Vectors};
 
@@ -40,7 +39,7 @@ pub struct Eigen {
 /// ```
 #[doc(alias = "eigenvectors")]
 pub fn eig(a: impl AsRef<NdArray>) -> Result<Eigen> {
-    named("eig", || general(a.as_ref(), Vectors::Full))
+    named("eig", || eigen(run(Routine::Eig(Vectors::Full), a.as_ref())?))
 }
 
 /// The values of [`eig`] alone, which is quicker.
@@ -56,7 +55,7 @@ pub fn eig(a: impl AsRef<NdArray>) -> Result<Eigen> {
 /// ```
 #[doc(alias = "eigenvalues")]
 pub fn eigvals(a: impl AsRef<NdArray>) -> Result<NdArray> {
-    named("eigvals", || Ok(general(a.as_ref(), Vectors::None)?.values))
+    named("eigvals", || Ok(eigen(run(Routine::Eig(Vectors::None), a.as_ref())?)?.values))
 }
 
 /// The real, ascending eigenvalues and the orthonormal eigenvectors of a symmetric or Hermitian
@@ -136,13 +135,6 @@ pub fn eigh_generalized(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>) -> Resul
         Ok(Eigen { vectors: solve_part(&adjoint(&l)?, &found.vectors, Part::Upper)?, ..found })
     }
     named("eigh_generalized", || body(a.as_ref(), b.as_ref()))
-}
-
-/// Works in double precision, as NumPy does, and rounds the results.
-fn general(a: &NdArray, vectors: Vectors) -> Result<Eigen> {
-    let dtype = field(a.dtype());
-    let results = run(Routine::Eig(vectors), &a.cast(promote(dtype, DType::F64)))?;
-    eigen(results.map(|result| result.cast(promote(dtype, DType::C64))))
 }
 
 fn eigen([values, vectors, _]: [NdArray; 3]) -> Result<Eigen> {
