@@ -19,9 +19,12 @@ pub(super) struct Digits {
 impl Digits {
     /// Rounds to `decimals` digits after the first.
     pub fn rounded(x: f64, decimals: usize) -> Digits {
-        let text = format!("{:.decimals$e}", x.abs());
+        // No `f64` has more digits than this, and the formatter's precision is limited.
+        let exact = decimals.min(767);
+        let text = format!("{:.exact$e}", x.abs());
         let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
-        Digits { digits: mantissa.replace('.', ""), exponent: exponent.parse().unwrap_or(0) }
+        let digits = mantissa.replace('.', "") + &"0".repeat(decimals - exact);
+        Digits { digits, exponent: exponent.parse().unwrap_or(0) }
     }
 
     /// The fewest digits that read back as `x` in `dtype`, and of those the nearest.

@@ -4,6 +4,7 @@ use ndweave_core::number::Complex;
 use ndweave_core::{DType, Kind, Native, Number, dtype};
 
 use super::digits::{Digits, round};
+use super::flags::Flags;
 
 /// The most decimals that an element of an array shows unless more are asked for.
 const PRECISION: usize = 8;
@@ -22,23 +23,23 @@ fn large(dtype: DType) -> f64 {
     }
 }
 
-/// Formats elements so that they line up. `decimals` is the precision in `{:.3}`.
-pub(super) fn aligned(values: &[Number], dtype: DType, decimals: Option<usize>) -> Vec<String> {
+/// Formats elements so that they line up.
+pub(super) fn aligned(values: &[Number], dtype: DType, flags: Flags) -> Vec<String> {
     let part = |pick: fn(Complex<f64>) -> f64, plus| {
         let parts: Vec<_> = values.iter().map(|&x| pick(Complex::from_number(x))).collect();
-        floats(&parts, dtype::real(dtype), decimals, plus)
+        floats(&parts, dtype::real(dtype), flags, plus)
     };
     match Kind::of(dtype) {
-        Kind::Float => part(|z| z.re, ""),
+        Kind::Float => part(|z| z.re, flags.plus),
         Kind::Complex => {
             let join = |(re, im): (String, String)| {
                 let (im, padding) = im.split_at(im.trim_end().len());
                 format!("{re}{im}j{padding}")
             };
-            part(|z| z.re, "").into_iter().zip(part(|z| z.im, "+")).map(join).collect()
+            part(|z| z.re, flags.plus).into_iter().zip(part(|z| z.im, "+")).map(join).collect()
         }
         kind => {
-            let words: Vec<_> = values.iter().map(|&x| alone(x, dtype, None)).collect();
+            let words: Vec<_> = values.iter().map(|&x| alone(x, dtype, flags)).collect();
             let width = if kind == Kind::Bool { "False".len() } else { widest(&words) };
             words.iter().map(|word| format!("{word:>width$}")).collect()
         }
@@ -46,20 +47,22 @@ pub(super) fn aligned(values: &[Number], dtype: DType, decimals: Option<usize>) 
 }
 
 /// Formats a value as NumPy does a scalar, with all the digits that it needs.
-pub(super) fn alone(value: Number, dtype: DType, decimals: Option<usize>) -> String {
+pub(super) fn alone(value: Number, dtype: DType, flags: Flags) -> String {
+    let Flags { decimals, exponent, plus, .. } = flags;
     let float = |x: f64, plus, whole_suffix| {
         let dtype = dtype::real(dtype);
         let size = match decimals {
             _ if !x.is_finite() => return non_finite(x, plus),
-            Some(decimals) => format!("{:.decimals$}", x.abs()),
-            None if x == 0.0 || (SMALL..large(dtype)).contains(&x.abs()) => {
+            Some(decimals) if !exponent => format!("{:.decimals$}", x.abs()),
+            None if !exponent && (x == 0.0 || (SMALL..large(dtype)).contains(&x.abs())) => {
                 match Digits::shortest(x, dtype).positional() {
                     (whole, fraction) if fraction.is_empty() => whole + whole_suffix,
                     (whole, fraction) => format!("{whole}.{fraction}"),
                 }
             }
-            None => {
-                let digits = Digits::shortest(x, dtype);
+            _ => {
+                let digits =
+                    decimals.map_or_else(|| Digits::shortest(x, dtype), |n| Digits::rounded(x, n));
                 let (first, rest) = digits.mantissa();
                 let point = if rest.is_empty() { "" } else { "." };
                 format!("{first}{point}{rest}e{:+03}", digits.exponent)
@@ -70,19 +73,21 @@ pub(super) fn alone(value: Number, dtype: DType, decimals: Option<usize>) -> Str
     match value {
         Number::Bool(true) => "True".to_owned(),
         Number::Bool(false) => "False".to_owned(),
-        Number::Int(n) => n.to_string(),
-        Number::Float(x) => float(x, "", ".0"),
-        Number::Complex(z) if z.re.to_bits() == 0 => format!("{}j", float(z.im, "", "")),
-        Number::Complex(z) => format!("({}{}j)", float(z.re, "", ""), float(z.im, "+", "")),
+        Number::Int(n) if n < 0 => n.to_string(),
+        Number::Int(n) => format!("{plus}{n}"),
+        Number::Float(x) => float(x, plus, ".0"),
+        Number::Complex(z) if z.re.to_bits() == 0 => format!("{}j", float(z.im, plus, "")),
+        Number::Complex(z) => format!("({}{}j)", float(z.re, plus, ""), float(z.im, "+", "")),
     }
 }
 
 /// Formats floats so that their points line up. `plus` is the sign of positive ones.
-fn floats(values: &[f64], dtype: DType, decimals: Option<usize>, plus: &str) -> Vec<String> {
+fn floats(values: &[f64], dtype: DType, flags: Flags, plus: &str) -> Vec<String> {
+    let decimals = flags.decimals;
     let finite: Vec<_> = values.iter().copied().filter(|x| x.is_finite()).collect();
-    let (wholes, tails): (Vec<_>, Vec<_>) = if decimals.is_none() && needs_exponents(&finite, dtype)
-    {
-        scientific(&finite, dtype).into_iter().unzip()
+    let exponents = flags.exponent || decimals.is_none() && needs_exponents(&finite, dtype);
+    let (wholes, tails): (Vec<_>, Vec<_>) = if exponents {
+        scientific(&finite, dtype, decimals).into_iter().unzip()
     } else {
         finite.iter().map(|&x| positional(x, dtype, decimals)).unzip()
     };
@@ -123,15 +128,17 @@ fn positional(x: f64, dtype: DType, decimals: Option<usize>) -> (String, String)
     (whole, fraction.trim_end_matches('0').to_owned())
 }
 
-/// What comes before and after the point of each number, with as many digits as the longest needs.
-fn scientific(finite: &[f64], dtype: DType) -> Vec<(String, String)> {
+/// What comes before and after the point of each number, with so many `decimals`, or else as many
+/// as the longest needs.
+fn scientific(finite: &[f64], dtype: DType, decimals: Option<usize>) -> Vec<(String, String)> {
     let capped = |&x: &f64| match Digits::shortest(x, dtype) {
         digits if digits.mantissa().1.len() <= PRECISION => digits,
         _ => Digits::rounded(x, PRECISION),
     };
-    let own: Vec<_> = finite.iter().map(capped).collect();
+    let digits = |x: &f64| decimals.map_or_else(|| capped(x), |n| Digits::rounded(*x, n));
+    let own: Vec<_> = finite.iter().map(digits).collect();
     let needed = own.iter().map(|digits| digits.mantissa().1.trim_end_matches('0').len());
-    let decimals = needed.max().unwrap_or(0);
+    let decimals = decimals.or(needed.max()).unwrap_or(0);
     let signed_width = if own.iter().any(|digits| digits.exponent.abs() >= 100) { 4 } else { 3 };
     let write = |(&x, own): (&f64, Digits)| {
         let digits =

@@ -1,13 +1,15 @@
-//! `Display` and `Debug` for arrays, after NumPy's `str` and `repr`.
+//! `Display`, `LowerExp` and `Debug` for arrays, after NumPy's `str` and `repr`.
 
 mod digits;
 mod element;
+mod flags;
 mod grid;
 
 use std::fmt;
 
 use ndweave_core::{Native, Number, View, ViewAxis, with_native};
 
+use self::flags::Flags;
 use self::grid::{Extent, LINE_WIDTH, Style};
 use crate::NdArray;
 use crate::error::{Result, ensure, named};
@@ -25,7 +27,8 @@ const EDGE: usize = 3;
 ///
 /// Floats get the fewest digits that identify them, up to 8 decimals, and exponents if they are
 /// very large, very small or far apart. A precision, as in `{:.3}`, gives exactly that many
-/// decimals and no exponents. An array of rank 0 prints as a number, and also honours a width.
+/// decimals and no exponents. A width, with its fill and alignment, and a `+` apply to each element.
+/// An array of rank 0 prints as a number.
 ///
 /// Beyond 1000 elements, only the first and last three entries of each axis are computed and shown.
 /// If that fails, or would show over a million, the error's message is printed in angle brackets.
@@ -36,21 +39,31 @@ const EDGE: usize = 3;
 /// let a = ndweave::array![[1.0, 2.5], [-3.0, 4.0]];
 /// assert_eq!(a.to_string(), "[[ 1.   2.5]\n [-3.   4. ]]");
 /// assert_eq!(format!("{a:.2}"), "[[ 1.00  2.50]\n [-3.00  4.00]]");
+/// assert_eq!(format!("{a:+6.1}"), "[[  +1.0   +2.5]\n [  -3.0   +4.0]]");
 ///
 /// let long = ndweave::NdArray::from_iter(0..2000);
 /// assert_eq!(long.to_string(), "[   0    1    2 ... 1997 1998 1999]");
 /// ```
 impl fmt::Display for NdArray {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.ndim() == 0
-            && let Ok([value]) = shown(self, &[]).as_deref()
-        {
-            let text = element::alone(*value, self.dtype(), f.precision());
-            let size = text.strip_prefix('-');
-            // Unlike `pad`, this doesn't cut the text down to the precision.
-            return f.pad_integral(size.is_none(), "", size.unwrap_or(&text));
-        }
-        f.write_str(&values(self, f.precision(), &Style { prefix: "", comma: "", reserved: 0 }))
+        f.write_str(&plain(self, Flags::of(f)))
+    }
+}
+
+/// As `Display`, with an exponent on every float, written as NumPy writes it. Integers have none.
+///
+/// # Examples
+///
+/// ```
+/// let a = ndweave::array![1.5e-7, 200.0];
+/// assert_eq!(format!("{a:e}"), "[1.5e-07 2.0e+02]");
+/// assert_eq!(format!("{a:.2e}"), "[1.50e-07 2.00e+02]");
+/// ```
+impl fmt::LowerExp for NdArray {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut flags = Flags::of(f);
+        flags.exponent = true;
+        f.write_str(&plain(self, flags))
     }
 }
 
@@ -65,7 +78,7 @@ impl fmt::Display for NdArray {
 impl fmt::Debug for NdArray {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let style = Style { prefix: "array(", comma: ",", reserved: ")".len() };
-        let text = values(self, f.precision(), &style);
+        let text = values(self, Flags::of(f), &style);
         let details = format!("shape={}, dtype={})", self.shape(), self.dtype());
         if grid::column(&text) + ", ".len() + details.len() <= LINE_WIDTH {
             write!(f, "{text}, {details}")
@@ -75,7 +88,17 @@ impl fmt::Debug for NdArray {
     }
 }
 
-fn values(array: &NdArray, decimals: Option<usize>, style: &Style) -> String {
+/// The values with no commas, or the one number at rank 0.
+fn plain(array: &NdArray, flags: Flags) -> String {
+    if array.ndim() == 0
+        && let Ok([value]) = shown(array, &[]).as_deref()
+    {
+        return flags.pad(element::alone(*value, array.dtype(), flags));
+    }
+    values(array, flags, &Style { prefix: "", comma: "", reserved: 0 })
+}
+
+fn values(array: &NdArray, flags: Flags, style: &Style) -> String {
     let extent = |&len: &usize| {
         let elided = array.size() > THRESHOLD && len > 2 * EDGE;
         Extent { shown: if elided { 2 * EDGE } else { len }, elided }
@@ -83,7 +106,8 @@ fn values(array: &NdArray, decimals: Option<usize>, style: &Style) -> String {
     let extents: Vec<_> = array.shape().iter().map(extent).collect();
     match shown(array, &extents) {
         Ok(shown) => {
-            let words = element::aligned(&shown, array.dtype(), decimals);
+            let words = element::aligned(&shown, array.dtype(), flags);
+            let words: Vec<_> = words.into_iter().map(|word| flags.pad(word)).collect();
             grid::arrange(&words, &extents, style)
         }
         // Failing the formatter would make `to_string` and `println!` panic.

@@ -156,6 +156,38 @@ fn precision_and_width() {
 }
 
 #[test]
+fn each_element_is_padded_and_signed_as_a_rust_number_is() {
+    macro_rules! check {
+        ($x:expr, $y:expr; $($format:literal)*) => {$(
+            let (x, y) = (format!($format, $x), format!($format, $y));
+            assert_eq!(format!($format, array![$x, $y]), format!("[{x} {y}]"));
+            assert_eq!(format!($format, nd::scalar($y)), y);
+        )*};
+    }
+    check!(2.0, -31.25; "{:8.3}" "{:+8.2}" "{:08.2}" "{:+08.2}" "{:<8.2}" "{:*^9.2}" "{:é>9.2}");
+    check!(7, -120; "{:5}" "{:+5}" "{:05}" "{:<5}" "{:_^7}");
+    assert_eq!(format!("{:+.2}", array![0.0, 2.0]), "[+0.00 +2.00]");
+    assert_eq!(format!("{:2}", array![1, 100]), "[  1 100]");
+    assert_eq!(format!("{:6}", array![[1.0], [2.25]]), "[[  1.  ]\n [  2.25]]");
+    assert_eq!(format!("{:05.1}", array![NAN, 1.0]), "[  nan 001.0]");
+    assert_eq!(format!("{:+6}", array![true, false]), "[  True  False]");
+    assert_eq!(format!("{:+11.1}", array![Complex::new(1.0, 2.0)]), "[  +1.0+2.0j]");
+    assert_eq!(format!("{:3?}", array![1, 2]), "array([  1,   2], shape=(2), dtype=I32)");
+}
+
+#[test]
+fn exponents_on_request() {
+    assert_eq!(format!("{:.2e}", array![1e-7, -2e-9, NAN]), "[ 1.00e-07 -2.00e-09       nan]");
+    assert_eq!(format!("{:e}", array![0.0, 12.5]), "[0.00e+00 1.25e+01]");
+    assert_eq!(format!("{:.1e}", array![9.99e99, 1.0]), "[1.0e+100 1.0e+000]");
+    assert_eq!(format!("{:.1e}", array![Complex::new(10.0, -0.5)]), "[1.0e+01-5.0e-01j]");
+    assert_eq!(format!("{:+10.1e}", nd::scalar(1234.0)), "  +1.2e+03");
+    assert_eq!(format!("{:e}", nd::scalar(0.1f32)), "1e-01");
+    assert_eq!(format!("{:.1e}", array![1, 20]), "[ 1 20]");
+    assert_eq!(format!("{:.65535e}", nd::scalar(1.0)), format!("1.{}e+00", "0".repeat(65535)));
+}
+
+#[test]
 fn debug_adds_the_shape_and_dtype() {
     assert_eq!(format!("{:?}", nd::scalar(true)), "array(True, shape=(), dtype=Bool)");
     assert_eq!(format!("{:?}", counting([0, 3])), "array([], shape=(0,3), dtype=I64)");
