@@ -17,6 +17,22 @@ use crate::error::{Result, failure, named};
 /// assert_eq!(*bundle.get("b")?, bundle.arrays()[1]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+///
+/// It collects from arrays, from pairs of a name and an array, and from its own items:
+///
+/// ```
+/// use std::collections::BTreeMap;
+///
+/// use ndweave::{NdArray, array, io::Bundle};
+///
+/// let bundle: Bundle = [("b", array![3]), ("w", array![1, 2])].into_iter().collect();
+/// let weights: Bundle = bundle.iter().filter(|(name, _)| *name == Some("w")).collect();
+/// assert_eq!(weights, Bundle::named([("w", array![1, 2])]));
+///
+/// let map: BTreeMap<String, NdArray> =
+///     bundle.clone().into_iter().filter_map(|(name, array)| Some((name?, array))).collect();
+/// assert_eq!(Bundle::named(&map), bundle);
+/// ```
 #[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Bundle {
@@ -206,6 +222,36 @@ impl IntoIterator for Bundle {
 
     fn into_iter(self) -> IntoIter {
         IntoIter { names: self.names.into_iter(), arrays: self.arrays.into_iter() }
+    }
+}
+
+macro_rules! from_items {
+    ($([$($generics:tt)*] $Item:ty, $make:ident;)*) => {$(
+        impl<$($generics)*> FromIterator<$Item> for Bundle {
+            fn from_iter<I: IntoIterator<Item = $Item>>(items: I) -> Bundle {
+                Bundle::$make(items)
+            }
+        }
+    )*};
+}
+
+// The names' types are listed, since any `AsRef<str>` would overlap with `Option`.
+from_items! {
+    [] NdArray, unnamed;
+    ['a] &'a NdArray, unnamed;
+    [A: AsRef<NdArray>] (String, A), named;
+    ['a, A: AsRef<NdArray>] (&'a String, A), named;
+    ['a, A: AsRef<NdArray>] (&'a str, A), named;
+}
+
+/// If some of the arrays have names, the others get the empty one.
+impl<S: AsRef<str>, A: AsRef<NdArray>> FromIterator<(Option<S>, A)> for Bundle {
+    fn from_iter<I: IntoIterator<Item = (Option<S>, A)>>(items: I) -> Bundle {
+        let (names, arrays): (Vec<_>, Vec<_>) = items.into_iter().unzip();
+        if names.iter().all(Option::is_none) {
+            return Bundle::unnamed(arrays);
+        }
+        Bundle::named(names.iter().map(|name| name.as_ref().map_or("", S::as_ref)).zip(arrays))
     }
 }
 

@@ -89,3 +89,21 @@ fn shapes_are_values() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_bundle_collects_from_maps_lists_and_bundles() {
+    use ndweave::io::Bundle;
+
+    let (w, b) = (array![1, 2], array![3]);
+    let (named, unnamed) = (Bundle::named([("b", &b), ("w", &w)]), Bundle::unnamed([&b, &w]));
+    let map = std::collections::BTreeMap::from([("b".to_owned(), &b), ("w".to_owned(), &w)]);
+    assert_eq!(Bundle::from_iter(&map), named);
+    assert_eq!(Bundle::from_iter(map), named);
+    assert_eq!(Bundle::from_iter([&b, &w]), unnamed);
+    assert_eq!(Bundle::from_iter([b.clone(), w.clone()]), unnamed);
+    for bundle in [named, unnamed, Bundle::default()] {
+        assert_eq!(Bundle::from_iter(&bundle), bundle);
+        assert_eq!(Bundle::from_iter(bundle.clone()), bundle);
+    }
+    assert_eq!(Bundle::from_iter([(None, &b), (Some("w"), &w)]).names().unwrap(), ["", "w"]);
+}
