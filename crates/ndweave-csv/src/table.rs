@@ -31,7 +31,7 @@ pub(crate) struct Table {
     pub first_row: u64,
     /// Whether a header was found, or said to be absent.
     pub header_is_settled: bool,
-    /// The first few columns that start with three cells of text.
+    /// The first few columns that hold text in each of the first rows, up to three.
     pub text_columns: Vec<usize>,
 }
 
@@ -73,9 +73,10 @@ impl Table {
                 .get(column)
                 .is_some_and(|c| matches!(Class::of(c), Class::Word | Class::Spoilt))
         };
-        let text_columns = (0..first.cells.len()).filter(|&column| {
-            body.iter().take(3).take_while(|row| is_text(row, column)).count() == 3
-        });
+        // A lone row shows a column of text only if it is plainly data.
+        let is_telling = !below.is_empty() || header_is_settled && first.count(Class::Number) > 0;
+        let text_columns = (0..first.cells.len())
+            .filter(|&column| is_telling && body.iter().take(3).all(|row| is_text(row, column)));
         let mut table = Table {
             start: above.map_or(0, |row| row.start + row.text.len() as u64),
             delimiter,

@@ -55,10 +55,12 @@ impl Writer {
         let header = match &options.columns {
             Some(names) if names.len() == columns => names::header(names, delimiter)?,
             Some(names) => {
-                let names = names.len();
-                return Err(Error::Options(format!(
-                    "there are {names} names for {columns} columns"
-                )));
+                let names = match names.len() {
+                    1 => "is 1 name".to_owned(),
+                    count => format!("are {count} names"),
+                };
+                let plural = if columns == 1 { "" } else { "s" };
+                return Err(Error::Options(format!("there {names} for {columns} column{plural}")));
             }
             None if options.header == Some(true) => {
                 return Err(Error::Options("a header needs names; set `Csv::columns`".to_owned()));

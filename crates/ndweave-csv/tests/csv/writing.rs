@@ -154,7 +154,7 @@ fn what_cannot_be_written_is_refused() {
     assert_refused(plan(&[2], DType::C64), "real and imaginary parts");
     assert_refused(plan(&[1, MAX_COLUMNS + 1], DType::U8), "transpose");
     for (options, cause) in [
-        (with_columns(&["x"]), "1 names for 2 columns"),
+        (with_columns(&["x"]), "there is 1 name for 2 columns"),
         (with_columns(&["x", "x "]), "two columns are called"),
         (with_columns(&["x", "\x1b[2J"]), "\"\\u{1b}[2J\" has a control character"),
         (Options { header: Some(true), ..Options::default() }, "a header needs names"),

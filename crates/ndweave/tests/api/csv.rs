@@ -129,6 +129,8 @@ fn a_bad_row_is_never_skipped() {
         ("1.5;2,5\n", "in a file with a decimal point"),
         ("0.5;12,34.5\n", "line 1, column 2"),
         ("x,s\n1,a\n2,b\n3,c\n", "`Csv::columns`"),
+        ("x,y,s\n5.1,3.5,setosa\n4.9,3.0,setosa\n", "`Csv::columns`"),
+        ("x,y,s\n5.1,3.5,setosa\n", "`Csv::columns`"),
         ("x,y\n", "no rows of numbers"),
         ("", "no rows of numbers"),
     ] {
