@@ -13,6 +13,17 @@
 //! ```
 //!
 //! Start at [`NdArray`]. The [`runtime`] module shows and controls how work is run.
+//!
+//! # Debug builds
+//!
+//! A plain `cargo run` compiles ndweave without optimisation, which can make it hundreds of times
+//! slower. Use `--release`, or optimise the dependencies alone, in your workspace's `Cargo.toml`:
+//!
+//! ```toml
+//! [profile.dev.package."*"]
+//! opt-level = 2
+//! debug = false
+//! ```
 
 #![forbid(unsafe_code)]
 
@@ -54,12 +65,13 @@ pub use order::{Side, TopK, Unique};
 pub use select::Indices;
 pub use stats::{Bins, Histogram};
 pub use vocabulary::{
-    Axes, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
+    Axes, AxisIndex, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/from-numpy.md")]
 #[doc = include_str!("../../../docs/files.md")]
 #[doc = include_str!("../../../docs/csv.md")]
 #[doc = include_str!("../../../docs/gpu.md")]
@@ -75,5 +87,5 @@ struct Manual;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::array::from_nested;
-    pub use crate::vocabulary::Span;
+    pub use crate::vocabulary::{Span, item};
 }

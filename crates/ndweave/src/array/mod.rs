@@ -50,6 +50,14 @@ use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 ///
+/// # Operators
+///
+/// Arithmetic and bitwise operators take any [`Operand`] on the right. A number on the left must be
+/// an `f64`, an `i64`, a `Complex<f64>` or a `bool`: for an `f32`, write `&a * rate`, or
+/// `f64::from(rate) - &a`, which keeps an `F32` array `F32`. There is no `[]`, `<` or `>`: use
+/// [`get`](NdArray::get), [`slice`](NdArray::slice), [`less`](NdArray::less) and
+/// [`greater`](NdArray::greater).
+///
 /// # Work is deferred, and checks are not
 ///
 /// Element-wise operations run when their values are needed, all in one pass. A wrong shape, axis,

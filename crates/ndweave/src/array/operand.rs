@@ -1,4 +1,4 @@
-//! What can stand on either side of an operation.
+//! What an operation takes beside an array.
 
 use std::fmt::Debug;
 
@@ -20,8 +20,19 @@ use crate::graph::Arg;
 /// assert_eq!((array![1u8] * 0.5f32).dtype(), DType::F64);
 /// assert!(array![1u8].try_add(300).is_err());
 /// ```
+///
+/// Any operand can stand on the right of an operator. A number on the left must be an `f64`, an
+/// `i64` or a `Complex<f64>`, or a `bool` for `&`, `|` and `^`: with `f32` too, Rust could not infer
+/// the type of `(2.0 * &a).exp()`. So put an `f32` on the right, or widen it:
+///
+/// ```
+/// let (a, rate) = (ndweave::array![4.0f32], 0.5f32);
+/// assert_eq!(&a * rate, ndweave::array![2.0]);
+/// assert_eq!((f64::from(rate) - &a).dtype(), ndweave::DType::F32);
+/// ```
 #[diagnostic::on_unimplemented(
-    note = "an operand is an `NdArray`, a number or a reference to one; a `Result` needs a `?`"
+    note = "an operand is an `NdArray`, a number or a reference to one; a `Result` needs a `?`",
+    note = "wrap a list in `array![..]`"
 )]
 pub trait Operand: sealed::Sealed {}
 
@@ -32,6 +43,10 @@ pub trait Operand: sealed::Sealed {}
 ///
 /// assert_eq!(<ndweave::Complex<f32>>::DTYPE, DType::C64);
 /// ```
+#[diagnostic::on_unimplemented(
+    note = "an element is a `bool`, an integer of up to 64 bits, a float or a `Complex`",
+    note = "where the type cannot be inferred, name it: `item::<f64>()`, `to_vec::<f32>()`"
+)]
 pub trait Element:
     Operand + sealed::Stored + Copy + PartialEq + Default + Debug + Send + Sync + 'static
 {

@@ -4,7 +4,7 @@ use ndweave_core::{View, ViewAxis};
 
 use super::NdArray;
 use crate::error::{Result, ensure, named};
-use crate::vocabulary::{Index, Integer};
+use crate::vocabulary::{AxisIndex, Index, Integer};
 
 impl NdArray {
     /// The region that `index` selects; see [`s!`](crate::s). A write to it changes it alone.
@@ -23,7 +23,8 @@ impl NdArray {
         named("slice", || Ok(self.view(index.into().resolve(self.shape())?)))
     }
 
-    /// Applies `index` to `axis`, and takes the axes before it whole.
+    /// Applies `index` to `axis`, and takes the axes before it whole. For a list of positions, use
+    /// [`take`](NdArray::take).
     ///
     /// # Errors
     ///
@@ -33,7 +34,7 @@ impl NdArray {
     /// assert_eq!(ndweave::array![[1, 2, 3]].slice_axis(-1, 1..)?, ndweave::array![[2, 3]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn slice_axis(&self, axis: impl Integer, index: impl Into<Index>) -> Result<NdArray> {
+    pub fn slice_axis(&self, axis: impl Integer, index: impl AxisIndex) -> Result<NdArray> {
         named("slice_axis", || self.slice(index.into().at_axis(self.axis(axis)?)))
     }
 

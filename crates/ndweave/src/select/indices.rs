@@ -16,6 +16,10 @@ use crate::vocabulary::{Context, Integer, Shape};
 /// assert_eq!(a.take(ndweave::array![[1u8], [1]], 0)?, ndweave::array![[20], [20]]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    note = "indices are an integer, a list of integers, or an `NdArray`; a `Result` needs a `?`",
+    note = "for a range use `slice_axis`, and for a mask `filter`"
+)]
 pub trait Indices: sealed::Sealed {}
 
 mod sealed {
@@ -28,6 +32,7 @@ mod sealed {
 
 macro_rules! indices {
     ($([$($generics:tt)*] $T:ty, |$this:ident, $context:pat_param| $array:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> Indices for $T {}
 
         impl<$($generics)*> sealed::Sealed for $T {
@@ -57,7 +62,12 @@ fn listed<I: Element>(list: &[I], shape: impl Into<Shape>) -> Result<NdArray> {
 /// From the least of `integers` to the greatest, unless there are none.
 pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<i128>>> {
     let kind = Kind::of(integers.dtype());
-    ensure!(kind.is_integer(), DType, "expected an array of integers, not of {}", integers.dtype());
+    ensure!(
+        kind.is_integer(),
+        DType,
+        "expected an array of integers, not of {}: cast it to I64",
+        integers.dtype()
+    );
     if integers.size() == 0 {
         return Ok(None);
     }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::integer::{Integer, wrap};
 use crate::error::{Result, ensure, failure};
 
-/// Some of an array's axes: an integer, a list of them, or `..` for all.
+/// Some of an array's axes: an integer, a list of them, a tuple of up to six, or `..` for all.
 ///
 /// A negative axis counts from the end. One that is out of range or repeated is an error.
 ///
@@ -16,6 +16,7 @@ use crate::error::{Result, ensure, failure};
 /// let a = ndweave::ones([2, 3, 4], ndweave::DType::F32)?;
 /// assert_eq!(a.sum(-1)?.shape(), [2, 3]);
 /// assert_eq!(a.sum([0, 2])?.shape(), [3]);
+/// assert_eq!(a.sum((0usize, -1))?.shape(), [3]);
 /// assert_eq!(a.sum(..)?.ndim(), 0);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
@@ -99,6 +100,19 @@ impl From<&Axes> for Axes {
         axes.clone()
     }
 }
+
+macro_rules! tuples {
+    ($(($($T:ident $axis:ident),*))*) => {$(
+        impl<$($T: Integer),*> From<($($T,)*)> for Axes {
+            fn from(($($axis,)*): ($($T,)*)) -> Axes {
+                Axes { list: Some(SmallVec::from_slice(&[$($axis.widen()),*])), keep: false }
+            }
+        }
+    )*};
+}
+
+tuples!((A a) (A a, B b) (A a, B b, C c) (A a, B b, C c, D d) (A a, B b, C c, D d, E e)
+    (A a, B b, C c, D d, E e, F f));
 
 /// Implements `From` each kind of list of integers, through `FromIterator`.
 macro_rules! from_integer_lists {

@@ -20,7 +20,9 @@ use crate::error::{Result, ensure, failure};
 /// | `NewAxis` | a new axis of length 1 | `None` |
 /// | `Ellipsis` | as many whole axes as are left over | `...` |
 ///
-/// Negative positions count from the end. Each number may be of any integer type.
+/// Negative positions count from the end. Each number may be of any integer type. A list, an array
+/// or a mask is [not an item](AxisIndex): use [`take`](crate::NdArray::take) or
+/// [`filter`](crate::NdArray::filter).
 ///
 /// ```
 /// use ndweave::{array, s};
@@ -55,7 +57,7 @@ macro_rules! __index {
         $crate::__index!(@item [$($done)* $crate::Ellipsis.into(),] [] [] $($($rest)*)?)
     };
     (@item [$($done:tt)*] [] [$($item:tt)+] $(, $($rest:tt)*)?) => {
-        $crate::__index!(@item [$($done)* $crate::Index::from($($item)+),] [] [] $($($rest)*)?)
+        $crate::__index!(@item [$($done)* $crate::__private::item($($item)+),] [] [] $($($rest)*)?)
     };
     (@item [$($done:tt)*] $span:tt $tokens:tt $(; $step:expr)? $(, $($rest:tt)*)?) => {
         $crate::__index!(@item
@@ -79,7 +81,8 @@ macro_rules! __index {
 /// A region of an array, made by [`s!`].
 ///
 /// An integer, a range or `..` converts to an index of the first axis, and a list of integers to
-/// the index of one position per axis. Collecting indices joins them, one axis after another.
+/// the index of one position per axis. A list has one integer type: beside a `usize`, write
+/// `s![i, -1]`. Collecting indices joins them, one axis after another.
 ///
 /// ```
 /// use ndweave::{Index, array, s};
@@ -90,6 +93,47 @@ macro_rules! __index {
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Index(SmallVec<[Item; 2]>);
+
+/// An item of [`s!`], or the index of [`slice_axis`](crate::NdArray::slice_axis): an integer, a
+/// range, `..`, [`NewAxis`], [`Ellipsis`], or an [`Index`], which stands for its own items.
+///
+/// ```
+/// use ndweave::{array, s};
+///
+/// let a = array![[1, 2, 3], [4, 5, 6]];
+/// assert_eq!(a.slice_axis(1, s![..;2])?, array![[1, 3], [4, 6]]);
+/// assert_eq!(a.slice(s![.., 2])?, array![3, 6]);
+/// assert_eq!(a.take([0, 2], 1)?, array![[1, 3], [4, 6]]); // NumPy's `a[:, [0, 2]]`
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+///
+/// A list is not one. As an [`Index`] it is a position on each of several axes, where NumPy would
+/// read several positions on one axis. So neither of these compiles:
+///
+/// ```compile_fail,E0277
+/// let _ = ndweave::s![.., [0, 2]];
+/// ```
+///
+/// ```compile_fail,E0277
+/// let _ = ndweave::array![[1, 2, 3], [4, 5, 6]].slice_axis(1, [0, 2]);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot slice an axis",
+    label = "expected an integer, a range, `..`, `NewAxis` or `Ellipsis`",
+    note = "for a list or an array of indices use `take`, for a mask `filter`, and for `None` `NewAxis`"
+)]
+pub trait AxisIndex: Into<Index> + sealed::Sealed {}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// An item of [`s!`] that is not written as a range.
+#[doc(hidden)]
+#[inline]
+pub fn item(item: impl AxisIndex) -> Index {
+    item.into()
+}
 
 /// In an [`Index`], a new axis of length 1. [`s!`] knows the name without an import.
 ///
@@ -230,8 +274,22 @@ impl<T: Into<Index>> FromIterator<T> for Index {
 
 from_integer_lists!(Index);
 
+macro_rules! axis_indices {
+    ($([$($generics:tt)*] $T:ty),*) => {$(
+        // Otherwise the compiler reports a missing `Integer`, without this trait's note.
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> AxisIndex for $T {}
+
+        impl<$($generics)*> sealed::Sealed for $T {}
+    )*};
+}
+
+axis_indices!([] Index, [] &Index);
+
 macro_rules! items {
     ($([$($generics:tt)*] $T:ty, |$this:pat_param| $item:expr;)*) => {$(
+        axis_indices!([$($generics)*] $T);
+
         impl<$($generics)*> From<$T> for Index {
             #[inline]
             fn from($this: $T) -> Index {

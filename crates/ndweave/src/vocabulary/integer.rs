@@ -7,6 +7,10 @@
 /// assert_eq!(a.dim(1u8)?, a.dim(-1i64)?);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    note = "this takes one axis or index; to work over all axes, `ravel` first",
+    note = "read an index out of an array with `.item::<usize>()?`, or pass the array to `take`"
+)]
 pub trait Integer: sealed::Sealed + Copy {}
 
 mod sealed {

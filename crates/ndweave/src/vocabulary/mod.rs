@@ -11,7 +11,7 @@ pub(crate) use axes::resolve_axis;
 pub use axes::{Axes, keep};
 pub use context::Context;
 pub(crate) use context::Device;
-pub use index::{Ellipsis, Index, NewAxis, Span};
+pub use index::{AxisIndex, Ellipsis, Index, NewAxis, Span, item};
 pub use integer::Integer;
 pub(crate) use integer::wrap;
 pub use new_shape::NewShape;

@@ -12,6 +12,9 @@ use crate::error::{Result, ensure, failure};
 /// assert_eq!(ndweave::array![1, 2, 3, 4].reshape((2usize, -1))?.shape(), [2, 2]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[diagnostic::on_unimplemented(
+    note = "a new shape is an integer, a list of integers, a tuple such as `(n, -1)`, or a `Shape`"
+)]
 pub trait NewShape: sealed::Sealed {}
 
 mod sealed {
@@ -23,6 +26,7 @@ mod sealed {
 
 macro_rules! new_shapes {
     ($([$($generics:tt)*] $T:ty, |$this:pat_param| $lengths:expr;)*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> NewShape for $T {}
 
         impl<$($generics)*> sealed::Sealed for $T {

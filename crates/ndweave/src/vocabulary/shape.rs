@@ -12,11 +12,13 @@ use crate::error::{Error, Result, ensure, failure};
 /// With 16 bytes to an element, every byte offset still fits an `isize`.
 const MAX_ELEMENTS: usize = isize::MAX as usize / 16;
 
-/// The length of each axis. It derefs to `[usize]`, and converts from `usize` and lists of it.
+/// The length of each axis. It derefs to `[usize]`, and converts from `usize`, from lists of it, and
+/// from tuples of up to six. Only [`reshape`](crate::NdArray::reshape) takes other integer types.
 ///
 /// ```
 /// let shape = ndweave::Shape::from([2, 3]);
 /// assert_eq!(shape, [2, 3]);
+/// assert_eq!(shape, ndweave::Shape::from((2, 3)));
 /// assert_eq!((shape[1], shape.rank(), shape.product()), (3, 2, 6));
 /// assert_eq!(shape.to_string(), "(2,3)");
 /// assert_eq!("(2, 3)".parse::<ndweave::Shape>()?, shape);
@@ -114,7 +116,8 @@ impl Shape {
             ensure!(
                 *len == with || *len == 1 || with == 1,
                 Shape,
-                "cannot broadcast {self} with {other}: counting from the last axis, lengths must be equal or 1"
+                "cannot broadcast {self} with {other}: counting from the last axis, lengths must be equal or 1{}",
+                leading_axes_hint(long, short)
             );
             *len = if with == 1 { *len } else { with };
         }
@@ -131,6 +134,16 @@ impl Shape {
             "cannot broadcast {self} to {target}: counting from the last axis, lengths must be equal or 1"
         );
         Ok(())
+    }
+}
+
+/// Advice for shapes that would broadcast if they were lined up at the first axis.
+#[cold]
+fn leading_axes_hint(long: &Shape, short: &Shape) -> &'static str {
+    if long.iter().zip(short).all(|(&len, &with)| len == with || with == 1) {
+        "; to line up the first axes, `keep` the axes that were reduced, or use `expand_dims`"
+    } else {
+        ""
     }
 }
 
@@ -195,6 +208,26 @@ macro_rules! lists {
 }
 
 lists!([const N: usize] [usize; N], [const N: usize] &[usize; N], [] &[usize], [] Vec<usize>, [] &Vec<usize>);
+
+macro_rules! tuples {
+    ($(($($len:ident: $T:ty),*))*) => {$(
+        impl From<($($T,)*)> for Shape {
+            #[inline]
+            fn from(($($len,)*): ($($T,)*)) -> Shape {
+                [$($len),*].into()
+            }
+        }
+    )*};
+}
+
+tuples! {
+    (a: usize)
+    (a: usize, b: usize)
+    (a: usize, b: usize, c: usize)
+    (a: usize, b: usize, c: usize, d: usize)
+    (a: usize, b: usize, c: usize, d: usize, e: usize)
+    (a: usize, b: usize, c: usize, d: usize, e: usize, f: usize)
+}
 
 impl PartialEq<[usize]> for Shape {
     fn eq(&self, lengths: &[usize]) -> bool {
