@@ -61,6 +61,17 @@ impl NdArray {
     /// assert_eq!(a, array![[9, 9, 2], [4, 4, 5]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    ///
+    /// Call it on the array that is to change, and not on a slice of it:
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2], [3, 4]];
+    /// a.row(0)?.set(0, 9)?; // wrong: this changes a temporary
+    /// assert_eq!(a.get::<i32>([0, 0])?, 1);
+    /// a.set([0, 0], 9)?;
+    /// assert_eq!(a.get::<i32>([0, 0])?, 9);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     #[doc(alias("assign", "fill", "putScalar", "putRow", "putColumn", "putSlice"))]
     pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
         named("set", || self.set_region(&index.into().resolve(self.shape())?, value))
@@ -94,6 +105,15 @@ impl NdArray {
     /// assert_eq!(a, ndweave::array![1, 20, 30]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    ///
+    /// `change` cannot borrow the array. To use another part of it, call `set`:
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2], [3, 4]];
+    /// a.set(0, a.row(0)? + a.row(1)?)?;
+    /// assert_eq!(a, ndweave::array![[4, 6], [3, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn update(
         &mut self,
         index: impl Into<Index>,
@@ -110,7 +130,10 @@ impl NdArray {
     }
 
     /// Overwrites the elements where `mask` is true with those of `value`, as [`set`](NdArray::set)
-    /// converts them. Both broadcast to the array's shape.
+    /// converts them. Both broadcast to the array's shape, as in NumPy's `copyto`.
+    ///
+    /// So a vector as the mask of a matrix chooses columns. To choose rows, as NumPy's
+    /// `a[mask] = value` does, use [`set_filtered`](NdArray::set_filtered).
     ///
     /// # Errors
     ///
@@ -132,7 +155,15 @@ impl NdArray {
     }
 
     fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
-        mask.shape().check_stretches_to(self.shape())?;
+        let stretches = mask.shape().check_stretches_to(self.shape());
+        ensure!(
+            stretches.is_ok() || !self.shape().starts_with(mask.shape()),
+            Shape,
+            "cannot broadcast {} to {}: for a mask of the first axes, use `set_filtered`",
+            mask.shape(),
+            self.shape()
+        );
+        stretches?;
         let value = assignable(value, self.shape(), self.into())?;
         Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
     }

@@ -1,11 +1,11 @@
-//! Reading by mask.
+//! Reading and writing by mask.
 
 use ndweave_core::DType;
 
-use crate::array::NdArray;
+use crate::array::{NdArray, Operand};
 use crate::backend::{self, Buffer, Fault};
 use crate::error::{Result, ensure, named};
-use crate::graph::Stored;
+use crate::graph::{Arg, Stored};
 
 impl NdArray {
     /// The elements where `mask` is true, in row-major order: NumPy's `a[mask]`.
@@ -27,11 +27,51 @@ impl NdArray {
         named("filter", || self.keep_where(mask.as_ref()))
     }
 
-    fn keep_where(&self, mask: &NdArray) -> Result<NdArray> {
+    /// Overwrites what [`filter`](NdArray::filter) would read: NumPy's `a[mask] = values`.
+    ///
+    /// `values` broadcasts to the shape that `filter` gives, and converts as in
+    /// [`set`](NdArray::set). For values that have the array's own shape, use
+    /// [`set_where`](NdArray::set_where).
+    ///
+    /// # Errors
+    ///
+    /// Fails, changing nothing, as `filter` or `set` does.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// let mut a = array![[1, 2], [3, 4]];
+    /// let large = a.greater(1)?;
+    /// a.set_filtered(&large, a.filter(&large)? * 10)?;
+    /// assert_eq!(a, array![[1, 20], [30, 40]]);
+    /// a.set_filtered(array![true, false], 0)?;
+    /// assert_eq!(a, array![[0, 0], [30, 40]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("boolean_mask_assign", "masked_scatter"))]
+    pub fn set_filtered(&mut self, mask: impl AsRef<NdArray>, values: impl Operand) -> Result<()> {
+        named("set_filtered", || {
+            self.check_filter(mask.as_ref())?;
+            let is_single = !matches!(values.arg(), Arg::Node(node) if node.shape.rank() > 0);
+            match mask.as_ref().ndim() {
+                // One fused pass, with no need to find the positions.
+                rank if rank == self.ndim() && is_single => self.set_where(mask, values),
+                0 => {
+                    let mut slices = self.expand_dims(0)?;
+                    slices.put(mask.as_ref().true_positions()?, values, 0)?;
+                    *self = slices.squeeze(0)?;
+                    Ok(())
+                }
+                _ => self.put_points(mask.as_ref().nonzero()?, values, 0),
+            }
+        })
+    }
+
+    fn check_filter(&self, mask: &NdArray) -> Result<()> {
         ensure!(
             mask.dtype() == DType::Bool,
             DType,
-            "the mask must be Bool, not {}: for indices, use `take`",
+            "the mask must be Bool, not {}: for indices, use `take` or `put`",
             mask.dtype()
         );
         ensure!(
@@ -41,6 +81,11 @@ impl NdArray {
             mask.shape(),
             self.shape()
         );
+        Ok(())
+    }
+
+    fn keep_where(&self, mask: &NdArray) -> Result<NdArray> {
+        self.check_filter(mask)?;
         if mask.ndim() < self.ndim() {
             let slices = crate::Shape::from(mask.size()).concat(self.shape().drop(mask.ndim()));
             return self.reshape_to(&slices.checked()?)?.take(mask.true_positions()?, 0);

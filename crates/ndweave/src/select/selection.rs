@@ -50,14 +50,25 @@ impl Selection {
 
     /// Single elements: each lane along `axis` has indices of its own.
     pub fn along(array: &Shape, indices: &NdArray, axis: usize) -> Result<Selection> {
+        let (rank, given) = (array.rank(), indices.shape());
+        ensure!(
+            given.rank() == rank,
+            Shape,
+            "indices of shape {given} need rank {rank}, as shape {array} has, not {}{}",
+            given.rank(),
+            if given.rank() + 1 == rank {
+                format!(": use `expand_dims({axis})`")
+            } else {
+                String::new()
+            }
+        );
         let mut lanes = array.clone();
         lanes.0[axis] = 1;
-        let shape = lanes.broadcast(indices.shape());
+        let shape = lanes.broadcast(given);
         ensure!(
-            indices.ndim() == array.rank() && shape.is_ok(),
+            shape.is_ok(),
             Shape,
-            "indices of shape {} must have the rank of shape {array}, and broadcast with it but for axis {axis}",
-            indices.shape()
+            "indices of shape {given} must broadcast with shape {array} but for axis {axis}"
         );
         Selection::new(array, View::broadcast(&lanes, &shape?), axis, std::slice::from_ref(indices))
     }
@@ -82,6 +93,11 @@ impl Selection {
 
 /// `indices` as `I64` counted from the start, if all are within `axis` of `array`.
 fn checked(indices: &NdArray, array: &Shape, axis: usize) -> Result<NdArray> {
+    ensure!(
+        indices.dtype() != DType::Bool,
+        DType,
+        "expected an array of integers, not of Bool: for a mask, use `filter` or `set_filtered`"
+    );
     let len = array[axis] as i128;
     let (least, greatest) = integer_range(indices)?.map_or((0, -1), |range| range.into_inner());
     let index = if greatest >= len { greatest } else { least };

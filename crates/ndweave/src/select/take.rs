@@ -1,9 +1,11 @@
 //! Reading by index.
 
+use ndweave_core::{DType, Kind};
+
 use super::Indices;
 use super::selection::Selection;
 use crate::array::{NdArray, zeros};
-use crate::error::{Result, named};
+use crate::error::{Result, ensure, named};
 use crate::vocabulary::Integer;
 
 impl NdArray {
@@ -67,6 +69,39 @@ impl NdArray {
         })
     }
 
+    /// From each lane along `axis`, the one element at that lane's index. The axis is dropped.
+    ///
+    /// For a matrix and axis 1, element `i` is `a[i, indices[i]]`: each example's score for its
+    /// label. The indices may have any real dtype, and fractions truncate towards zero, as in
+    /// [`one_hot`](NdArray::one_hot). A negative one counts from the end.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis, if an index is out of range, NaN or complex, or unless
+    /// `indices` has one axis for each of the array's others, and broadcasts with them.
+    ///
+    /// ```
+    /// let scores = ndweave::array![[0.1, 0.9], [0.8, 0.2], [0.3, 0.7]];
+    /// let labels = ndweave::array![1.0f32, 0.0, 0.0];
+    /// assert_eq!(scores.pick(&labels, 1)?, ndweave::array![0.9, 0.8, 0.3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn pick(&self, indices: impl Indices, axis: impl Integer) -> Result<NdArray> {
+        named("pick", || self.one_per_lane(&indices.to_array(self.context())?, self.axis(axis)?))
+    }
+
+    fn one_per_lane(&self, labels: &NdArray, axis: usize) -> Result<NdArray> {
+        let (shape, given) = (self.shape(), labels.shape());
+        let lanes = shape.slice(0, axis).concat(shape.drop(axis + 1));
+        ensure!(
+            given.rank() == lanes.rank() && lanes.broadcast(given).is_ok(),
+            Shape,
+            "indices of shape {given} must match {lanes}, which is shape {shape} without axis {axis}"
+        );
+        let indices = whole_numbers(labels)?.expand_dims(axis)?;
+        self.gather(&Selection::along(shape, &indices, axis)?)?.squeeze(axis)
+    }
+
     fn gather(&self, selection: &Selection) -> Result<NdArray> {
         if selection.shape.contains(&0) {
             return zeros(&selection.shape, self);
@@ -74,4 +109,18 @@ impl NdArray {
         let source = self.0.stored()?;
         selection.places(&source.layout, self.context())?.gather(source.buffer(), &selection.shape)
     }
+}
+
+/// Real `labels` in an integer dtype.
+fn whole_numbers(labels: &NdArray) -> Result<NdArray> {
+    let kind = Kind::of(labels.dtype());
+    ensure!(kind != Kind::Complex, DType, "the indices must be real, not {}", labels.dtype());
+    if kind.is_integer() {
+        return Ok(labels.clone());
+    }
+    // Stored first, so that an enormous broadcast is refused rather than searched for NaN.
+    let whole = labels.cast(DType::I64);
+    whole.eval()?;
+    ensure!(!labels.isnan().any(..)?.item::<bool>()?, Index, "an index is NaN");
+    Ok(whole)
 }

@@ -39,10 +39,11 @@ fn nan_sorts_last_whatever_its_sign() -> Result<()> {
 #[test]
 fn every_write_reads_its_own_array_first() -> Result<()> {
     type Write = fn(&mut NdArray, NdArray) -> Result<()>;
-    let writes: [Write; 7] = [
+    let writes: [Write; 8] = [
         |a, b| a.set(.., b),
         |a, b| a.try_sub_assign(b),
         |a, b| a.set_where(b.greater(3)?, b),
+        |a, b| a.set_filtered(b.greater(-1)?, b.ravel()),
         |a, b| a.set_diagonal(b.row(0)?),
         |a, b| a.put(b.row(0)? % b.dim(0)?, b, 1),
         |a, b| a.put_add(b.row(0)? % 2, b, 0),

@@ -67,6 +67,50 @@ fn integers_new_axes_and_ellipses() -> Result<()> {
 }
 
 #[test]
+fn an_index_is_an_item_of_another() {
+    let (last, new_axis) = (s![-1], nd::NewAxis);
+    assert_eq!(s![&last, new_axis, last], s![-1, NewAxis, -1]);
+}
+
+#[test]
+fn tuples_are_shapes_and_axes() -> Result<()> {
+    assert_eq!(nd::zeros((2,), I32)?.shape(), [2]);
+    assert_eq!(nd::zeros((1, 2, 3, 4, 5, 6), I32)?.shape(), [1, 2, 3, 4, 5, 6]);
+    assert_eq!(cube().permute((2usize, 0u8, -2))?, cube().permute([2, 0, 1])?);
+    assert_eq!(cube().sum(nd::keep((0, -1)))?, array![[[60], [92], [124]]]);
+    assert_eq!(nd::Axes::from((5, 4, 3, 2, 1, 0)), nd::Axes::from([5, 4, 3, 2, 1, 0]));
+    Ok(())
+}
+
+#[test]
+fn a_filtered_write_that_fails_changes_nothing() {
+    let mut a = cube();
+    for mask in [nd::scalar(true), array![true, false], cube().greater(20).unwrap()] {
+        for values in [array![1, 2, 3, 4, 5], nd::scalar(nd::Complex::new(1.0, 1.0))] {
+            assert!(a.set_filtered(&mask, values).is_err());
+        }
+        assert!(a.set_filtered(&mask, i64::MAX).is_err());
+        assert!(a.set_filtered(mask.cast(I32), 0).is_err());
+    }
+    assert_eq!(a, cube());
+}
+
+#[test]
+fn pick_takes_labels_that_name_a_position() -> Result<()> {
+    let a = array![[1, 2, 3], [4, 5, 6]];
+    assert_eq!(a.pick([2, -3], 1)?, array![3, 4]);
+    assert_eq!(a.pick(array![true, false, true], 0)?, array![4, 2, 6]);
+    for label in [f64::NAN, f64::INFINITY, 3.0, -4.0] {
+        assert_eq!(a.pick(array![0.0, label], 1).unwrap_err().kind(), nd::ErrorKind::Index);
+    }
+    assert_eq!(a.pick(array![0, u64::MAX], 1).unwrap_err().kind(), nd::ErrorKind::Index);
+    let kind = |labels: NdArray| array![[1, 2]].pick(labels, 1).unwrap_err().kind();
+    assert_eq!(kind(array![nd::Complex::new(0.0, 0.0)]), nd::ErrorKind::DType);
+    assert_eq!(kind(nd::scalar(0.0).broadcast_to(1 << 50)?), nd::ErrorKind::OutOfMemory);
+    Ok(())
+}
+
+#[test]
 fn reshape_follows_logical_order_in_every_layout() -> Result<()> {
     assert_eq!(array![[0, 1, 2], [3, 4, 5]].t().reshape(6)?, array![0, 3, 1, 4, 2, 5]);
     for seed in 0..300 {

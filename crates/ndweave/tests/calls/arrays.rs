@@ -66,7 +66,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         (ints) reshape;
         (ints, int) split_at;
         (index) slice;
-        (indices, int) take take_along_axis repeat;
+        (indices, int) take take_along_axis pick repeat;
         (array) matmul filter broadcast_like;
         (array, axes, axes) broadcast_like_axes;
         (shape) broadcast_to tile;
@@ -124,6 +124,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         set => { let index = s.index(); with!(s, value => a.set(index, value)) };
         update => a.update(s.index(), |part| Ok(part * 2));
         set_where => { let mask = s.array(); with!(s, value => a.set_where(mask, value)) };
+        set_filtered => { let mask = s.array(); with!(s, values => a.set_filtered(mask, values)) };
         put_points => { let at = vec![s.indices(); s.count().min(3)]; with!(s, values => a.put_points(at, values, s.int())) };
         set_diagonal => with!(s, values => a.set_diagonal(values));
         put => { let at = s.indices(); with!(s, values => a.put(at, values, s.int())) };

@@ -63,6 +63,11 @@ def take_along_axis(x: Array, indices: Array, axis: int) -> Any:
     return np.take_along_axis(x, rules.indices(x, indices, axis), axis)
 
 
+def pick(x: Array, labels: Array, axis: int) -> Any:
+    indices = np.expand_dims(labels.astype(np.int64), axis)
+    return take_along_axis(x, indices, axis).squeeze(axis)
+
+
 def pad(x: Array, widths: tuple[int, ...], value: Any) -> Any:
     pairs = np.broadcast_to(np.reshape(widths, (-1, 2)), (x.ndim, 2))
     return np.pad(x, pairs, constant_values=stored(value, x.dtype)) if x.ndim else x
@@ -163,6 +168,10 @@ def rearranging(sheet: Sheet) -> None:
         for shape in [(2, 1, 2), (1, 2, 1), (2, 0, 2), (2, 2), (1, 0)]:
             indices = ordinary("I8", shape) % 3 - 1
             sheet.case("take_along_axis", take_along_axis, x, indices, 1)
+        for shape, axis in [(x.shape[1:], 0), (x.shape[:-1], -1), ((1, 2), 1), (x.shape, 0)]:
+            indices = np.asarray(ordinary("I8", shape) % 3 - 1)
+            sheet.case("pick", pick, x, indices, axis)
+            sheet.case("pick", pick, x, np.asarray(indices * 1.75, np.float32), axis)
         for trial in POINTS:
             sheet.case("take_points", take_points, x, *trial)
     joins: dict[str, Reference] = {
@@ -246,6 +255,13 @@ def writing(sheet: Sheet) -> None:
     each_subject(sheet, table)
     for x, at in itertools.product(subjects(), REGIONS):
         sheet.case("update", lambda x, at: put(x, at.items, x[at.items] * 2), x, at)
+    for x in subjects():
+        for shape in [*(x.shape[:rank] for rank in range(x.ndim + 1)), (4,)]:
+            mask = ordinary("Bool", shape, 1)
+            for chosen in (mask, np.asarray(~mask)):
+                own = [np.asarray(x[chosen] + 40)] if shape == x.shape[: len(shape)] else []
+                for new in [*values, *own]:
+                    sheet.case("set_filtered", put, x, chosen, new)
     first = make("I64", [0, 0])
     numbers = [True, -1, 300, 1.5, 1e10, NAN, 1j]
     for name, value in itertools.product(DTYPES, [*numbers, *(edges(n)[-2:] for n in SOME)]):
