@@ -89,10 +89,11 @@ impl Format {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn for_location(location: impl AsRef<Path>) -> Result<Format> {
-        named("Format::for_location", || Format::for_path(location.as_ref()))
+        named("Format::for_location", || Format::for_path(location.as_ref(), ""))
     }
 
-    fn for_path(path: &Path) -> Result<Format> {
+    /// `how` ends the error's advice to give the format.
+    pub(super) fn for_path(path: &Path, how: &str) -> Result<Format> {
         let location = locate(path)?;
         let extension = location.extension().unwrap_or_default().to_ascii_lowercase();
         let found = Format::ALL.iter().find(|format| format.extensions().contains(&&*extension));
@@ -101,7 +102,7 @@ impl Format {
                 Format::ALL.iter().flat_map(|format| format.extensions()).copied().collect();
             failure!(
                 Value,
-                "the name {location} does not tell a format: end it in .{}, or give the format",
+                "the name {location} does not tell a format: end it in .{}, or give the format{how}",
                 known.join(", .")
             )
         })

@@ -110,7 +110,8 @@ pub fn save(location: impl AsRef<Path>, array: impl AsRef<NdArray>) -> Result<()
 /// ```
 #[doc(alias("savez", "save_file"))]
 pub fn save_all(location: impl AsRef<Path>, bundle: &Bundle) -> Result<()> {
-    named("save_all", || save_all_as(&location, bundle, Format::for_location(&location)?))
+    let format = || Format::for_path(location.as_ref(), " to `save_as` or `save_all_as`");
+    named("save_all", || save_all_as(&location, bundle, format()?))
 }
 
 /// Writes an array in `format`, whatever the location's extension.

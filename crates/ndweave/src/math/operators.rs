@@ -33,11 +33,17 @@ impl NdArray {
     /// `self op other`, if that can be stored in `self`.
     fn compound(&self, op: Op, other: Arg<'_>) -> Result<NdArray> {
         let (args, dtype) = ([self.arg(), other], self.dtype());
-        let result = op.signature(common_dtype(&args)).map_or(dtype, |signature| signature.result);
+        let common = common_dtype(&args);
+        let result = op.signature(common).map_or(dtype, |signature| signature.result);
         ensure!(
             Kind::of(result) <= Kind::of(dtype),
             DType,
-            "the result is {result}, which an array of {dtype} cannot hold: cast it first"
+            "the result is {result}, which an array of {dtype} cannot hold: cast it first{}",
+            if op == Op::Divide && Kind::of(common).is_integer() {
+                ", or use `floor_divide`"
+            } else {
+                ""
+            }
         );
         if let Arg::Node(other) = other {
             let fits = other.shape == *self.shape()
@@ -45,9 +51,13 @@ impl NdArray {
             ensure!(
                 fits,
                 Shape,
-                "cannot broadcast {} to {}, the shape of the array written to",
+                "cannot broadcast {} to {}, the shape of the array written to{}",
                 other.shape,
-                self.shape()
+                self.shape(),
+                match other.shape.check_stretches_to(self.shape()) {
+                    Ok(()) => ": `squeeze` the operand's leading axes of length 1",
+                    Err(_) => "",
+                }
             );
         }
         apply(op, &args)

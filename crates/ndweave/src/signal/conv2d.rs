@@ -162,7 +162,8 @@ impl Conv2d {
             depth.checked_mul(groups) == Some(channels),
             Shape,
             "images of shape {given} have {channels} channels, but weights of shape {bank} take \
-             {groups} group(s) of {depth}"
+             {}{depth}: images are (batch,channels,height,width)",
+            if groups == 1 { String::new() } else { format!("{groups} groups of ") }
         );
         ensure!(
             filters.is_multiple_of(groups),

@@ -134,6 +134,35 @@ fn messages_name_the_operation_and_the_values() {
 }
 
 #[test]
+fn messages_give_a_remedy_where_it_would_work() -> Result<()> {
+    let mut a = array![[1, 2, 3], [4, 5, 6]];
+    let (mask, folder) = (array![true, false], tempfile::tempdir()?);
+    let (images, weights) = (nd::ones([1, 8, 8, 3], F32)?, nd::ones([2, 3, 3, 3], F32)?);
+    let cases = [
+        (error(a.row(0)?.try_add_assign(array![[1, 2, 3]])), "leading axes of length 1"),
+        (error(a.row(0)?.try_add_assign(&a)), "the shape of the array written to"),
+        (error(a.try_sub(a.sum(1)?)), "or use `expand_dims`"),
+        (error(a.try_sub(array![1, 2, 3, 4])), "lengths must be equal or 1"),
+        (error(a.try_div_assign(2)), "cast it first, or use `floor_divide`"),
+        (error(a.try_div_assign(0.5)), "cast it first"),
+        (error(a.set_where(&mask, 0)), "use `set_filtered`"),
+        (error(a.take(&mask, 0)), "for a mask, use `filter` or `set_filtered`"),
+        (error(a.take(array![1.0f32], 0)), "not of F32: cast it to I64"),
+        (error(a.take_along_axis([0, 1], -1)), "not 1: use `expand_dims(1)`"),
+        (error(a.pick(array![[0], [1]], 1)), "(2), which is shape (2,3) without axis 1"),
+        (
+            error(nd::signal::Conv2d::new().apply(images, weights)),
+            "take 3: images are (batch,channels,height,width)",
+        ),
+        (error(nd::io::save(folder.path().join("a.unknown"), &a)), "to `save_as` or `save_all_as`"),
+    ];
+    for (error, end) in cases {
+        assert!(error.to_string().ends_with(end), "{error} does not end in {end}");
+    }
+    Ok(())
+}
+
+#[test]
 #[should_panic(expected = "add: cannot broadcast (2) with (3)")]
 fn an_operator_panics_with_its_twins_message() {
     let _ = array![1, 2] + array![1, 2, 3];
