@@ -45,7 +45,8 @@ impl NdArray {
         })
     }
 
-    /// All the elements, in row-major order, as a vector.
+    /// All the elements, in row-major order, as a vector. To keep a batch axis of length `n`, as
+    /// MXNet's `flatten` does, use `reshape((n, -1))`.
     ///
     /// ```
     /// assert_eq!(ndweave::array![[1, 2], [3, 4]].t().ravel(), ndweave::array![1, 3, 2, 4]);

@@ -93,14 +93,18 @@ impl NdArray {
     /// The first `k` along `axis` of [`sort_descending`](NdArray::sort_descending) and of
     /// [`argsort_descending`](NdArray::argsort_descending), found without sorting the rest.
     ///
+    /// For the least, slice the result of [`sort`](NdArray::sort) or [`argsort`](NdArray::argsort).
+    ///
     /// # Errors
     ///
     /// Fails if there is no such axis, or if it is shorter than `k`.
     ///
     /// ```
-    /// let top = ndweave::array![0.1, 0.4, 0.2, 0.3].top_k(2, -1)?;
-    /// assert_eq!(top.values, ndweave::array![0.4, 0.3]);
-    /// assert_eq!(top.indices, ndweave::array![1, 3]);
+    /// use ndweave::{TopK, array};
+    ///
+    /// let TopK { values, indices, .. } = array![0.1, 0.4, 0.2, 0.3].top_k(2, -1)?;
+    /// assert_eq!(values, array![0.4, 0.3]);
+    /// assert_eq!(indices, array![1, 3]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias = "topk")]
