@@ -1,8 +1,9 @@
 //! Linear algebra, with no system library.
 //!
-//! The last two axes are a matrix, and leading axes are a batch. Factorisations work in `F32`,
+//! The last two axes are a matrix, and leading axes are a batch. Factorisations take `F32`,
 //! `F64`, `C64` and `C128`: integers give `F64`, and half floats `F32`. They refuse NaN and
-//! infinity, and the error says which matrix of the batch is at fault.
+//! infinity, and the error says which matrix of the batch is at fault. [`eig`], [`eigvals`] and all
+//! that take `C64` work in double precision, and round their results.
 
 mod batch;
 pub mod blas;
