@@ -41,9 +41,16 @@ fn chains_in_place_and_with_several_results() -> Result<()> {
             value(i) + 2.0 * (if gap < 3.0 { gap * gap } else { gap * 2.0 + 1.0 }).max(value(i))
         })?;
     }
-    let a = sample([1027], F16)?;
-    assert!((a.cast(F32) + 1.0).log().exp().allclose(&a + 1.0, 1e-5, 0.0)?);
+    let a = sample([1027], F32)?;
+    assert!((&a + 1.0).log().exp().allclose(&a + 1.0, 1e-5, 0.0)?);
     Ok(())
+}
+
+#[test]
+#[cfg_attr(all(miri, target_feature = "f16c"), ignore = "Miri lacks the conversions")]
+fn half_floats() -> Result<()> {
+    let a = sample([1027], F16)?;
+    assert_each(&(&a * 2.0 - 1.0).abs(), |i| (value(i) * 2.0 - 1.0).abs())
 }
 
 #[test]
@@ -109,7 +116,7 @@ fn threads_share_one_result() -> Result<()> {
 
 #[test]
 fn products_with_a_vector_or_a_narrow_factor() -> Result<()> {
-    check_products(&[[9, 37, 1], [1, 9, 37], [9, 3, 4], [2, 5, 2]], F32)
+    check_products(&[[17, 37, 1], [1, 17, 37], [9, 3, 4], [2, 5, 2]], F32)
 }
 
 #[test]

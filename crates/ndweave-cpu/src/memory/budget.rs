@@ -79,20 +79,23 @@ impl Drop for Charge {
     }
 }
 
-#[cfg(unix)]
+#[cfg(all(unix, not(miri)))]
 fn physical_memory() -> Option<usize> {
     // SAFETY: `sysconf` takes no pointers, and has no preconditions.
     let ask = |name| usize::try_from(unsafe { libc::sysconf(name) }).ok();
     ask(libc::_SC_PHYS_PAGES)?.checked_mul(ask(libc::_SC_PAGESIZE)?)
 }
 
-/// Windows doesn't overcommit, so its allocator's refusal is enough.
-#[cfg(not(unix))]
+/// Windows doesn't overcommit, so its allocator's refusal is enough. Miri cannot be asked.
+#[cfg(any(not(unix), miri))]
 fn physical_memory() -> Option<usize> {
     None
 }
 
 fn cgroup_limit() -> Option<usize> {
+    if cfg!(miri) {
+        return None;
+    }
     tightest_cgroup(
         &std::fs::read_to_string("/proc/self/cgroup").ok()?,
         Path::new("/sys/fs/cgroup"),
