@@ -47,7 +47,7 @@ fn chains_in_place_and_with_several_results() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(all(miri, target_feature = "f16c"), ignore = "Miri lacks the conversions")]
+#[cfg_attr(miri, ignore = "Miri lacks the conversions")]
 fn half_floats() -> Result<()> {
     let a = sample([1027], F16)?;
     assert_each(&(&a * 2.0 - 1.0).abs(), |i| (value(i) * 2.0 - 1.0).abs())
@@ -120,7 +120,6 @@ fn products_with_a_vector_or_a_narrow_factor() -> Result<()> {
 }
 
 #[test]
-#[cfg_attr(all(miri, not(target_feature = "avx2")), ignore = "faer's products are in assembly")]
 fn tiled_products() -> Result<()> {
     check_products(&[[13, 9, 21], [7, 5, 9]], F32)?;
     check_products(&[[13, 9, 11]], F64)
