@@ -9,7 +9,7 @@ from arrays import Array
 from install import output_of
 from rows import Row
 
-# Textbook counts of a kernel's operations, from its inputs (Golub and Van Loan, "Matrix Computations").
+# The count of a kernel's operations, from its inputs. Those of `eigh` and `svd` are rough.
 OPERATIONS: dict[str, Callable[..., float]] = {
     "matmul": lambda a, b: 2 * a.size * b.shape[-1],
     "batched-matmul": lambda a, b: 2 * a.size * b.shape[-1],

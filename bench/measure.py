@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -72,10 +72,9 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
             weigh = family.name == "fused" and not quick and system.HAS_PROC
-            result = run_row(family, row, workers, rounds, rust_worker if weigh else None)
-            if not quick and row.name in ROWS and family.name != "small":
-                result = replace(result, limit=row_limit(row, workers[0], rust_worker))
-            results.append(result)
+            bound = not quick and row.name in ROWS and family.name != "small"
+            weigh_with, bound_with = (rust_worker if wanted else None for wanted in (weigh, bound))
+            results.append(run_row(family, row, workers, rounds, weigh_with, bound_with))
     return Run(system.machine(), toolchain(), contenders, rounds, results)
 
 
@@ -84,7 +83,12 @@ def toolchain() -> dict[str, str]:
 
 
 def run_row(
-    family: Family, row: Row, workers: list[Worker], rounds: int, weigh_with: Path | None
+    family: Family,
+    row: Row,
+    workers: list[Worker],
+    rounds: int,
+    weigh_with: Path | None,
+    bound_with: Path | None = None,
 ) -> Result:
     rng = np.random.default_rng(0)
     inputs = [make(rng) for make in row.inputs]
@@ -97,7 +101,11 @@ def run_row(
             # Recycling has nothing to save a peer that takes no page faults.
             faults = any(w.name == worker.name and t.page_faults >= 1 for w, t in best.items())
             if (faults or not worker.recycles) and worker.load(row.name, files):
-                reference.check(worker.name, worker.results(folder))
+                results = worker.results(folder)
+                reference.check(worker.name, results)
+                if worker is workers[0]:
+                    written = sum(result.nbytes for result in results)
+                del results
                 # The check may have woken this process's own BLAS threads.
                 system.wait_until_idle(os.getpid())
                 best[worker] = worker.time(TURN_SECONDS)
@@ -107,16 +115,10 @@ def run_row(
     race(best, rounds, family.rival)
     ours = best.pop(workers[0])
     peers, recycling = ({w.name: best[w] for w in best if w.recycles == r} for r in (False, True))
+    least = limit(row, inputs, written, bound_with) if bound_with else None
     return Result(
-        family, row, ours, peers, peers | recycling if workers[-1].recycles else {}, memory
+        family, row, ours, peers, peers | recycling if workers[-1].recycles else {}, memory, least
     )
-
-
-def row_limit(row: Row, loaded: Worker, rust_worker: Path) -> Limit:
-    rng = np.random.default_rng(0)
-    with TemporaryDirectory(prefix="ndweave-bench-") as folder:
-        written = sum(result.nbytes for result in loaded.results(Path(folder)))
-    return limit(row, [make(rng) for make in row.inputs], written, rust_worker)
 
 
 def race(best: dict[Worker, Timing], rounds: int, rival: str | None) -> None:
@@ -132,13 +134,17 @@ def race(best: dict[Worker, Timing], rounds: int, rival: str | None) -> None:
             best[worker] = best[worker].best(worker.time(TURN_SECONDS))
 
 
+def first_row(fresh: Worker, row: Row, files: list[str], turns: int) -> tuple[float, int]:
+    """A row's least seconds and peak bytes in a new process, whose peak owes nothing to other rows."""
+    fresh.about()
+    baseline = system.peak_bytes(fresh.pid)
+    fresh.load(row.name, files)
+    seconds = min(fresh.time(TURN_SECONDS).seconds for _ in range(turns))
+    return seconds, system.peak_bytes(fresh.pid) - baseline
+
+
 def peak_memory(row: Row, files: list[str], folder: Path, rust_worker: Path) -> Memory:
-    """Measures ndweave in a fresh process, whose peak owes nothing to earlier rows."""
     with CpuWorker("ndweave", rust_worker) as worker:
-        worker.about()
-        baseline = system.peak_bytes(worker.pid)
-        worker.load(row.name, files)
-        worker.time(TURN_SECONDS)
-        peak = system.peak_bytes(worker.pid) - baseline
+        _, peak = first_row(worker, row, files, turns=1)
         held = [*map(arrays.read, files), *worker.results(folder)]
     return Memory(peak, sum(array.nbytes for array in held), HUGE_PAGE * len(held))

@@ -14,7 +14,7 @@ import arrays
 import limits
 import system
 from arrays import Input, normal, symmetric
-from measure import TURN_SECONDS
+from measure import first_row
 from report import duration, size, table, times
 from rows import Row
 from worker import CpuWorker
@@ -62,11 +62,7 @@ def cost(row: Row, rust_worker: Path, veteran: CpuWorker) -> Cost:
     inputs = [make(rng) for make in row.inputs]
     with TemporaryDirectory() as folder, CpuWorker("ndweave", rust_worker) as worker:
         files = arrays.write(inputs, Path(folder, "input"))
-        worker.about()
-        baseline = system.peak_bytes(worker.pid)
-        worker.load(row.name, files)
-        seconds = min(worker.time(TURN_SECONDS).seconds for _ in range(ROUNDS))
-        peak = system.peak_bytes(worker.pid) - baseline
+        seconds, peak = first_row(worker, row, files, ROUNDS)
         veteran.load(row.name, files)
         written = sum(result.nbytes for result in veteran.results(Path(folder)))
     return Cost(seconds, limits.limit(row, inputs, written, rust_worker).seconds, peak)
