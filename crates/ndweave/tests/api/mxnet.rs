@@ -107,3 +107,22 @@ fn a_bundle_collects_from_maps_lists_and_bundles() {
     }
     assert_eq!(Bundle::from_iter([(None, &b), (Some("w"), &w)]).names().unwrap(), ["", "w"]);
 }
+
+#[test]
+fn recipes_round_and_divide_as_mxnet_does() -> Result<()> {
+    let a = array![-2.5f32, -0.5, 0.5, 1.5, 2.5];
+    assert_eq!(a.sign() * (a.abs() + 0.5).floor(), array![-3, -1, 1, 2, 3]); // `round`
+    assert_eq!((&a - 0.5).ceil(), array![-3, -1, 0, 1, 2]); // `rint`
+    let (a, b) = (array![-7, 7, 5], array![2, -2, 2]);
+    assert_eq!((&a / &b).cast(a.dtype()), array![-3, -3, 2]);
+    Ok(())
+}
+
+#[test]
+fn indices_are_clipped_or_wrapped_on_request() -> Result<()> {
+    let (a, indices) = (array![10, 20, 30], array![4, -1, 1]);
+    assert!(a.take(&indices, 0).is_err());
+    assert_eq!(a.take(indices.clip(0, 2)?, 0)?, array![30, 10, 20]);
+    assert_eq!(a.take(&indices % 3, 0)?, array![20, 30, 20]);
+    Ok(())
+}
