@@ -133,12 +133,12 @@ macro_rules! plain_fold {
 
             #[inline(always)]
             fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
-                Some((ways::fold::<S, T, Self>(simd, rows)?, (), ()))
+                Some((ways::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])?[0], (), ()))
             }
 
             #[inline(always)]
             fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
-                Some(ways::fold_four::<S, T, Self>(simd, runs)?.map(|item| (item, (), ())))
+                Some(ways::fold::<S, T, Self, 4>(simd, runs)?.map(|item| (item, (), ())))
             }
         }
     };

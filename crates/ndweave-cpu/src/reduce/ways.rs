@@ -74,30 +74,28 @@ macro_rules! if_real {
 
 pub(super) use if_real;
 
-/// Folds at least one row, unless `T` is not a float.
+/// Folds runs in step, unless `T` is not a float. Each has the same number of rows, and at least one.
 #[inline(always)]
-pub(super) fn fold<S: Simd, T: Native, M: Merge>(simd: S, rows: &[[T; WAYS]]) -> Option<T> {
-    let items = rows.as_flattened();
-    if_real!(T, items, T::from_number(fold_reals::<S, _, M>(simd, items.as_chunks().0).to_number()))
-}
-
-/// Folds four runs of as many rows in step, unless `T` is not a float.
-#[inline(always)]
-pub(super) fn fold_four<S: Simd, T: Native, M: Merge>(simd: S, runs: [&[T]; 4]) -> Option<[T; 4]> {
+pub(super) fn fold<S: Simd, T: Native, M: Merge, const N: usize>(
+    simd: S,
+    runs: [&[T]; N],
+) -> Option<[T; N]> {
     let first = runs[0];
     if_real!(T, first, {
-        let [_, b, c, d] = runs;
-        let runs = [b, c, d].map(|run| bytemuck::cast_slice(T::unpadded(run)));
-        let runs = [first, runs[0], runs[1], runs[2]];
-        fold_four_reals::<S, _, M>(simd, runs).map(|total| T::from_number(total.to_number()))
+        let mut reals = [first; N];
+        for (real, run) in reals.iter_mut().zip(runs) {
+            *real = bytemuck::cast_slice(T::unpadded(run));
+        }
+        fold_reals::<S, _, M, N>(simd, reals).map(|total| T::from_number(total.to_number()))
     })
 }
 
 #[inline(always)]
-fn fold_four_reals<S: Simd, T: Real, M: Merge>(simd: S, runs: [&[T]; 4]) -> [T; 4] {
+fn fold_reals<S: Simd, T: Real, M: Merge, const N: usize>(simd: S, runs: [&[T]; N]) -> [T; N] {
     let depth = runs[0].len() / WAYS;
     let runs = runs.map(|run| &run.as_chunks::<WAYS>().0[..depth]);
-    let mut ways = [load(simd, &runs[0][0]); 4];
+    // Loops, since a closure might not be inlined, and would then lose the instruction set.
+    let mut ways = [load(simd, &runs[0][0]); N];
     for (ways, run) in ways.iter_mut().zip(runs) {
         *ways = load(simd, &run[0]);
     }
@@ -107,25 +105,20 @@ fn fold_four_reals<S: Simd, T: Real, M: Merge>(simd: S, runs: [&[T]; 4]) -> [T; 
             (*low, *high) = (M::merge(*low, row[0]), M::merge(*high, row[1]));
         }
     }
-    let [a, b, c, d] = ways;
-    [merge::<S, T, M>(a), merge::<S, T, M>(b), merge::<S, T, M>(c), merge::<S, T, M>(d)]
+    let mut totals = [T::zero(); N];
+    for (total, ways) in totals.iter_mut().zip(ways) {
+        *total = merge::<S, T, M>(ways);
+    }
+    totals
 }
 
 /// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.
+///
+/// This is for a few rows, where the item-by-item end of `extreme::find` would be most of the work.
 #[inline(always)]
 pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; WAYS]], value: T) -> Option<usize> {
     let items = rows.as_flattened();
     if_real!(T, items, find_real(simd, items.as_chunks().0, Native::from_number(value.to_number())))
-}
-
-#[inline(always)]
-fn fold_reals<S: Simd, T: Real, M: Merge>(simd: S, rows: &[[T; WAYS]]) -> T {
-    let [mut low, mut high] = load(simd, &rows[0]);
-    for row in &rows[1..] {
-        let row = load(simd, row);
-        (low, high) = (M::merge(low, row[0]), M::merge(high, row[1]));
-    }
-    merge::<S, T, M>([low, high])
 }
 
 #[inline(always)]
