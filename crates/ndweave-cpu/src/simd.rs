@@ -108,6 +108,9 @@ pub fn choose(level: SimdLevel) -> bool {
 
 /// A SIMD token that a plain function pointer can recreate.
 pub(crate) trait Isa: Simd {
+    /// The fewest copies among which there is one for this instruction set.
+    const AMONG: Copies;
+
     /// # Safety
     ///
     /// The CPU has this instruction set. A token of this type, or of one that includes it, is proof.
@@ -115,6 +118,8 @@ pub(crate) trait Isa: Simd {
 }
 
 impl Isa for Fallback {
+    const AMONG: Copies = Copies::One;
+
     #[inline(always)]
     unsafe fn assume() -> Self {
         Fallback::new()
@@ -122,9 +127,11 @@ impl Isa for Fallback {
 }
 
 macro_rules! isa {
-    ($($arch:literal $Token:ident),*) => {$(
+    ($($arch:literal $Token:ident $Among:ident),*) => {$(
         #[cfg(target_arch = $arch)]
         impl Isa for fearless_simd::$Token {
+            const AMONG: Copies = Copies::$Among;
+
             #[inline(always)]
             unsafe fn assume() -> Self {
                 // SAFETY: the caller has seen such a token.
@@ -134,19 +141,19 @@ macro_rules! isa {
     )*};
 }
 
-isa!("aarch64" Neon, "x86_64" Avx2, "x86_64" Avx512);
+isa!("aarch64" Neon Few, "x86_64" Avx2 Few, "x86_64" Avx512 All);
 
-/// Evaluates `$body` with `$simd` bound to the token inside a [`Level`].
+/// Evaluates `$body` with `$simd` bound to the token inside a [`Level`], and `$S` to its type.
 macro_rules! with_token {
-    ($level:expr, $simd:ident => $body:expr) => {
+    ($level:expr, $simd:ident $(: $S:ident)? => $body:expr) => {
         match $level {
-            $crate::simd::Level::Portable($simd) => $body,
+            $crate::simd::Level::Portable($simd) => { $(type $S = fearless_simd::Fallback;)? $body }
             #[cfg(target_arch = "aarch64")]
-            $crate::simd::Level::Neon($simd) => $body,
+            $crate::simd::Level::Neon($simd) => { $(type $S = fearless_simd::Neon;)? $body }
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2($simd) => $body,
+            $crate::simd::Level::Avx2($simd) => { $(type $S = fearless_simd::Avx2;)? $body }
             #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512($simd) => $body,
+            $crate::simd::Level::Avx512($simd) => { $(type $S = fearless_simd::Avx512;)? $body }
         }
     };
 }
@@ -165,7 +172,7 @@ macro_rules! vectorize {
     };
 }
 
-/// How many copies of a loop are worth the time that it takes to compile them.
+/// How many copies of a loop are worth the time that it takes to compile them, fewest first.
 #[derive(Clone, Copy)]
 pub(crate) enum Copies {
     /// The portable one alone.
@@ -190,23 +197,14 @@ impl Level {
 
 /// As [`vectorize`], compiling only the constant `$copies`.
 macro_rules! vectorize_some {
-    (@if $copies:expr, $($Wanted:ident)|+, $simd:ident, $body:expr) => {
-        if const { matches!($copies, $($crate::simd::Copies::$Wanted)|+) } {
-            fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
-        } else {
-            unreachable!("`among` chose a level that has a copy")
-        }
-    };
     ($copies:expr, $level:expr, $simd:ident => $body:expr) => {
-        match $level.among($copies) {
-            $crate::simd::Level::Portable($simd) => $body,
-            #[cfg(target_arch = "aarch64")]
-            $crate::simd::Level::Neon($simd) => $crate::simd::vectorize_some!(@if $copies, Few | All, $simd, $body),
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx2($simd) => $crate::simd::vectorize_some!(@if $copies, Few | All, $simd, $body),
-            #[cfg(target_arch = "x86_64")]
-            $crate::simd::Level::Avx512($simd) => $crate::simd::vectorize_some!(@if $copies, All, $simd, $body),
-        }
+        $crate::simd::with_token!($level.among($copies), $simd: Token => {
+            if const { $copies as u8 >= <Token as $crate::simd::Isa>::AMONG as u8 } {
+                fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+            } else {
+                unreachable!("`among` chose a level that has a copy")
+            }
+        })
     };
     ($copies:expr, $level:expr, $body:expr) => {
         $crate::simd::vectorize_some!($copies, $level, _simd => $body)
