@@ -72,7 +72,7 @@ fn convert<A: Native, B: Native>(x: A) -> B {
 #[inline(always)]
 fn saturate<T: Into<f64>>(x: f64, min: T, max: T) -> u32 {
     let clamped = if x.is_nan() { 0.0 } else { x.clamp(min.into(), max.into()) };
-    super::scalar::low_bits(clamped.trunc())
+    super::elementary::Real::low_bits(clamped.trunc())
 }
 
 /// Rounds to nearest, ties to even, without a branch.

@@ -39,26 +39,12 @@ pub(super) fn integer_divmod<T: PrimInt + WrappingNeg>(a: T, b: T) -> (T, T) {
     (quotient - over, remainder + over * b)
 }
 
-/// The low 32 bits of [`integer_divmod`], for integers of at most that many. Unlike integers, floats
-/// are divided in vectors, and such a quotient is never near enough a whole number to round to it.
+/// The low 32 bits of [`integer_divmod`], for integers of at most half the size of `F`. Unlike integers,
+/// floats are divided in vectors, and such a quotient is never near enough a whole number to round to it.
 #[inline(always)]
-pub(super) fn narrow_divmod(a: f64, b: f64) -> (u32, u32) {
-    let quotient = (a / b).floor();
-    if b == 0.0 { (0, 0) } else { (low_bits(quotient), low_bits(a - quotient * b)) }
-}
-
-/// As [`narrow_divmod`] for 16 bits, in vectors of twice as many.
-#[inline(always)]
-pub(super) fn short_divmod(a: f32, b: f32) -> (u32, u32) {
-    let (quotient, keep) = ((a / b).floor(), if b == 0.0 { 0 } else { u32::MAX });
-    let low_bits = |x: f32| (x + <f32 as Real>::SHIFTER).to_bits() & keep;
-    (low_bits(quotient), low_bits(a - quotient * b))
-}
-
-/// A whole number below 2⁵¹ in size, wrapped to 32 bits. On x86-64, `as` does not vectorise.
-#[inline(always)]
-pub(super) fn low_bits(x: f64) -> u32 {
-    (x + <f64 as Real>::SHIFTER).to_bits() as u32
+pub(super) fn narrow_divmod<F: Real>(a: F, b: F) -> (u32, u32) {
+    let (quotient, keep) = (Float::floor(a / b), if b == F::zero() { 0 } else { u32::MAX });
+    (quotient.low_bits() & keep, (a - quotient * b).low_bits() & keep)
 }
 
 /// The quotient rounded down and the remainder, which has the sign of `b`. With an infinite operand

@@ -98,20 +98,20 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         Op::FloorDivide => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::FloorDivide)),
             [I8: i8, I16: i16, U8: u8, U16: u16] => {
-                hot.binary(|a: T, b| scalar::short_divmod(a.into(), b.into()).0 as T)
+                hot.binary(|a: T, b| scalar::narrow_divmod::<f32>(a.into(), b.into()).0 as T)
             },
             [I32: i32, U32: u32] => {
-                hot.binary(|a: T, b| scalar::narrow_divmod(a.into(), b.into()).0 as T)
+                hot.binary(|a: T, b| scalar::narrow_divmod::<f64>(a.into(), b.into()).0 as T)
             },
             [I64: i64, U64: u64] => cold.binary(|a: T, b| scalar::integer_divmod(a, b).0),
         },
         Op::Remainder => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::Remainder)),
             [I8: i8, I16: i16, U8: u8, U16: u16] => {
-                hot.binary(|a: T, b| scalar::short_divmod(a.into(), b.into()).1 as T)
+                hot.binary(|a: T, b| scalar::narrow_divmod::<f32>(a.into(), b.into()).1 as T)
             },
             [I32: i32, U32: u32] => {
-                hot.binary(|a: T, b| scalar::narrow_divmod(a.into(), b.into()).1 as T)
+                hot.binary(|a: T, b| scalar::narrow_divmod::<f64>(a.into(), b.into()).1 as T)
             },
             [I64: i64, U64: u64] => cold.binary(|a: T, b| scalar::integer_divmod(a, b).1),
         },

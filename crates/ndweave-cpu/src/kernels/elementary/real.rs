@@ -64,6 +64,10 @@ pub(crate) trait Real: SimdFloatElement + Native + Float + FloatConst + 'static 
     const ATAN: &[Self];
     /// erf x ≈ 1 - exp(-x - x P(x)) for 0 ≤ x ≤ `ERF_LIMIT`.
     const ERF: &[Self];
+
+    /// The two's complement of a small whole number, right in its low `FRACTION_BITS - 1` bits. On
+    /// x86-64, `as` does not vectorise.
+    fn low_bits(self) -> u32;
 }
 
 impl Real for f32 {
@@ -119,6 +123,11 @@ impl Real for f32 {
         9.486172e-5,
         -6.4629107e-6,
     ];
+
+    #[inline(always)]
+    fn low_bits(self) -> u32 {
+        (self + Self::SHIFTER).to_bits()
+    }
 }
 
 impl Real for f64 {
@@ -278,4 +287,9 @@ impl Real for f64 {
         -2.1606932614253633e-14,
         4.070137378897588e-16,
     ];
+
+    #[inline(always)]
+    fn low_bits(self) -> u32 {
+        (self + Self::SHIFTER).to_bits() as u32
+    }
 }
