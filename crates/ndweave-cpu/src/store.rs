@@ -33,7 +33,7 @@ pub fn evaluate(
     Ok(out)
 }
 
-/// As [`evaluate`], for each of `results` in one pass. There must be elements.
+/// As [`evaluate`], for each of `results` in one pass.
 pub fn evaluate_together(
     Values(program, inputs): Values<'_>,
     results: &[Value],
@@ -41,7 +41,7 @@ pub fn evaluate_together(
 ) -> Result<Vec<Buffer>, OutOfMemory> {
     let allocate = |&result: &Value| Buffer::new(program.dtype_of(result), program.size());
     let mut outs: Vec<Buffer> = results.iter().map(allocate).collect::<Result<_, _>>()?;
-    Pass::new(program, results, inputs.iter().copied().map(Some), &mut outs, layout).run();
+    store_all(program, results, inputs.iter().copied().map(Some), &mut outs, layout);
     Ok(outs)
 }
 
@@ -54,7 +54,17 @@ pub fn store<'a>(
     out: &mut Buffer,
     layout: &Layout,
 ) {
-    let (results, outs) = (&[program.result()], std::slice::from_mut(out));
+    store_all(program, &[program.result()], inputs, std::slice::from_mut(out), layout);
+}
+
+/// As [`store`], for each of `results`.
+fn store_all<'a>(
+    program: &Program,
+    results: &[Value],
+    inputs: impl ExactSizeIterator<Item = Option<&'a Buffer>>,
+    outs: &mut [Buffer],
+    layout: &Layout,
+) {
     if let Some(axis) = too_long_to_transpose(program, layout) {
         let (inputs, len): (SmallVec<[_; 4]>, _) = (inputs.collect(), layout.shape[axis]);
         let band = len.div_ceil(len.div_ceil(BAND)).next_multiple_of(LINE);

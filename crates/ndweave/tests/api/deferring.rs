@@ -240,6 +240,25 @@ fn values_evaluated_together_share_a_pass() -> Result<()> {
 }
 
 #[test]
+fn long_rows_of_a_transpose_are_whole_alone_or_together() -> Result<()> {
+    let (rows, columns) = (19, 9001);
+    let a = NdArray::from_fn([rows, columns], |ix| (ix[0] * columns + ix[1]) as i32)?;
+    let b = NdArray::from_fn([columns, rows], |ix| (ix[0] * 3 + ix[1]) as i32)?;
+    let parts = || [&a + b.t(), &a - b.t()];
+    let (together, apart) = (parts(), parts());
+    assert_eq!(cost(|| nd::eval(&together))?.kernels(), 1);
+    for ((together, apart), sign) in together.iter().zip(&apart).zip([1, -1]) {
+        let expected = (0..rows * columns)
+            .map(|k| k as i32 + sign * (k % columns * 3 + k / columns) as i32)
+            .collect::<Vec<_>>();
+        assert!(together.to_vec::<i32>()? == expected);
+        apart.eval()?;
+        assert!(apart.to_vec::<i32>()? == expected);
+    }
+    Ok(())
+}
+
+#[test]
 fn values_evaluated_together_share_their_work() -> Result<()> {
     let x = ramp([40, 300])?;
     let parts = || {
