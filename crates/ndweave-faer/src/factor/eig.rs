@@ -1,13 +1,11 @@
-//! Eigenvalues and eigenvectors of any square matrix.
+//! Eigenvalues and eigenvectors of any square matrix, in double precision.
 
 use faer::diag::DiagMut;
 use faer::dyn_stack::StackReq;
 use faer::linalg::evd::{self, ComputeEigenvectors, EvdError};
 use faer::reborrow::{Reborrow, ReborrowMut};
-use faer::traits::RealField;
 use faer::traits::ext::ComplexFieldExt;
 use faer::{MatMut, MatRef, Par, c64};
-use num_complex::Complex;
 
 use super::arena::{self, Arena};
 use super::balance::{self, Balance};
@@ -15,12 +13,9 @@ use super::probe::{Probe, widen};
 use super::scale::{Scale, load};
 use super::{Failure, Field, Part, Vectors, schur, wanted};
 
-/// The complex numbers of `T`'s precision.
-type Pair<T> = Complex<<T as faer::traits::ComplexField>::Real>;
-
 /// A routine for `T`: faer's [`real`] or [`complex`], or [`carefully`].
 pub(super) type Evd<T> =
-    fn(MatRef<'_, T>, &mut [Pair<T>], MatMut<'_, Pair<T>>, Arena<'_>, Par) -> Result<(), EvdError>;
+    fn(MatRef<'_, T>, &mut [c64], MatMut<'_, c64>, Arena<'_>, Par) -> Result<(), EvdError>;
 
 pub(super) fn needs<T: Field>(n: usize, vectors: Vectors, par: Par) -> StackReq {
     let (right, columns) = match vectors {
@@ -41,17 +36,14 @@ pub(super) fn needs<T: Field>(n: usize, vectors: Vectors, par: Par) -> StackReq 
     ])
 }
 
-pub(super) fn eig<T: Field>(
+pub(super) fn eig<T: Field<Real = f64>>(
     a: MatRef<'_, T>,
-    values: &mut [Pair<T>],
-    mut vectors: MatMut<'_, Pair<T>>,
+    values: &mut [c64],
+    mut vectors: MatMut<'_, c64>,
     mut arena: Arena<'_>,
     par: Par,
     evd: Evd<T>,
-) -> Result<(), Failure>
-where
-    Pair<T>: Field,
-{
+) -> Result<(), Failure> {
     let n = values.len();
     let (mut original, mut balanced) = (arena.matrix(n, n), arena.matrix(n, n));
     let unit = load(original.rb_mut(), a, Part::All, Scale::unit)?;
@@ -63,11 +55,11 @@ where
         let balance = Balance::new(balanced.rb_mut(), even_out, &mut arena);
         // faer compares squared gaps between values with epsilon times the norm, which is sound
         // only for a large norm.
-        let large = Scale::unit(balanced.norm_max().into()) + Scale(T::DIGITS);
+        let large = Scale::unit(balanced.norm_max()) + Scale(T::DIGITS);
         large.apply(balanced.rb_mut());
 
         // Where faer's iteration gives up, it leaves values unwritten and says nothing.
-        values.fill(Pair::<T>::nan());
+        values.fill(c64::nan());
         let solve = if quick { evd } else { carefully };
         if solve(balanced.rb(), values, vectors.rb_mut(), arena.lend(), par).is_err() {
             continue;
@@ -77,9 +69,9 @@ where
         let back = (safe + large).inverse();
         let is_sound = || {
             let x = Probe::new(n);
-            let wanted = x.stretched(values.iter().map(|&value| (back + unit).of(widen(value))));
+            let wanted = x.stretched(values.iter().map(|&value| (back + unit).of(value)));
             let found = x.through(vectors.rb()).through(original.rb());
-            found.is_near::<T>(&wanted.through(vectors.rb()), original.norm_l2().into())
+            found.is_near::<T>(&wanted.through(vectors.rb()), original.norm_l2())
         };
         if values.iter().all(ComplexFieldExt::is_finite) && (vectors.ncols() == 0 || is_sound()) {
             values.iter_mut().for_each(|value| *value = back.of(*value));
@@ -89,10 +81,10 @@ where
     Err(Failure::NoConvergence)
 }
 
-pub(super) fn complex<R: RealField>(
-    a: MatRef<'_, Complex<R>>,
-    values: &mut [Complex<R>],
-    vectors: MatMut<'_, Complex<R>>,
+pub(super) fn complex(
+    a: MatRef<'_, c64>,
+    values: &mut [c64],
+    vectors: MatMut<'_, c64>,
     mut arena: Arena<'_>,
     par: Par,
 ) -> Result<(), EvdError> {
@@ -100,30 +92,30 @@ pub(super) fn complex<R: RealField>(
     evd::evd_cplx(a, values, None, wanted(vectors), par, arena.stack(), Default::default())
 }
 
-pub(super) fn real<R: Field<Real = R> + RealField>(
-    a: MatRef<'_, R>,
-    values: &mut [Complex<R>],
-    mut vectors: MatMut<'_, Complex<R>>,
+pub(super) fn real(
+    a: MatRef<'_, f64>,
+    values: &mut [c64],
+    mut vectors: MatMut<'_, c64>,
     mut arena: Arena<'_>,
     par: Par,
 ) -> Result<(), EvdError> {
     let n = a.nrows();
     let (re, im, mut parts) = (arena.slice(n), arena.slice(n), arena.matrix(n, vectors.ncols()));
-    re.fill(R::nan());
+    re.fill(f64::NAN);
     let [re_out, im_out] = [&mut *re, &mut *im].map(DiagMut::from_slice_mut);
     let right = wanted(parts.rb_mut());
     evd::evd_real(a, re_out, im_out, None, right, par, arena.stack(), Default::default())?;
-    values.iter_mut().enumerate().for_each(|(j, value)| *value = Complex::new(re[j], im[j]));
+    values.iter_mut().enumerate().for_each(|(j, value)| *value = c64::new(re[j], im[j]));
 
     // A conjugate pair shares two columns: the real and the imaginary part of its first vector.
     let mut j = 0;
     while j < vectors.ncols() {
-        let paired = im[j] != R::zero_impl() && j + 1 < n;
+        let paired = im[j] != 0.0 && j + 1 < n;
         for i in 0..n {
-            let imaginary = if paired { parts[(i, j + 1)] } else { R::zero_impl() };
-            vectors[(i, j)] = Complex::new(parts[(i, j)], imaginary);
+            let imaginary = if paired { parts[(i, j + 1)] } else { 0.0 };
+            vectors[(i, j)] = c64::new(parts[(i, j)], imaginary);
             if paired {
-                vectors[(i, j + 1)] = Complex::new(parts[(i, j)], -imaginary);
+                vectors[(i, j + 1)] = c64::new(parts[(i, j)], -imaginary);
             }
         }
         j += 1 + usize::from(paired);
@@ -131,23 +123,22 @@ pub(super) fn real<R: Field<Real = R> + RealField>(
     Ok(())
 }
 
-/// The slow and sure way, in double precision.
+/// The slow and sure way.
 fn carefully<T: Field>(
     a: MatRef<'_, T>,
-    values: &mut [Pair<T>],
-    vectors: MatMut<'_, Pair<T>>,
+    values: &mut [c64],
+    mut vectors: MatMut<'_, c64>,
     mut arena: Arena<'_>,
     _: Par,
 ) -> Result<(), EvdError> {
-    let narrow = |z: c64| Complex::new(T::Real::from_f64(z.re), T::Real::from_f64(z.im));
     let n = a.nrows();
     let (mut t, mut z) = (arena.matrix::<c64>(n, n), arena.matrix::<c64>(vectors.ncols(), n));
     faer::zip!(t.rb_mut(), a).for_each(|faer::unzip!(t, x)| *t = widen(*x));
     schur::triangularize(t.rb_mut(), z.rb_mut())?;
-    values.iter_mut().enumerate().for_each(|(i, value)| *value = narrow(t[(i, i)]));
+    values.iter_mut().enumerate().for_each(|(i, value)| *value = t[(i, i)]);
     if vectors.ncols() > 0 {
         schur::eigenvectors(t.rb(), z.rb_mut(), arena.slice(n));
-        faer::zip!(vectors, z).for_each(|faer::unzip!(vector, z)| *vector = narrow(*z));
+        vectors.copy_from(z);
     }
     Ok(())
 }
