@@ -4,12 +4,11 @@ use ndweave_core::Kind;
 use ndweave_core::dtype::promote;
 use ndweave_core::kernel::Slide;
 
-use super::summed_as;
+use super::{by_parts, summed_as};
 use crate::array::{NdArray, zeros};
 use crate::backend::conv2d;
 use crate::error::{Result, ensure, failure, named};
 use crate::graph::Stored;
-use crate::math::complex;
 use crate::vocabulary::Shape;
 
 /// A convolution layer over images with channels, with the meaning of PyTorch's `conv2d`.
@@ -209,10 +208,8 @@ impl Conv2d {
 fn correlate(x: &NdArray, w: &NdArray, slides: [Slide; 2], shape: &Shape) -> Result<NdArray> {
     let dtype = x.dtype();
     if Kind::of(dtype) == Kind::Complex {
-        let part = |x, w| correlate(x, w, slides, shape);
-        let (a, b, c, d) = (x.real(), x.imag(), w.real(), w.imag());
-        let re = part(&a, &c)?.try_sub(part(&b, &d)?)?;
-        return complex(re, part(&a, &d)?.try_add(part(&b, &c)?)?);
+        let parts = [x, w].map(|z| (z.real(), Some(z.imag())));
+        return by_parts(parts, |x, w| correlate(x, w, slides, shape));
     }
     let (x, w) = (x.cast(summed_as(dtype)), w.cast(summed_as(dtype)).row_major()?);
     // A group reads its channels alone, which is slow if they are interleaved with the others'.

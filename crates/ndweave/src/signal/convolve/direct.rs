@@ -6,8 +6,7 @@ use super::problem::{Problem, stored};
 use crate::array::NdArray;
 use crate::error::Result;
 use crate::graph::Stored;
-use crate::math::complex;
-use crate::signal::summed_as;
+use crate::signal::{by_parts, summed_as};
 use crate::vocabulary::Shape;
 
 /// About how long [`convolve`] takes. The constants were measured on two AVX2 cores.
@@ -46,16 +45,7 @@ pub(super) fn convolve(problem: &Problem) -> Result<NdArray> {
         let imag = is_complex(x).then(|| x.imag().cast(dtype).row_major()).transpose()?;
         Ok((x.real().cast(dtype).row_major()?, imag))
     };
-    let result = match (parts(&problem.signal)?, parts(&problem.kernel)?) {
-        ((a, None), (c, None)) => of_parts(&a, &c)?,
-        ((a, Some(b)), (c, None)) => complex(of_parts(&a, &c)?, of_parts(&b, &c)?)?,
-        ((a, None), (c, Some(d))) => complex(of_parts(&a, &c)?, of_parts(&a, &d)?)?,
-        ((a, Some(b)), (c, Some(d))) => complex(
-            of_parts(&a, &c)?.try_sub(of_parts(&b, &d)?)?,
-            of_parts(&a, &d)?.try_add(of_parts(&b, &c)?)?,
-        )?,
-    };
-    Ok(result.cast(problem.dtype))
+    Ok(by_parts([parts(&problem.signal)?, parts(&problem.kernel)?], of_parts)?.cast(problem.dtype))
 }
 
 /// Whether the sums are too few to fill a vector each, long, and just those within the signal.
