@@ -61,7 +61,7 @@ impl Table {
         }
         let (first, below) = body.split_first().ok_or_else(no_numbers)?;
         let header_is_settled = header.is_some() || has_header.is_some();
-        if !header_is_settled && (heads_a_frame(first, below) || alone_is_quoted(first, below)) {
+        if !header_is_settled && may_be_names(first, below, options.labelled) {
             let cause = "this row may be data or column names; set `Csv::header` to say which";
             return Err(first.stop(0, cause));
         }
@@ -204,12 +204,20 @@ fn is_units(row: &Row) -> bool {
     row.count(Class::Word) > 0 && row.cells.iter().all(|cell| cell.is_empty() || bracketed(cell))
 }
 
-/// Whether a row is what pandas and R write for columns that are named by numbers: `0,1,2` above
-/// decimals, or `,2023,2024` above an index and decimals.
-fn heads_a_frame(row: &Row, below: &[Row]) -> bool {
+/// Whether the first row of what looks like data could as well be a header.
+fn may_be_names(row: &Row, below: &[Row], labelled: bool) -> bool {
+    let label = row.filled().checked_sub(1).filter(|_| labelled);
+    heads_a_frame(row, row.cells.len(), below)
+        || alone_is_quoted(row, below)
+        || label.is_some_and(|k| heads_a_frame(row, k, below) || alone_is_a_word(row, k, below))
+}
+
+/// Whether the first `width` cells of a row are what pandas and R write for columns that are named by
+/// numbers: `0,1,2` above decimals, or `,2023,2024` above an index and decimals.
+fn heads_a_frame(row: &Row, width: usize, below: &[Row]) -> bool {
     let has_index = row.cells[0].is_empty() && below.iter().all(|row| is_integer(&row.cells[0]));
     let first = usize::from(has_index);
-    let names = &row.cells[first..];
+    let names = row.cells.get(first..width).unwrap_or_default();
     if below.is_empty() || names.is_empty() || !names.iter().all(|name| is_integer(name)) {
         return false;
     }
@@ -218,7 +226,7 @@ fn heads_a_frame(row: &Row, below: &[Row]) -> bool {
         below.iter().any(|row| row.cells.get(column).is_some_and(|cell| test(cell)))
     };
     let mut floats =
-        (first..row.cells.len()).filter(|&k| has(k, &|cell| cell.contains(['.', ',']))).peekable();
+        (first..width).filter(|&k| has(k, &|cell| cell.contains(['.', ',']))).peekable();
     let has_floats = floats.peek().is_some() && floats.all(|column| !has(column, &is_integer));
     let counts = names.iter().enumerate().all(|(i, name)| *name == i.to_string());
     match has_index {
@@ -234,4 +242,10 @@ fn alone_is_quoted(row: &Row, below: &[Row]) -> bool {
         && row.count(Class::Number) > 0
         && !below.is_empty()
         && !below.iter().any(|row| row.text.contains('"'))
+}
+
+/// Whether a row has a word in `column`, above rows that all have a number there.
+fn alone_is_a_word(row: &Row, column: usize, below: &[Row]) -> bool {
+    let is = |row: &Row, class| row.cells.get(column).is_some_and(|cell| Class::of(cell) == class);
+    is(row, Class::Word) && !below.is_empty() && below.iter().all(|row| is(row, Class::Number))
 }

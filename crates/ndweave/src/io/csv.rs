@@ -116,7 +116,7 @@ impl Csv {
     ///
     /// `F32` and `F64` values are the nearest to the text. Integers are exact, and may be written
     /// as `12.0` or `1e3`. `Bool` takes 0 and 1, and complex dtypes take real numbers. A cell that
-    /// the dtype cannot hold makes [`load`](Csv::load) fail.
+    /// the dtype cannot hold makes [`load`](Csv::load) fail. Saving ignores it, so `cast` first.
     ///
     /// ```
     /// # use ndweave::{DType::{I32, I64}, io::Csv};
@@ -191,7 +191,8 @@ impl Csv {
         named("load", || Ok(self.read(&Opened::at(location.as_ref())?, false)?.values))
     }
 
-    /// As [`load`](Csv::load), for a table whose last column holds labels, such as class names.
+    /// As [`load`](Csv::load), for a table whose last column holds labels, such as class names. With
+    /// [`columns`](Csv::columns), that is the last one chosen.
     ///
     /// # Errors
     ///

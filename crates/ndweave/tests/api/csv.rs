@@ -302,3 +302,22 @@ fn labels_may_be_text() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_header_of_numbers_is_not_taken_for_a_labeled_row() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("table.csv");
+    for text in [
+        "0,1,target\n5.1,3.5,0\n4.9,2.0,2\n",
+        "0,1,target\n5.1,3.5,holly\n4.9,2.0,iris\n",
+        "400;410;class;\n5,1;3,5;0;\n4,9;2;2;\n",
+    ] {
+        fs::write(&path, text)?;
+        let error = Csv::new().load_labeled(&path).expect_err(text);
+        assert!(error.to_string().contains("set `Csv::header`"), "{error}");
+        let with_header = Csv::new().header(true).load_labeled(&path)?;
+        assert_eq!(with_header.values, ndweave::array![[5.1, 3.5], [4.9, 2.0]], "{text:?}");
+        assert_eq!(Csv::new().header(false).load_labeled(&path)?.labels.len(), 3, "{text:?}");
+    }
+    Ok(())
+}
