@@ -168,7 +168,13 @@ impl NdArray {
     #[doc(alias("permute_dims", "dimShuffle"))]
     pub fn permute(&self, axes: impl Into<Axes>) -> Result<NdArray> {
         named("permute", || {
-            let axes = axes.into().resolve(self.ndim())?;
+            let axes = axes.into();
+            ensure!(
+                axes.count().is_some(),
+                Axis,
+                "the axes must be listed: to reverse them, use `t`"
+            );
+            let axes = axes.resolve(self.ndim())?;
             ensure!(
                 axes.len() == self.ndim(),
                 Axis,

@@ -23,19 +23,19 @@ impl NdArray {
         named("slice", || Ok(self.view(index.into().resolve(self.shape())?)))
     }
 
-    /// Applies `index` to `axis`, and takes the axes before it whole. For a list of positions, use
+    /// Applies `index` to `axis`, and takes the other axes whole. For a list of positions, use
     /// [`take`](NdArray::take).
     ///
     /// # Errors
     ///
-    /// As for [`slice`](NdArray::slice), or if there is no such axis.
+    /// As for [`slice`](NdArray::slice), if there is no such axis, or unless `index` has one item.
     ///
     /// ```
     /// assert_eq!(ndweave::array![[1, 2, 3]].slice_axis(-1, 1..)?, ndweave::array![[2, 3]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn slice_axis(&self, axis: impl Integer, index: impl AxisIndex) -> Result<NdArray> {
-        named("slice_axis", || self.slice(index.into().at_axis(self.axis(axis)?)))
+        named("slice_axis", || self.slice(index.into().at_axis(self.axis(axis)?)?))
     }
 
     /// The slice at `index` on axis 0.

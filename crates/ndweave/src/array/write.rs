@@ -1,7 +1,7 @@
 //! Changing part or all of an array.
 
 use ndweave_core::kernel::Combine;
-use ndweave_core::{Kind, Layout, Op, View};
+use ndweave_core::{DType, Kind, Layout, Op, View};
 
 use super::places::Places;
 use super::{NdArray, Operand, Spec};
@@ -137,7 +137,7 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails, changing nothing, if the mask doesn't broadcast, or as `set` does.
+    /// Fails, changing nothing, if the mask is not `Bool` or doesn't broadcast, or as `set` does.
     ///
     /// ```
     /// let mut a = ndweave::array![1.0, f64::NAN];
@@ -155,6 +155,7 @@ impl NdArray {
     }
 
     fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
+        mask.check_is_mask()?;
         let stretches = mask.shape().check_stretches_to(self.shape());
         ensure!(
             stretches.is_ok() || !self.shape().starts_with(mask.shape()),
@@ -166,6 +167,17 @@ impl NdArray {
         stretches?;
         let value = assignable(value, self.shape(), self.into())?;
         Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
+    }
+
+    /// Indices that were taken for truths would silently choose the wrong elements.
+    pub(crate) fn check_is_mask(&self) -> Result<()> {
+        ensure!(
+            self.dtype() == DType::Bool,
+            DType,
+            "the mask must be Bool, not {}: for indices, use `take` or `put`",
+            self.dtype()
+        );
+        Ok(())
     }
 
     /// Writes `values`, as an array of `shape`, where `region` says given the array's layout, which

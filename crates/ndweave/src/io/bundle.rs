@@ -244,7 +244,7 @@ from_items! {
     ['a, A: AsRef<NdArray>] (&'a str, A), named;
 }
 
-/// If some of the arrays have names, the others get the empty one.
+/// If some of the arrays have names, the others get the empty one. Items carry no metadata.
 impl<S: AsRef<str>, A: AsRef<NdArray>> FromIterator<(Option<S>, A)> for Bundle {
     fn from_iter<I: IntoIterator<Item = (Option<S>, A)>>(items: I) -> Bundle {
         let (names, arrays): (Vec<_>, Vec<_>) = items.into_iter().unzip();

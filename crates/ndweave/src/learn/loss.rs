@@ -86,7 +86,7 @@ impl Loss {
     ///
     /// # Errors
     ///
-    /// As for `score`.
+    /// As for `score`, or if `l2` is negative.
     ///
     /// ```
     /// use ndweave::{array, learn::Loss};
@@ -104,6 +104,7 @@ impl Loss {
     }
 
     fn per_row(self, y: &NdArray, z: &NdArray, l2: f64) -> Result<NdArray> {
+        ensure!(l2 >= 0.0 || l2.is_nan(), Value, "the penalty cannot be negative, as {l2} is");
         let (shape, other) = (y.shape(), z.shape());
         ensure!(shape == other, Shape, "the labels have shape {shape}, but the outputs {other}");
         let rows = shape.head().ok_or_else(|| failure!(Shape, "an array of rank 0 has no rows"))?;

@@ -68,12 +68,7 @@ impl NdArray {
     }
 
     fn check_filter(&self, mask: &NdArray) -> Result<()> {
-        ensure!(
-            mask.dtype() == DType::Bool,
-            DType,
-            "the mask must be Bool, not {}: for indices, use `take` or `put`",
-            mask.dtype()
-        );
+        mask.check_is_mask()?;
         ensure!(
             self.shape().starts_with(mask.shape()),
             Shape,

@@ -237,7 +237,7 @@ impl Windows {
         let partial =
             (0..whole.start).chain(whole.end..self.count).map(|number| number..number + 1);
         for numbers in [whole].into_iter().chain(partial).filter(|numbers| !numbers.is_empty()) {
-            let region = Index::from(numbers.clone()).at_axis(self.axis);
+            let region = Index::from(numbers.clone()).at_axis(self.axis)?;
             result.set(region, self.fold_alike(array, numbers, fold)?)?;
         }
         Ok(result)

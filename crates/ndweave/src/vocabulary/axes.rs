@@ -114,17 +114,17 @@ macro_rules! tuples {
 tuples!((A a) (A a, B b) (A a, B b, C c) (A a, B b, C c, D d) (A a, B b, C c, D d, E e)
     (A a, B b, C c, D d, E e, F f));
 
-/// Implements `From` each kind of list of integers, through `FromIterator`.
+/// Implements `From` each kind of list of integers, by giving an iterator of them to `$make`.
 macro_rules! from_integer_lists {
-    ($Target:ty) => {
-        $crate::vocabulary::axes::from_integer_lists!($Target:
+    ($Target:ty, $make:path) => {
+        $crate::vocabulary::axes::from_integer_lists!($Target, $make;
             [const N: usize] [I; N], [const N: usize] &[I; N], [] &[I], [] Vec<I>, [] &Vec<I>);
     };
-    ($Target:ty: $([$($generics:tt)*] $List:ty),*) => {$(
+    ($Target:ty, $make:path; $([$($generics:tt)*] $List:ty),*) => {$(
         impl<I: Integer, $($generics)*> From<$List> for $Target {
             #[inline]
             fn from(list: $List) -> $Target {
-                list.iter().copied().collect()
+                $make(list.iter().copied())
             }
         }
     )*};
@@ -132,4 +132,4 @@ macro_rules! from_integer_lists {
 
 pub(super) use from_integer_lists;
 
-from_integer_lists!(Axes);
+from_integer_lists!(Axes, Axes::from_iter);

@@ -81,8 +81,9 @@ macro_rules! __index {
 /// A region of an array, made by [`s!`].
 ///
 /// An integer, a range or `..` converts to an index of the first axis, and a list of integers to
-/// the index of one position per axis. A list has one integer type: beside a `usize`, write
-/// `s![i, -1]`. Collecting indices joins them, one axis after another.
+/// one position on each of the first axes, like a tuple in NumPy. An empty list is an error but at
+/// rank 0. A list has one integer type: beside a `usize`, write `s![i, -1]`. Collecting indices joins
+/// them, one axis after another.
 ///
 /// ```
 /// use ndweave::{Index, array, s};
@@ -92,7 +93,11 @@ macro_rules! __index {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Index(SmallVec<[Item; 2]>);
+pub struct Index {
+    items: SmallVec<[Item; 2]>,
+    /// NumPy would select nothing by it, and having no items would select everything.
+    is_empty_list: bool,
+}
 
 /// An item of [`s!`], or the index of [`slice_axis`](crate::NdArray::slice_axis): an integer, a
 /// range, `..`, [`NewAxis`], [`Ellipsis`], or an [`Index`], which stands for its own items.
@@ -213,19 +218,35 @@ impl Span {
 }
 
 impl Index {
+    #[inline]
+    fn of(items: SmallVec<[Item; 2]>) -> Index {
+        Index { items, is_empty_list: false }
+    }
+
+    #[inline]
+    fn of_positions(positions: impl ExactSizeIterator<Item: Integer>) -> Index {
+        Index { is_empty_list: positions.len() == 0, ..positions.collect() }
+    }
+
     /// The elements of an array of `shape` that this selects.
     pub(crate) fn resolve(&self, shape: &Shape) -> Result<View> {
-        if self.0[..] == [Item::Span(Span::ALL)] {
+        if self.items[..] == [Item::Span(Span::ALL)] {
             return Ok(View::identity(shape));
         }
-        let count = |kind: fn(&Item) -> bool| self.0.iter().filter(|item| kind(item)).count();
+        ensure!(
+            !self.is_empty_list || shape.rank() == 0,
+            Index,
+            "an empty list names no element of shape {shape}: for several positions on one axis, \
+             use `take` or `put`"
+        );
+        let count = |kind: fn(&Item) -> bool| self.items.iter().filter(|item| kind(item)).count();
         let named = count(|item| matches!(item, Item::At(_) | Item::Span(_)));
         let ellipses = count(|item| *item == Item::Ellipsis);
         ensure!(named <= shape.rank(), Index, "{named} indices are too many for shape {shape}");
         ensure!(ellipses <= 1, Index, "an index can have one Ellipsis, not {ellipses}");
 
         let mut view = View { origin: Dims::new(), axes: SmallVec::new() };
-        for &item in self.0.iter().chain((ellipses == 0).then_some(&Item::Ellipsis)) {
+        for &item in self.items.iter().chain((ellipses == 0).then_some(&Item::Ellipsis)) {
             let axis = view.origin.len();
             match item {
                 Item::At(index) => view.origin.push(position(index, axis, shape)?),
@@ -250,9 +271,15 @@ impl Index {
         Ok(view)
     }
 
-    /// This index, applied from `axis` on.
-    pub(crate) fn at_axis(self, axis: usize) -> Index {
-        Index(std::iter::repeat_n(Item::Span(Span::ALL), axis).chain(self.0).collect())
+    /// This index, which must have one item, applied to `axis`.
+    pub(crate) fn at_axis(self, axis: usize) -> Result<Index> {
+        ensure!(
+            self.items.len() == 1,
+            Index,
+            "one axis takes one item, not {}: for several positions on it, use `take`",
+            self.items.len()
+        );
+        Ok(Index::of(std::iter::repeat_n(Item::Span(Span::ALL), axis).chain(self.items).collect()))
     }
 }
 
@@ -267,12 +294,12 @@ impl<T: Into<Index>> FromIterator<T> for Index {
     #[inline]
     fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Index {
         let mut items = SmallVec::new();
-        parts.into_iter().for_each(|part| items.extend_from_slice(&part.into().0));
-        Index(items)
+        parts.into_iter().for_each(|part| items.extend_from_slice(&part.into().items));
+        Index::of(items)
     }
 }
 
-from_integer_lists!(Index);
+from_integer_lists!(Index, Index::of_positions);
 
 macro_rules! axis_indices {
     ($([$($generics:tt)*] $T:ty),*) => {$(
@@ -293,7 +320,7 @@ macro_rules! items {
         impl<$($generics)*> From<$T> for Index {
             #[inline]
             fn from($this: $T) -> Index {
-                Index(smallvec![$item])
+                Index::of(smallvec![$item])
             }
         }
     )*};
