@@ -7,12 +7,12 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use ndweave::DType::{self, *};
-use ndweave::NdArray;
 use ndweave::io::{Bundle, Format};
+use ndweave::{ErrorKind, NdArray};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail, warn};
-use crate::input::{Input, Item};
+use crate::input::{Input, Item, is_stream};
 use crate::output::{self, is_standard};
 use crate::progress::Progress;
 use crate::statistics::{is_complex, is_integer};
@@ -63,7 +63,7 @@ impl Convert {
         let mut input = Input::only(&self.input, &self.dialect)?;
         // `F64` would round the longest integers. If the text has other numbers, they are cast.
         if let (Some(Format::Csv), Some(dtype @ (I64 | U64)), false) =
-            (input.format(), self.dtype, is_standard(&self.input))
+            (input.format(), self.dtype, is_stream(&self.input))
         {
             input = Input::table(&self.input, &self.dialect.csv().dtype(dtype)).unwrap_or(input);
         }
@@ -90,7 +90,10 @@ impl Convert {
         if !is_standard(&self.output) {
             let implied = || Format::for_location(&self.output);
             let format = self.format.map_or_else(implied, Ok);
-            return format.map_err(|error| usage(&format!("{} (--format)", explain(&error))));
+            return format.map_err(|error| match error.kind() {
+                ErrorKind::Value => usage(&format!("{} (--format)", explain(&error))),
+                _ => error.into(),
+            });
         }
         let format = self.format.ok_or_else(|| usage("standard output needs a --format"))?;
         if !is_text(format) && io::stdout().is_terminal() {

@@ -10,8 +10,8 @@ use ndweave::NdArray;
 use crate::compare::{Mismatches, Tolerance};
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::input::{Input, Item};
-use crate::output::{is_standard, print};
+use crate::input::{Input, Item, check_standard_is_read_once};
+use crate::output::print;
 use crate::progress::Progress;
 use crate::text::{counted, escape};
 
@@ -45,9 +45,7 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 impl Diff {
     pub fn run(self) -> Result<()> {
-        if is_standard(&self.a) && is_standard(&self.b) {
-            return Err(Error::Usage("only one of the files can be standard input".to_owned()));
-        }
+        check_standard_is_read_once([&self.a, &self.b])?;
         let (a, b) = (Input::open(&self.a, &self.dialect)?, Input::open(&self.b, &self.dialect)?);
         self.dialect.check_used(a.is_table() || b.is_table())?;
         let lines = self.differences(&a, &b)?;

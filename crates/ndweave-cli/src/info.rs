@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result};
-use crate::input::{Input, Item, is_binary};
+use crate::input::{Input, Item, check_standard_is_read_once, is_binary};
 use crate::output::print;
 use crate::progress::Progress;
 use crate::statistics::{Number, Statistics};
@@ -57,6 +57,7 @@ struct ArrayReport {
 impl Info {
     /// A file that cannot be read doesn't stop the others.
     pub fn run(self) -> Result<()> {
+        check_standard_is_read_once(&self.files)?;
         if self.dialect.is_given() {
             self.dialect.check_used(!self.files.iter().all(|file| is_binary(file)))?;
         }
@@ -70,6 +71,7 @@ impl Info {
                     }
                     reports.push(report);
                 }
+                Err(usage @ Error::Usage(_)) => return Err(usage),
                 Err(error) => {
                     error.report();
                     outcome = Err(Error::Reported);

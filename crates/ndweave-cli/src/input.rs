@@ -1,12 +1,12 @@
 //! A file of arrays, or standard input, and how the user picks among its arrays.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use ndweave::io::{Bundle, Csv, Format, Reader};
-use ndweave::{DType, NdArray, Shape};
+use ndweave::{DType, ErrorKind, NdArray, Shape};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail};
@@ -16,6 +16,8 @@ use crate::text::counted;
 
 /// The most names that an error lists.
 const NAMES_LISTED: usize = 8;
+
+const STANDARD_INPUT: &str = "standard input";
 
 pub struct Input {
     /// What messages call the file.
@@ -51,9 +53,24 @@ impl Item {
     }
 }
 
-/// Whether this is a sound file of some other format than delimited text.
+/// Whether this can be read only once, as standard input and a pipe can.
+pub fn is_stream(location: &Path) -> bool {
+    is_standard(location) || fs::metadata(location).is_ok_and(|file| !file.is_file())
+}
+
+/// Refuses to read standard input twice.
+pub fn check_standard_is_read_once<'a>(
+    locations: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<()> {
+    if locations.into_iter().filter(|location| is_standard(location)).count() > 1 {
+        return Err(Error::Usage("only one of the files can be standard input".to_owned()));
+    }
+    Ok(())
+}
+
+/// Whether this is a sound file of some other format than delimited text. A look would use up a stream.
 pub fn is_binary(location: &Path) -> bool {
-    !is_standard(location) && Reader::open(location).is_ok_and(|file| file.format() != Format::Csv)
+    !is_stream(location) && Reader::open(location).is_ok_and(|file| file.format() != Format::Csv)
 }
 
 impl Input {
@@ -67,7 +84,8 @@ impl Input {
     pub fn open(location: &Path, dialect: &Dialect) -> Result<Input> {
         match is_standard(location) {
             true if dialect.is_given() => {
-                return Input::table(Path::new("/dev/stdin"), &dialect.csv());
+                let table = Input::table(Path::new("/dev/stdin"), &dialect.csv())?;
+                return Ok(Input { title: STANDARD_INPUT.to_owned(), ..table });
             }
             true => return Input::standard(),
             false => {}
@@ -89,7 +107,11 @@ impl Input {
     }
 
     pub fn table(location: &Path, csv: &Csv) -> Result<Input> {
-        let table = csv.load(location)?;
+        let table = csv.load(location).map_err(|error| match error.kind() {
+            // The options are at fault, whatever the file holds.
+            ErrorKind::Value => Error::Usage(explain(&error)),
+            _ => error.into(),
+        })?;
         let item =
             Item { position: 0, name: None, shape: table.shape().clone(), dtype: table.dtype() };
         Ok(Input {
@@ -100,7 +122,7 @@ impl Input {
     }
 
     fn standard() -> Result<Input> {
-        let title = "standard input".to_owned();
+        let title = STANDARD_INPUT.to_owned();
         let bundle = ndweave::io::read_all(io::stdin().lock())
             .map_err(|error| Error::Failed(format!("{title}: {}", explain(&error))))?;
         let items = bundle.iter().enumerate().map(|(position, (name, array))| Item {

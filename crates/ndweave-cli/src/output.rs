@@ -53,9 +53,13 @@ impl Write for Watched {
 
 /// Writes a file so that, whatever happens, it has either its old content or all of the new.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    if path == Path::new("/dev/stdout") {
+        // It may lead to a file that the shell appends to.
+        return io::stdout().write_all(content).and_then(|()| io::stdout().flush());
+    }
     let old = fs::metadata(path).ok();
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        // A device or a pipe is written to, never replaced.
+    if old.as_ref().map_or(path.is_symlink(), |old| !old.is_file()) {
+        // A device, a pipe or a link to nothing yet is written to, never replaced.
         return fs::write(path, content);
     }
     if old.is_some() {

@@ -34,7 +34,11 @@ impl FromStr for Slice {
         let text = text.trim();
         let text = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
         let parts = text.trim().split_terminator(',').map(|part| part.trim().parse());
-        parts.collect::<Result<_, _>>().map(Slice)
+        let parts: Vec<Part> = parts.collect::<Result<_, _>>()?;
+        if parts.iter().filter(|&&part| part == Part::Ellipsis).count() > 1 {
+            return Err("a slice can have only one ...".to_owned());
+        }
+        Ok(Slice(parts))
     }
 }
 

@@ -154,3 +154,36 @@ fn flags_for_text_are_refused_where_no_input_is_text() {
     assert!(sandbox.run("info a.npy a.txt --delimiter :").succeeds().contains("a.txt: csv"));
     sandbox.run("show missing.csv --header").fails(1, "missing.csv");
 }
+
+#[test]
+fn flags_that_no_file_could_satisfy_are_wrong_usage() {
+    let sandbox = Sandbox::new();
+    fs::write(sandbox.path("a.csv"), "x,y\n1,2\n").unwrap();
+    for command in ["convert a.csv a.npy", "info a.csv", "diff a.csv a.csv"] {
+        let run = |flags| sandbox.run(&format!("{command} {flags}"));
+        run("--decimal x").fails(2, "the decimal mark");
+        run("--delimiter 1").fails(2, "cannot be the delimiter");
+        run("--columns x --header=false").fails(2, "without a header");
+        run("--columns z").fails(1, "no column is called");
+    }
+    sandbox.run("info - -").fails(2, "standard input");
+    sandbox.run("show a.csv --slice ...,...").fails(2, "only one ...");
+}
+
+#[test]
+fn a_bad_location_is_not_blamed_on_the_format() {
+    let run = Sandbox::new().run("convert model.safetensors file://relative.npz");
+    assert!(!run.stderr.contains("--format"));
+    run.fails(1, "three slashes");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_with_a_name_is_read_once() {
+    let sandbox = Sandbox::new();
+    let feed = |arguments| sandbox.feed(arguments, b"x,y\n1,2\n").succeeds();
+    assert_eq!(feed("show /dev/stdin --columns y"), "[[2.]]\n");
+    assert!(feed("info /dev/stdin --header").contains("(1,2)"));
+    feed("convert /dev/stdin a.npy --dtype i64");
+    assert_eq!(sandbox.load_all("a.npy").arrays(), [array![[1, 2]]]);
+}

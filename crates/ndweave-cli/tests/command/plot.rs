@@ -150,4 +150,14 @@ fn a_picture_is_replaced_whole_and_keeps_its_links_and_permissions() {
     assert_eq!(std::io::read_to_string(opened_before).unwrap(), "old");
     assert!(link.is_symlink() && fs::read_to_string(&picture).unwrap().starts_with("<svg"));
     assert_eq!(picture.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+
+    fs::remove_file(&picture).unwrap();
+    sandbox.run("plot model.safetensors b -o link.svg").succeeds();
+    assert!(link.is_symlink() && picture.is_file());
+
+    fs::write(&picture, "old").unwrap();
+    let appended = fs::File::options().append(true).open(&picture).unwrap();
+    let mut plot = sandbox.command("plot model.safetensors b -o /dev/stdout");
+    assert!(plot.stdout(appended).status().unwrap().success());
+    assert!(fs::read_to_string(&picture).unwrap().starts_with("old<svg"));
 }
