@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _native
-from ._dtypes import dtype_of
+from ._dtypes import dtype_named
 from ._native import Array
 from ._types import ArrayLike, Device, DTypeLike
 
@@ -23,7 +23,7 @@ def asarray(
     Memory that is not ndweave's is always copied, since deferred work must not see a later write.
     """
     if isinstance(obj, Array):
-        is_alike = dtype is None or dtype_of(dtype) is obj.dtype
+        is_alike = dtype is None or dtype_named(dtype) is obj.dtype
         if is_alike and (device is None or _native.device(device) == obj.device):
             return _native.copy(obj) if copy else obj
     if copy is not None and not copy:
@@ -33,7 +33,7 @@ def asarray(
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device = None) -> Array:
     """`x` in another dtype. A float saturates an integer dtype, and NaN becomes 0 there."""
-    return asarray(asarray(x), dtype=dtype, device=device, copy=copy or None)
+    return asarray(asarray(x), dtype=dtype_named(dtype), device=device, copy=copy or None)
 
 
 def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None) -> Array:

@@ -4,13 +4,17 @@ from typing import Literal
 
 from . import _native
 from ._conversion import asarray
-from ._dtypes import float64, int64, result_type
+from ._dtypes import dtype_named, float64, int64, result_type
 from ._native import Array
 from ._types import ArrayLike, Device, DTypeLike, Lengths, Number
 
 
 def _or_float(dtype: DTypeLike | None) -> DTypeLike:
     return float64 if dtype is None else dtype
+
+
+def _device_or_that_of(x: Array, device: Device) -> Device:
+    return x.device if device is None else device
 
 
 def empty(shape: Lengths, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
@@ -33,13 +37,14 @@ def full(
 ) -> Array:
     """An array of `fill_value`, which may be an array that broadcasts to `shape`."""
     value = asarray(fill_value, dtype=dtype)
-    return _native.full(shape, value, device or value.device)
+    return _native.full(shape, value, _device_or_that_of(value, device))
 
 
 def empty_like(x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
     """`empty` with the shape, and by default the dtype and device, of `x`."""
     x = asarray(x)
-    return empty(x.shape, dtype=x.dtype if dtype is None else dtype, device=device or x.device)
+    dtype = x.dtype if dtype is None else dtype
+    return empty(x.shape, dtype=dtype, device=_device_or_that_of(x, device))
 
 
 def zeros_like(x: ArrayLike, /, dtype: DTypeLike | None = None, *, device: Device = None) -> Array:
@@ -58,11 +63,16 @@ def full_like(
     """`full` with the shape, and by default the dtype and device, of `x`."""
     x = asarray(x)
     dtype = x.dtype if dtype is None else dtype
-    return full(x.shape, fill_value, dtype=dtype, device=device or x.device)
+    return full(x.shape, fill_value, dtype=dtype, device=_device_or_that_of(x, device))
 
 
 def _number(x: ArrayLike) -> Number:
-    return x if isinstance(x, int | float) else asarray(x).item()
+    if isinstance(x, int | float):
+        return x
+    if (x := asarray(x)).ndim:
+        raise TypeError(f"a bound or a step is a number, not an array of shape {x.shape}")
+    number: Number = x.item()
+    return number
 
 
 def arange(
@@ -79,6 +89,9 @@ def arange(
     numbers = [_number(x) for x in (*bounds, step)]
     if dtype is None:
         dtype = int64 if all(isinstance(x, int) for x in numbers) else float64
+    if dtype_named(dtype).kind in "iu":
+        # This refuses integers beyond 64 bits, which would be rounded.
+        asarray([x for x in numbers if isinstance(x, int)])
     return _native.arange(numbers[0], numbers[1], numbers[2], dtype, device)
 
 
@@ -93,9 +106,11 @@ def linspace(
     endpoint: bool = True,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`."""
+    arrays = [x for x in (start, stop) if hasattr(x, "dtype")]
     start, stop = _number(start), _number(stop)
     if dtype is None:
-        dtype = result_type(float64, start, stop)
+        is_complex = isinstance(start, complex) or isinstance(stop, complex)
+        dtype = result_type(*arrays, 1j if is_complex else 1.0)
     if endpoint or num <= 0:
         return _native.linspace(complex(start), complex(stop), num, dtype, device)
     return +_native.linspace(complex(start), complex(stop), num + 1, dtype, device)[:-1]

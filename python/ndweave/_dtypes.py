@@ -40,10 +40,16 @@ KINDS = {
 }
 
 
-def dtype_of(thing: ArrayLike | DTypeLike) -> DType:
-    """The dtype of an array, or the one that `thing` names."""
-    dtype = thing.dtype if isinstance(thing, Array | np.ndarray | np.generic) else thing
+def dtype_named(dtype: object) -> DType:
+    """The dtype that `numpy.dtype` would make of this, or `bfloat16`."""
     return _native.promote(dtype, dtype)
+
+
+def dtype_of(thing: ArrayLike | DTypeLike) -> DType:
+    """The dtype that an array has, or would have as one of ours, or the one that `thing` names."""
+    if isinstance(thing, np.ndarray | np.generic):
+        return dtype_named(thing.dtype.newbyteorder("="))
+    return thing.dtype if isinstance(thing, Array) else dtype_named(thing)
 
 
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
@@ -65,7 +71,7 @@ def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> DType:
 
 def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> bool:
     """Whether promotion would turn `from_` into `to`."""
-    return result_type(from_, to) is dtype_of(to)
+    return _native.promote(dtype_of(from_), to) is dtype_named(to)
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> bool:

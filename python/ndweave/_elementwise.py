@@ -122,17 +122,33 @@ def real(x: ArrayLike, /) -> Array:
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
 @overload
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
-def where(condition: ArrayLike, x1: Any = None, x2: Any = None, /) -> Array | tuple[Array, ...]:
+def where(condition: ArrayLike, x1: Any = ..., x2: Any = ..., /) -> Array | tuple[Array, ...]:
     """`x1` where `condition` is true, and `x2` elsewhere. Without them it is `nonzero`, as in NumPy."""
-    if x1 is None and x2 is None:
+    if x1 is ...:
         return tuple(_native.nonzero(condition))
+    if x2 is ...:
+        raise ValueError("where takes both x1 and x2, or neither")
     return _select(condition, x1, x2)
+
+
+def widening_clip(a: Array, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
+    """The values brought within `min` and `max`, in the dtype in which all three meet."""
+    if a.dtype.kind in "iu":
+        # A Python integer need not fit the dtype if it holds nothing back.
+        limits = iinfo(a)
+        min = None if type(min) is int and min <= limits.min else min
+        max = None if type(max) is int and max >= limits.max else max
+        bounds = [bound for bound in (min, max) if bound is not None]
+        if all(type(bound) is int for bound in bounds):
+            # Any other raises `RangeError`.
+            asarray(bounds, dtype=a.dtype)
+    return _native.clip(a, min, max)
 
 
 def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
     """`x` brought within `min` and `max`. A bound of its kind doesn't widen its dtype."""
     x = asarray(x)
-    result = _native.clip(x, min, max)
+    result = widening_clip(x, min, max)
     if result.dtype is x.dtype or result.dtype.kind != x.dtype.kind:
         return result
     if x.dtype.kind in "iu":

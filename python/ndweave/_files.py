@@ -1,5 +1,6 @@
 """Files in NumPy's, safetensors', MXNet's and ND4J's formats and CSV, on disk, S3 and HDFS."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -56,9 +57,10 @@ class Reader:
         file, count = self._open_file(), len(self._entries)
         if isinstance(key, str):
             return file.position(key)
-        if not -count <= key < count:
-            raise IndexError(f"there is no array {key} among {count}")
-        return key % count
+        index = operator.index(key)
+        if not -count <= index < count:
+            raise IndexError(f"there is no array {index} among {count}")
+        return index % count
 
     def read(
         self, key: str | int = 0, *, rows: slice | None = None, device: Device = None
@@ -67,6 +69,8 @@ class Reader:
         file, position = self._open_file(), self.position(key)
         if rows is None:
             return file.read(position, None, device)
+        if not isinstance(rows, slice):
+            raise TypeError(f"rows is a slice, not {rows!r}")
         [count] = self._entries[position].shape[:1] or [0]
         start, stop, step = rows.indices(count)
         if step != 1:
@@ -120,7 +124,7 @@ def save_all(
     format: str | None = None,
     metadata: Mapping[str, str] | None = None,
 ) -> None:
-    """As `save`, for named or unnamed arrays. Only safetensors keeps `metadata`."""
+    """As `save`, for named or unnamed arrays. Only safetensors takes `metadata`."""
     if isinstance(arrays, Mapping):
         _native.save(location, list(arrays.values()), list(arrays), dict(metadata or {}), format)
     elif isinstance(arrays, Sequence):

@@ -1,6 +1,8 @@
 """Rearranging elements. As in NumPy, a result is a view wherever strides can express it."""
 
+import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -15,11 +17,23 @@ def axes_of(axis: Axes, ndim: int) -> tuple[int, ...]:
     """Distinct axes counted from the start, or all of them for `None`."""
     if axis is None:
         return tuple(range(ndim))
-    return normalize_axis_tuple(tuple(axis) if isinstance(axis, Sequence) else axis, ndim)
+    return normalize_axis_tuple(tuple(_integers(axis)), ndim)
 
 
-def ravel(x: ArrayLike) -> Array:
+def ravel(x: ArrayLike, /) -> Array:
+    """The elements as a vector, in row-major order."""
     return reshape(x, -1)
+
+
+def along(x: ArrayLike, axis: int | None) -> tuple[ArrayLike, int]:
+    """`x` and `axis`, where `None` stands for the elements in row-major order."""
+    return (ravel(x), 0) if axis is None else (x, axis)
+
+
+def _integers(given: Any) -> list[int]:
+    """One integer, or a sequence or an array of them."""
+    is_many = isinstance(given, Sequence) or getattr(given, "ndim", 0) > 0
+    return [operator.index(item) for item in (given if is_many else [given])]
 
 
 def reshape(x: ArrayLike, /, shape: Lengths, *, copy: bool | None = None) -> Array:
@@ -46,7 +60,7 @@ def moveaxis(
 ) -> Array:
     """A view with some axes in new places, and the others in their old order."""
     x = asarray(x)
-    sources, places = axes_of(source, x.ndim), axes_of(destination, x.ndim)
+    sources, places = (axes_of(_integers(axes), x.ndim) for axes in (source, destination))
     if len(sources) != len(places):
         raise ValueError(f"moveaxis: {len(sources)} axes cannot go to {len(places)} places")
     moved = dict(zip(places, sources, strict=True))
@@ -56,9 +70,9 @@ def moveaxis(
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
     """A view with axes of length 1 at these places."""
-    x = asarray(x)
-    ndim = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
-    new = axes_of(axis, ndim)
+    x, places = asarray(x), _integers(axis)
+    ndim = x.ndim + len(places)
+    new = axes_of(places, ndim)
     return x[(*(None if k in new else slice(None) for k in range(ndim)), ...)]
 
 
@@ -117,9 +131,16 @@ def stack(arrays: Sequence[ArrayLike], /, axis: int = 0) -> Array:
     return _native.stack(list(arrays), axis)
 
 
+def _counting(values: ArrayLike) -> Array:
+    """Counts or indices. An empty list has no dtype of its own."""
+    values = asarray(values)
+    return asarray(values, dtype=int) if values.size == 0 else values
+
+
 def repeat(x: ArrayLike, repeats: ArrayLike, /, axis: int | None = None) -> Array:
     """Each entry of `axis`, or each element, so many times in a row."""
-    return _native.repeat(ravel(x) if axis is None else x, repeats, axis or 0)
+    x, axis = along(x, axis)
+    return _native.repeat(x, _counting(repeats), axis)
 
 
 def tile(x: ArrayLike, repetitions: Lengths, /) -> Array:
@@ -132,8 +153,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     x = asarray(x)
     if axis is None:
         return +reshape(roll(ravel(x), shift, axis=0), x.shape)
-    shifts = list(shift) if isinstance(shift, Sequence) else [shift]
-    axes = list(axis) if isinstance(axis, Sequence) else [axis]
+    shifts, axes = _integers(shift), _integers(axis)
     [count] = broadcast_shapes((len(shifts),), (len(axes),))
     for k in range(count):
         x = _native.roll(x, shifts[k % len(shifts)], axes[k % len(axes)])
@@ -142,13 +162,13 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The slices at `indices` of `axis`, or the elements at those row-major positions."""
-    indices = asarray(indices)
-    indices = asarray(indices, dtype=int) if indices.size == 0 else indices
-    return _native.take(ravel(x) if axis is None else x, indices, axis or 0)
+    x, axis = along(x, axis)
+    return _native.take(x, _counting(indices), axis)
 
 
-def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int = -1) -> Array:
+def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
     """From each lane along `axis`, the elements at that lane of `indices`."""
+    x, axis = along(x, axis)
     return _native.take_along_axis(x, indices, axis)
 
 

@@ -8,7 +8,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from . import _conversion, _elementwise, _native, _numpy_hooks, _numpy_names, _ordering, _statistics
+from . import _conversion, _elementwise, _native, _numpy_hooks, _numpy_names, _statistics
 from ._conversion import DLPACK_CPU, asarray
 from ._manipulation import matrix_transpose, ravel, reshape
 from ._native import Array, bfloat16
@@ -52,6 +52,7 @@ class Methods:
         subok: bool = True,
     ) -> Array:
         """As `ndweave.astype`. `casting` is NumPy's; `order` and `subok` have no effect."""
+        _numpy_names.check_order(order)
         if casting != "unsafe" and not np.can_cast(self.dtype, dtype, casting):  # type: ignore[arg-type]
             raise TypeError(f"{self.dtype} cannot become {dtype} by the rule {casting!r}")
         return _conversion.astype(self, dtype, copy=copy)
@@ -62,17 +63,20 @@ class Methods:
 
     def copy(self: Any, order: str = "K") -> Array:
         """A copy, in memory of its own. `order` has no effect."""
+        _numpy_names.check_order(order)
         return _native.copy(self)
 
     conjugate = conj
 
     def fill(self: Any, value: ArrayLike) -> None:
-        """Overwrites every element."""
+        """Overwrites every element with one number."""
+        if shape := np.shape(value):
+            raise ValueError(f"fill takes one number, not shape {shape}: write to `a[...]`")
         self[...] = value
 
     def sort(self: Any, axis: int = -1) -> None:
         """Sorts each lane along `axis`, in place."""
-        self[...] = _ordering.sort(self, axis=axis)
+        self[...] = _native.sort(self, axis, False)
 
     def flatten(self: Any) -> Array:
         """A copy of the elements as a vector."""
@@ -84,8 +88,7 @@ class Methods:
 
     def transpose(self: Any, *axes: Any) -> Array:
         """A view with the axes in this order, or else reversed."""
-        is_list = len(axes) == 1 and not isinstance(axes[0], int | np.integer)
-        return _numpy_names.transpose(self, axes[0] if is_list else axes or None)
+        return _numpy_names.transpose(self, axes[0] if len(axes) == 1 else axes or None)
 
     def to_device(self: Any, device: Device, /, *, stream: None = None) -> Array:
         """The array on `device`: itself if it is there already."""
@@ -181,6 +184,9 @@ class Methods:
 for name, member in {**vars(Methods), **_numpy_names.METHODS}.items():
     if callable(member) or isinstance(member, property):
         setattr(Array, name, member)
+    # Python's errors for wrong arguments quote this.
+    if "<" in getattr(member, "__qualname__", ""):
+        member.__name__ = member.__qualname__ = name
 
 # Dask compares this. It is that of NumPy's own arrays.
 Array.__array_priority__ = 0.0

@@ -5,6 +5,7 @@ argument, NumPy gets the values and does the work, as it would for an object wit
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from inspect import Signature, signature
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from ._conversion import asarray
-from ._dtypes import dtype_of
+from ._dtypes import dtype_named
 from ._native import Array
 from ._numpy_names import FUNCTIONS, UFUNCS, Function
 
@@ -51,7 +52,7 @@ def _is_plain(thing: Any) -> bool:
 
 def _is_ours(dtype: Any) -> bool:
     try:
-        return dtype_of(dtype) is not None
+        return dtype_named(dtype) is not None
     except TypeError:
         return False
 
@@ -60,9 +61,9 @@ def _can_compute_in(dtype: Any, operands: Sequence[Any]) -> bool:
     """Whether NumPy's `dtype=` means no more than to cast these operands first."""
     if dtype is None:
         return True
-    kinds = [asarray(x).dtype.kind for x in operands if not isinstance(x, str)]
+    kinds = [asarray(x).dtype.kind for x in operands]
     return _is_ours(dtype) and all(
-        "buifc".index(k) <= "buifc".index(dtype_of(dtype).kind) for k in kinds
+        "buifc".index(k) <= "buifc".index(dtype_named(dtype).kind) for k in kinds
     )
 
 
@@ -77,16 +78,12 @@ def array_function(
         return NotImplemented
     given = {k: v for k, v in kwargs.items() if not (k in ("out", "dtype") and v is None)}
     if func in FUNCTIONS and _is_plain([*args, *given.values()]):
-        try:
+        # NumPy may take an argument, or a type of one, that we refuse.
+        with suppress(TypeError):
             dtype = _signature(FUNCTIONS[func]).bind(*args, **given).arguments.get("dtype")
-        except TypeError:
-            pass
-        else:
-            is_read = not func.__name__.endswith("_like")
-            if _can_compute_in(dtype, [self] if is_read else []) and (
-                (result := FUNCTIONS[func](*args, **given)) is not NotImplemented
-            ):
-                return result
+            arrays = [x for x in (self, *args) if isinstance(x, Array | np.ndarray)]
+            if _can_compute_in(dtype, [] if func.__name__.endswith("_like") else arrays):
+                return FUNCTIONS[func](*args, **given)
     # Called by its public name, it would come back here if an array were hidden in a container.
     return _in_numpy(getattr(func, "__wrapped__", func), args, kwargs, func in WRITERS)
 
@@ -96,18 +93,21 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwarg
     for operand in (*inputs, *outputs):
         if hasattr(operand, "__array_ufunc__") and not isinstance(operand, Array | np.ndarray):
             return NotImplemented
-    if not (
+    result = None
+    if (
         method == "__call__"
         and ufunc in UFUNCS
         and kwargs.keys() <= {"dtype", "out"}
         and all(isinstance(out, Array) for out in outputs)
         and _is_plain(inputs)
-        and _can_compute_in(dtype, inputs)
     ):
+        with suppress(TypeError):
+            if dtype is None:
+                result = UFUNCS[ufunc](*inputs)
+            elif _can_compute_in(dtype, inputs):
+                result = UFUNCS[ufunc](*(asarray(x, dtype=dtype) for x in inputs))
+    if result is None or (dtype is not None and result.dtype is not dtype_named(dtype)):
         return _in_numpy(getattr(ufunc, method), inputs, kwargs, method == "at")
-    result = UFUNCS[ufunc](
-        *(inputs if dtype is None else (asarray(x, dtype=dtype) for x in inputs))
-    )
     if not outputs:
         return result
     outputs[0]._keep(result._broadcast(outputs[0].shape))

@@ -1,5 +1,6 @@
 """NumPy's functions and methods that ndweave computes, with NumPy's names and arguments."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from . import _creation, _elementwise, _native, _ordering, _products, fft, linal
 from . import _manipulation as shapes
 from . import _statistics as stats
 from ._conversion import asarray
-from ._dtypes import result_type
+from ._dtypes import dtype_named, result_type
 from ._native import Array
 from ._types import ArrayLike, Axes, DTypeLike, Lengths
 
@@ -44,7 +45,10 @@ def _spread(function: Function) -> Function:
         ddof: float = 0,
         keepdims: bool = False,
     ) -> Any:
-        return function(asarray(a, dtype=dtype), axis=axis, correction=ddof, keepdims=keepdims)
+        if dtype is not None and dtype_named(dtype).kind not in "fc":
+            raise TypeError(f"{function.__name__} cannot be computed in {dtype_named(dtype)}")
+        result = function(asarray(a, dtype=dtype), axis=axis, correction=ddof, keepdims=keepdims)
+        return asarray(result, dtype=dtype)
 
     return method
 
@@ -63,8 +67,14 @@ def _scan(function: Function) -> Function:
     return method
 
 
+def check_order(order: str | None) -> None:
+    """How an array is stored changes no value, so any of NumPy's orders will do."""
+    if order not in (None, *"KACFkacf"):
+        raise ValueError(f"order must be 'K', 'A', 'C' or 'F', not {order!r}")
+
+
 def swapaxes(a: Array, axis1: int, axis2: int) -> Array:
-    [i], [j] = shapes.axes_of(axis1, a.ndim), shapes.axes_of(axis2, a.ndim)
+    [i], [j] = shapes.axes_of([axis1], a.ndim), shapes.axes_of([axis2], a.ndim)
     return a._permute([{i: j, j: i}.get(k, k) for k in range(a.ndim)])
 
 
@@ -98,16 +108,17 @@ def _skipping_nan(function: Function, neutral: int) -> Function:
 
 
 def _nanvar(a: Array, axis: Axes = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
-    squares = abs(a - _native.nanmean(a, axis, True)) ** 2
-    count = stats.count_nonzero(~_elementwise.isnan(a), axis=axis, keepdims=keepdims) - ddof
+    is_number = ~_elementwise.isnan(a)
+    squares = _elementwise.where(is_number, abs(a - _native.nanmean(a, axis, True)) ** 2, 0)
+    count = stats.count_nonzero(is_number, axis=axis, keepdims=keepdims) - ddof
     count = asarray(_elementwise.where(count > 0, count, np.nan), dtype=squares.dtype)
-    return asarray(_skipping_nan(sum, 0)(squares, axis, keepdims=keepdims)) / count
+    return sum(squares, axis, keepdims=keepdims) / count
 
 
 def _round(a: Array, decimals: int = 0) -> Array:
+    scale = float(f"1e{abs(operator.index(decimals))}")
     if a.dtype.kind in "biu" and decimals >= 0:
         return +a
-    scale = 10.0 ** abs(decimals)
     rounded = (
         _elementwise.round(a * scale) / scale
         if decimals >= 0
@@ -121,10 +132,8 @@ def _diagonal(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Arra
 
 
 def _einsum(
-    subscripts: Any, *operands: Any, optimize: Any = False, dtype: DTypeLike | None = None
-) -> Any:
-    if not isinstance(subscripts, str):
-        return NotImplemented
+    subscripts: str, *operands: Any, optimize: Any = False, dtype: DTypeLike | None = None
+) -> Array:
     return _products.einsum(subscripts, *(asarray(x, dtype=dtype) for x in operands))
 
 
@@ -145,11 +154,9 @@ METHODS: dict[str, Function] = {
     "any": _reduction(stats.any),
     "cumsum": _scan(stats.cumulative_sum),
     "cumprod": _scan(stats.cumulative_prod),
-    "argsort": lambda a, axis=-1: _ordering.argsort(
-        shapes.ravel(a) if axis is None else a, axis=axis or 0
-    ),
-    "clip": lambda a, min=None, max=None: _native.clip(a, min, max),
-    "dot": lambda a, b: _native.dot(a, b),
+    "argsort": lambda a, axis=-1: _ordering.argsort(a, axis),
+    "clip": lambda a, min=None, max=None: _elementwise.widening_clip(asarray(a), min, max),
+    "dot": lambda a, b, /: _native.dot(a, b),
     "nonzero": _ordering.nonzero,
     "ravel": shapes.ravel,
     "repeat": lambda a, repeats, axis=None: shapes.repeat(a, repeats, axis=axis),
@@ -195,15 +202,11 @@ FUNCTIONS: dict[Function, Function] = {
     np.real: lambda val: val.real,
     np.reshape: shapes.reshape,
     np.result_type: result_type,
-    np.roll: lambda a, shift, axis=None: shapes.roll(a, asarray(shift).tolist(), axis=axis),
+    np.roll: lambda a, shift, axis=None: shapes.roll(a, shift, axis),
     np.shape: lambda a: a.shape,
-    np.sort: lambda a, axis=-1: _ordering.sort(
-        shapes.ravel(a) if axis is None else a, axis=axis or 0
-    ),
+    np.sort: lambda a, axis=-1: _ordering.sort(a, axis),
     np.stack: lambda arrays, axis=0: shapes.stack(arrays, axis=axis),
-    np.take_along_axis: lambda arr, indices, axis=-1: shapes.take_along_axis(
-        shapes.ravel(arr) if axis is None else arr, indices, axis=axis or 0
-    ),
+    np.take_along_axis: lambda arr, indices, axis=-1: shapes.take_along_axis(arr, indices, axis),
     np.tensordot: lambda a, b, axes=2: _products.tensordot(a, b, axes=axes),
     np.tile: shapes.tile,
     np.transpose: transpose,

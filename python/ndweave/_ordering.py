@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from . import _native
 from ._conversion import asarray
-from ._manipulation import take
+from ._manipulation import along, take
 from ._native import Array
 from ._types import ArrayLike
 
@@ -32,17 +32,17 @@ class UniqueInverseResult(NamedTuple):
 
 
 def sort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
-    """Each lane along `axis` in order. The sort is always stable."""
-    return _native.sort(x, axis, descending)
+    """Each lane along `axis` in order, or all the elements for `None`. The sort is always stable."""
+    return _native.sort(*along(x, axis), descending)
 
 
 def argsort(
-    x: ArrayLike, /, axis: int = -1, *, descending: bool = False, stable: bool = True
+    x: ArrayLike, /, axis: int | None = -1, *, descending: bool = False, stable: bool = True
 ) -> Array:
     """The positions from which `sort` takes its elements."""
-    return _native.argsort(x, axis, descending)
+    return _native.argsort(*along(x, axis), descending)
 
 
 def top_k(x: ArrayLike, k: int, /, *, axis: int = -1) -> TopKResult:

@@ -1,5 +1,6 @@
 """Sums of products."""
 
+import operator
 from collections.abc import Sequence
 
 from . import _native
@@ -17,7 +18,10 @@ def tensordot(
 ) -> Array:
     """The sum of products over pairs of axes, or over the last of `x1` and the first of `x2`."""
     if isinstance(axes, Sequence):
+        if len(axes) != 2 or any(side is None for side in axes):
+            raise TypeError(f"tensordot takes a number of axes, or those of each array, not {axes}")
         return _native.tensordot(x1, x2, *axes)
+    axes = operator.index(axes)
     if axes < 0:
         raise ValueError(f"tensordot cannot sum over {axes} axes")
     return _native.tensordot(x1, x2, range(-axes, 0), range(axes))

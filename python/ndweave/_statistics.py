@@ -34,11 +34,15 @@ def mean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array
     return _native.mean(x, axis, keepdims)
 
 
+def _is_count(correction: float) -> bool:
+    return 0 <= correction < 2**63 and float(correction).is_integer()
+
+
 def var(
     x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """The variance, whose divisor is the number of values less `correction`."""
-    if correction >= 0 and float(correction).is_integer():
+    if _is_count(correction):
         return _native.var(x, axis, keepdims, int(correction))
     x = asarray(x)
     count = math.prod(x.shape[k] for k in axes_of(axis, x.ndim))
@@ -49,7 +53,7 @@ def std(
     x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
 ) -> Array:
     """The square root of `var`."""
-    if correction >= 0 and float(correction).is_integer():
+    if _is_count(correction):
         return _native.deviation(x, axis, keepdims, int(correction))
     return sqrt(var(x, axis=axis, correction=correction, keepdims=keepdims))
 
@@ -66,12 +70,12 @@ def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The position of the first greatest value."""
-    return _native.argmax(x, axis, keepdims)
+    return _native.argmax(x, None if axis is None else [axis], keepdims)
 
 
 def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The position of the first least value."""
-    return _native.argmin(x, axis, keepdims)
+    return _native.argmin(x, None if axis is None else [axis], keepdims)
 
 
 def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -94,11 +98,12 @@ def _scan(
 ) -> Array:
     if axis is None and x.ndim > 1:
         raise ValueError(f"shape {x.shape} needs an axis to run along")
-    result = scan(ravel(x) if x.ndim == 0 else x, axis or 0)
+    axis = 0 if axis is None else axis
+    result = scan(ravel(x) if x.ndim == 0 else x, axis)
     if initial is None:
         return result
-    first = full(with_length(result, axis or 0, 1), initial, dtype=result.dtype, device=x.device)
-    return concat([first, result], axis=axis or 0)
+    first = full(with_length(result, axis, 1), initial, dtype=result.dtype, device=x.device)
+    return concat([first, result], axis=axis)
 
 
 def cumulative_sum(
@@ -139,7 +144,7 @@ def diff(
     """Each entry of `axis` less the one before, `n` times over."""
     x = asarray(x)
     parts = [asarray(part, device=x.device) for part in (prepend, x, append) if part is not None]
-    if len(parts) > 1:
+    if len(parts) > 1 and n != 0:
         edge = with_length(x, axis, 1)
         x = concat([part if part.ndim else broadcast_to(part, edge) for part in parts], axis=axis)
     return _native.diff(x, n, axis)

@@ -1,5 +1,6 @@
 """Dask arrays whose chunks are ndweave's. Importing this makes the type known to Dask."""
 
+import operator
 import os
 import uuid
 from itertools import accumulate, pairwise
@@ -32,6 +33,9 @@ def from_file(
     Each worker opens the location for itself, and fetches only its chunk if the array is row-major
     and not compressed, as in a `.npy` by default. The file must not change meanwhile.
     """
+    # Dask would take "100" for bytes.
+    if chunk_rows.isdigit() if isinstance(chunk_rows, str) else operator.index(chunk_rows) < 1:
+        raise ValueError(f"chunk_rows is 1 or more, or a size with a unit, not {chunk_rows!r}")
     location = os.fspath(location)
     # A worker may have another working directory.
     location = location if "://" in location else os.path.abspath(location)
@@ -39,7 +43,7 @@ def from_file(
         entry = file.entries[file.position(key)]
     if not entry.shape or entry.dtype is bfloat16:
         raise ValueError(f"Dask cannot cut shape {entry.shape} of {entry.dtype} into rows")
-    wanted = (chunk_rows, *(-1 for _ in entry.shape[1:]))
+    wanted = (chunk_rows if all(entry.shape) else -1, *(-1 for _ in entry.shape[1:]))
     chunks = normalize_chunks(wanted, entry.shape, dtype=entry.dtype)
     # A name made from the arguments would let Dask reuse the chunks of an older file.
     name = f"from-file-{uuid.uuid4().hex}"

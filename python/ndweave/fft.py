@@ -41,34 +41,38 @@ def _extent(x: ArrayLike, s: Integers, axes: Integers) -> tuple[Array, Integers,
     return x, axes, [x.shape[axis] if n == -1 else n for n, axis in zip(s, axes, strict=True)]
 
 
+def _one_axis(axis: int, n: int | None) -> tuple[Integers, Integers]:
+    return [axis], None if n is None else [n]
+
+
 def fft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The transform along `axis`, after it is cut or padded to `n` values."""
-    return _native.fftn(x, axis, n, norm)
+    return _native.fftn(x, *_one_axis(axis, n), norm)
 
 
 def ifft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `fft`."""
-    return _native.ifftn(x, axis, n, norm)
+    return _native.ifftn(x, *_one_axis(axis, n), norm)
 
 
 def rfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The first `n // 2 + 1` values of the `fft` of a real signal."""
-    return _native.rfftn(x, axis, n, norm)
+    return _native.rfftn(x, *_one_axis(axis, n), norm)
 
 
 def irfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `rfft`. A signal of odd length needs `n`."""
-    return _native.irfftn(x, axis, n, norm)
+    return _native.irfftn(x, *_one_axis(axis, n), norm)
 
 
 def hfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The real `fft` of a signal with Hermitian symmetry, from its first half."""
-    return _native.hfft(x, axis, n, norm)
+    return _native.hfft(x, *_one_axis(axis, n), norm)
 
 
 def ihfft(x: ArrayLike, /, n: int | None = None, axis: int = -1, norm: Norm = "backward") -> Array:
     """The inverse of `hfft`."""
-    return _native.ihfft(x, axis, n, norm)
+    return _native.ihfft(x, *_one_axis(axis, n), norm)
 
 
 def fftn(

@@ -128,24 +128,27 @@ def solve(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     return _native.solve(x1, x2)
 
 
-def _significant(values: Array, rtol: Array) -> Array:
+def _significant(values: Array, rtol: ArrayLike) -> Array:
     """Which singular values count, where each matrix has a tolerance of its own."""
-    return values > values[..., :1] * rtol[..., None]
+    shares = asarray(rtol, device=values.device)
+    if not _statistics.all(shares >= 0):
+        raise ValueError(f"rtol must be 0 or more, not {shares}")
+    return values > values[..., :1] * shares[..., None]
 
 
-def matrix_rank(x: ArrayLike, /, *, rtol: float | Array | None = None) -> Array:
+def matrix_rank(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
     """The number of singular values above `rtol` times the greatest."""
-    if isinstance(rtol, Array):
-        return _statistics.count_nonzero(_significant(svdvals(x), rtol), axis=-1)
-    return _native.matrix_rank(x, rtol)
+    if rtol is None or isinstance(rtol, int | float):
+        return _native.matrix_rank(x, rtol)
+    return _statistics.count_nonzero(_significant(svdvals(x), rtol), axis=-1)
 
 
-def pinv(x: ArrayLike, /, *, rtol: float | Array | None = None) -> Array:
+def pinv(x: ArrayLike, /, *, rtol: ArrayLike | None = None) -> Array:
     """The pseudo-inverse, from the singular values that `matrix_rank` counts."""
-    if isinstance(rtol, Array):
-        u, s, vh = svd(x, full_matrices=False)
-        return conj((u * where(_significant(s, rtol), 1 / s, 0)[..., None, :] @ vh).mT)
-    return _native.pinv(x, rtol)
+    if rtol is None or isinstance(rtol, int | float):
+        return _native.pinv(x, rtol)
+    u, s, vh = svd(x, full_matrices=False)
+    return conj((u * where(_significant(s, rtol), 1 / s, 0)[..., None, :] @ vh).mT)
 
 
 def matrix_power(x: ArrayLike, n: int, /) -> Array:

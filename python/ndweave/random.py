@@ -79,8 +79,11 @@ class Generator:
         endpoint: bool = False,
     ) -> Array:
         """Integers from `low` up to `high`, or from 0 up to `low`. `endpoint` includes the end."""
-        bounds = (0, low) if high is None else (low, high)
-        return self._draw("integers_inclusive" if endpoint else "integers", size, dtype, *bounds)
+        low, high = (0, low) if high is None else (low, high)
+        if isinstance(high, int) and high == 2**64 and not endpoint:
+            # No dtype holds that end.
+            high, endpoint = high - 1, True
+        return self._draw("integers_inclusive" if endpoint else "integers", size, dtype, low, high)
 
     def binomial(
         self, n: ArrayLike, p: ArrayLike, size: Lengths | None = None, *, dtype: DTypeLike = int64
@@ -96,6 +99,8 @@ class Generator:
 
     def shuffle(self, x: Array) -> None:
         """Puts the rows of `x` in a random order, in place."""
+        if not isinstance(x, Array):
+            raise TypeError(f"shuffle takes an ndweave array, not {type(x)}")
         x[...] = take(x, self.permutation(len(x)), axis=0)
 
     def choice(
@@ -105,7 +110,10 @@ class Generator:
         replace: bool = True,
         p: ArrayLike | None = None,
     ) -> Array:
-        """Picks among the integers below `a`, or the rows of an array, with the weights `p`."""
+        """Picks among the integers below `a`, or the rows of an array, with the weights `p`.
+
+        They need not sum to 1.
+        """
         a, shape = asarray(a, device=self._device), () if size is None else size
         picks = self._rng.choice(len(a) if a.ndim else a, shape, replace, p, self._device)
         return take(a, picks, axis=0) if a.ndim else picks

@@ -54,10 +54,10 @@ def mean_pool(
 
 
 def upsample(x: ArrayLike, factors: Lengths, /) -> Array:
-    """Each element so many times in a row, along each of the last axes."""
+    """Each element so many times in a row, along the last axes: one for each factor."""
     return _native.upsample(x, factors)
 
 
 def downsample(x: ArrayLike, factors: Lengths, /) -> Array:
-    """The mean of each whole block of the last axes."""
+    """The mean of each whole block of the last axes: one for each factor."""
     return _native.downsample(x, factors)

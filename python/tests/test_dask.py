@@ -106,6 +106,19 @@ def test_a_task_reads_only_its_rows(tmp_path):
         x.compute(scheduler="sync")
 
 
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0)])
+def test_an_empty_file(tmp_path, shape):
+    np.save(tmp_path / "a.npy", np.zeros(shape))
+    same(ndweave.dask.from_file(tmp_path / "a.npy").compute(scheduler="sync"), np.zeros(shape))
+
+
+@pytest.mark.parametrize("chunk_rows", [0, -5, "100"])
+def test_a_chunk_has_rows(tmp_path, chunk_rows):
+    np.save(tmp_path / "a.npy", X)
+    with pytest.raises(ValueError, match="chunk_rows"):
+        ndweave.dask.from_file(tmp_path / "a.npy", chunk_rows=chunk_rows)
+
+
 @pytest.mark.parametrize(
     ("variable", "url"),
     [("NDWEAVE_TEST_S3", "s3://arrays"), ("NDWEAVE_TEST_HDFS", "hdfs://{}/arrays")],

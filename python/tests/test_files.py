@@ -44,6 +44,10 @@ def test_reader(tmp_path):
         file.read("b")
     with pytest.raises(IndexError):
         file.read(-2)
+    with pytest.raises(TypeError):
+        file.position(0.5)
+    with pytest.raises(TypeError, match="a slice"):
+        file.read(rows=(0, 1))
 
 
 def test_what_a_reader_tells_cannot_be_changed(tmp_path):
@@ -80,6 +84,9 @@ def test_csv_options(tmp_path):
     nd.save_csv(tmp_path / "a.txt", [[1.5, 2]], columns=["x", "y"], decimal=",")
     assert (tmp_path / "a.txt").read_text() == "x;y\n1,5;2,0\n"
     same(nd.load_csv(tmp_path / "a.txt", columns=["y"], dtype=nd.int8), np.array([[2]], "int8"))
+    for option, value in {"header": 0, "columns": "x", "delimiter": ";;", "decimal": ""}.items():
+        with pytest.raises(TypeError, match=f"{option} is"):
+            nd.load_csv(tmp_path / "a.txt", **{option: value})
 
 
 def test_faults(tmp_path):
@@ -87,6 +94,7 @@ def test_faults(tmp_path):
     for error, call in [
         (ValueError, lambda: nd.load(tmp_path / "objects.npy")),
         (ValueError, lambda: nd.save(tmp_path / "no extension", 1)),
+        (ValueError, lambda: nd.save_all(tmp_path / "a.npz", [1], metadata={"epoch": "3"})),
         (IsADirectoryError, lambda: nd.load(tmp_path)),
         (FileNotFoundError, lambda: nd.save(tmp_path / "no folder/a.npy", 1)),
     ]:
@@ -96,9 +104,11 @@ def test_faults(tmp_path):
 
 def test_the_guides_examples_run(tmp_path, monkeypatch):
     guide = (Path(__file__).parents[2] / "docs/python.md").read_text()
-    examples = re.findall(r"```python\n(.*?)```", guide, re.DOTALL)
-    assert len(examples) >= 4
+    blocks = re.findall(r"```(\w*)\n(.*?)```", guide, re.DOTALL)
+    # The others install the package and run another project's suite.
+    assert [kind for kind, _ in blocks if kind != "python"] == ["sh", "sh"]
+    examples = [text for kind, text in blocks if kind == "python"]
     monkeypatch.chdir(tmp_path)
-    names = {}
+    names = {"__name__": "__main__"}
     for example in examples:
         exec(example, names)  # noqa: S102

@@ -117,6 +117,74 @@ def test_random_draws():
     assert first == second != rng.standard_normal(5).tolist()
 
 
+def test_integers_over_all_64_bits():
+    draws = nd.random.default_rng(0).integers(2**64, size=100, dtype=nd.uint64)
+    assert min(draws.tolist()) < 2**61 and max(draws.tolist()) > 7 * 2**61
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.sort(-a, None),
+        lambda xp, a: xp.argsort(-a, None),
+        lambda xp, a: xp.take_along_axis(a, xp.asarray([4, 1]), None),
+        lambda xp, a: xp.roll(a, xp.asarray([1, 2]), (0, 1)),
+        lambda xp, a: xp.repeat(a[:0], [], 0),
+        lambda xp, a: xp.diff(a, 0, prepend=1),
+        lambda xp, a: xp.linspace(np.float32(0), 1, 3),
+        lambda xp, a: xp.linspace(np.int8(0), 1j, 3),
+        lambda xp, a: xp.clip(a, -(2**70), 2**70),
+        lambda xp, a: xp.clip(a, 300, 400.5),
+        lambda xp, a: a.clip(-1),
+        lambda xp, a: a.clip(2, 300),
+        lambda xp, a: a.astype(None),
+        lambda xp, a: a[0].transpose(xp.asarray(0)),
+        lambda xp, a: (a[0, :2] * 1j).var(dtype=complex),
+        lambda xp, a: xp.where(a > 2, 2**70, 1.5),
+        lambda xp, a: xp.linalg.matrix_rank(xp.stack([a, a]), rtol=np.array([0.9, 0.01])),
+    ],
+)
+def test_a_ported_call_means_the_same(call):
+    ours, theirs = twins(2, 3, dtype="uint8")
+    same(call(nd, ours), call(np, theirs))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, a: xp.sum(a, True),
+        lambda xp, a: xp.take(a, [0], False),
+        lambda xp, a: xp.take(a, [0], 0.0),
+        lambda xp, a: xp.argmax(a, (0, 1)),
+        lambda xp, a: xp.fft.fft(a, axis=None),
+        lambda xp, a: xp.fft.rfft(a, axis=(0, 1)),
+        lambda xp, a: xp.expand_dims(a, None),
+        lambda xp, a: xp.moveaxis(a, None, None),
+        lambda xp, a: xp.tensordot(a, a, axes=(None, None)),
+        lambda xp, a: a[0].swapaxes(None, None),
+        lambda xp, a: a[0].sort(None),
+        lambda xp, a: xp.zeros({2, 3}),
+        lambda xp, a: xp.zeros(True),
+        lambda xp, a: a.reshape({2: 0, 3: 0}),
+        lambda xp, a: xp.arange(a[0, :1]),
+        lambda xp, a: xp.zeros_like(a, device=""),
+        lambda xp, a: xp.where(a > 0, 1),
+        lambda xp, a: xp.can_cast(300, "uint8"),
+        lambda xp, a: a.clip(300),
+        lambda xp, a: a.round(1.5),
+        lambda xp, a: (a / 2).fill([1, 2, 3]),
+        lambda xp, a: a.copy("X"),
+        lambda xp, a: a.astype(int, order="X"),
+    ],
+)
+def test_what_numpy_refuses_is_refused(call):
+    ours, theirs = twins(2, 3, dtype="uint8")
+    with pytest.raises((TypeError, ValueError, OverflowError)) as refusal:
+        call(np, theirs)
+    with pytest.raises(refusal.type):
+        call(nd, ours)
+
+
 LOOP = []
 LOOP.append(LOOP)
 
@@ -137,6 +205,10 @@ LOOP.append(LOOP)
         (ValueError, lambda a: nd.max(a[:0])),
         (ValueError, lambda a: nd.arange(0, 1, 0)),
         (ValueError, lambda a: nd.fft.fft(a, norm="both")),
+        (ValueError, lambda a: nd.fft.fft(a, norm="None")),
+        (ValueError, lambda a: nd.linalg.matrix_norm(a, ord="2")),
+        (ValueError, lambda a: nd.linalg.pinv(a, rtol=nd.asarray(-1))),
+        (ValueError, lambda a: nd.random.default_rng().random(-1)),
         (ValueError, lambda a: nd.set_num_threads(0)),
         (np.exceptions.AxisError, lambda a: a.sum(2)),
         (np.exceptions.AxisError, lambda a: nd.flip(a, axis=2)),
@@ -159,6 +231,12 @@ LOOP.append(LOOP)
         (TypeError, lambda a: nd.asarray(np.array([None]))),
         (TypeError, lambda a: nd.asarray(np.zeros(1, "M8[s]"))),
         (TypeError, lambda a: a.astype("U3")),
+        (TypeError, lambda a: a.astype(np.dtype(float).newbyteorder())),
+        (TypeError, lambda a: a.var(dtype=int)),
+        (TypeError, lambda a: nd.where(a > 0, None, None)),
+        (TypeError, lambda a: nd.linspace(a[0, :1], 1, 3)),
+        (TypeError, lambda a: nd.random.default_rng().shuffle([1, 2])),
+        (OverflowError, lambda a: nd.arange(2**70, 2**70 + 3)),
         (OverflowError, lambda a: a.astype(nd.uint8) + 300),
         (OverflowError, lambda a: a.astype(nd.int64) + 2**70),
         (OverflowError, lambda a: nd.asarray([-1], dtype=nd.uint8)),

@@ -82,8 +82,30 @@ def test_the_rest_is_left_to_numpy():
     assert (x + np.ma.masked_less(X, 0.5)).count() == (X >= 0.5).sum()
     assert np.var(nd.asarray([1 + 2j, 3 - 1j]), dtype=complex) == np.var([1 + 2j, 3 - 1j])
     assert np.zeros_like(x, dtype=object).dtype == object
-    with pytest.raises(TypeError):
-        np.add(x, x, dtype=int)
+    assert np.array_equal(np.equal(x, None), np.equal(X, None))
+    assert np.array_equal(np.isclose(x, 0.5, rtol=X), np.isclose(X, 0.5, rtol=X))
+    assert np.array_equal(np.einsum(x, [0, 1], [1]), np.einsum(X, [0, 1], [1]))
+    assert np.result_type(x, object) == object
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: np.add(x, x, dtype=int),
+        lambda x: np.divide(x.astype(int), 2, dtype=int),
+        lambda x: np.einsum("ij,ij", x, x * 1j, dtype=float),
+    ],
+)
+def test_a_dtype_that_cannot_hold_the_result_is_refused(call):
+    for x in X, nd.asarray(X):
+        with pytest.raises(TypeError):
+            call(x)
+
+
+def test_nanvar_skips_only_what_was_nan():
+    x = np.array([[1, np.nan, 3], [1, np.inf, 3]])
+    with np.errstate(invalid="ignore"):
+        same(np.nanvar(nd.asarray(x), axis=1), np.nanvar(x, axis=1))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 //! Python's spellings of arrays, shapes, axes and options.
 
 use ndweave::{NdArray, Shape};
-use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyInt;
+use pyo3::types::{PyBool, PyInt, PySequence, PyString};
 
 use crate::array::Array;
-use crate::convert;
 use crate::device::Device;
+use crate::{buffer, convert};
 
 /// Declares a wrapper, and how a Python object becomes one.
 macro_rules! arguments {
@@ -39,6 +39,8 @@ arguments! {
     };
     /// A length, or a sequence of them.
     Lengths(Shape) = |object| one_or_many(&object, count)?.into();
+    /// One axis.
+    Axis(i64) = |object| not_bool(&object)?.extract()?;
     /// An axis, a sequence of them, or `None` for all.
     Axes(ndweave::Axes) = |object| match object.is_none() {
         true => (..).into(),
@@ -67,15 +69,27 @@ fn count(object: &Bound<'_, PyAny>) -> PyResult<usize> {
     })
 }
 
+/// `True` in the place of an axis or a length was meant for another parameter.
+fn not_bool<'a, 'py>(object: &'a Bound<'py, PyAny>) -> PyResult<&'a Bound<'py, PyAny>> {
+    if object.is_instance_of::<PyBool>() {
+        return Err(PyTypeError::new_err(format!("an axis or a length cannot be {object}")));
+    }
+    Ok(object)
+}
+
+/// One integer, or a sequence or an array of them. A set won't do, as it has no order.
 pub fn one_or_many<T>(
     object: &Bound<'_, PyAny>,
     one: impl Fn(&Bound<'_, PyAny>) -> PyResult<T>,
 ) -> PyResult<Vec<T>> {
-    /// More than any array has axes, so that an endless iterator is an error.
+    /// More than any array has axes, so that a vast range is an error.
     const MOST: usize = 1000;
-    match (!object.is_instance_of::<PyInt>()).then(|| object.try_iter().ok()).flatten() {
-        Some(items) => items.take(MOST).map(|item| one(&item?)).collect(),
-        None => Ok(vec![one(object)?]),
+    let is_ordered = !object.is_instance_of::<PyInt>()
+        && !object.is_instance_of::<PyString>()
+        && (object.cast::<PySequence>().is_ok() || buffer::is_exported_by(object));
+    match is_ordered.then(|| object.try_iter().ok()).flatten() {
+        Some(items) => items.take(MOST).map(|item| one(not_bool(&item?)?)).collect(),
+        None => Ok(vec![one(not_bool(object)?)?]),
     }
 }
 
@@ -128,8 +142,8 @@ arguments! {
     /// How a transform is scaled.
     Norm(ndweave::fft::Norm) = |object| {
         use ndweave::fft::Norm::*;
-        let options = [("backward", Backward), ("ortho", Ortho), ("forward", Forward), ("None", Backward)];
-        choose("norm", &object.to_string(), &options)?
+        let options = [("backward", Backward), ("ortho", Ortho), ("forward", Forward)];
+        if object.is_none() { Backward } else { choose("norm", &object.to_string(), &options)? }
     };
     /// How much of a convolution is wanted.
     Mode(ndweave::signal::Mode) = |object| {
@@ -144,10 +158,19 @@ arguments! {
     /// NumPy's `ord` for a matrix.
     MatrixNorm(ndweave::linalg::MatrixNorm) = |object| {
         use ndweave::linalg::MatrixNorm::*;
-        let options = [
-            ("fro", Frobenius), ("nuc", Nuclear), ("2", MaxSingularValue), ("-2", MinSingularValue),
-            ("1", MaxColumnSum), ("-1", MinColumnSum), ("inf", MaxRowSum), ("-inf", MinRowSum),
-        ];
-        choose("ord", object.to_string().trim_end_matches(".0"), &options)?
+        match (object.extract::<f64>().ok(), object.extract::<String>().ok().as_deref()) {
+            (_, Some("fro")) => Frobenius,
+            (_, Some("nuc")) => Nuclear,
+            (Some(1.0), _) => MaxColumnSum,
+            (Some(-1.0), _) => MinColumnSum,
+            (Some(2.0), _) => MaxSingularValue,
+            (Some(-2.0), _) => MinSingularValue,
+            (Some(f64::INFINITY), _) => MaxRowSum,
+            (Some(f64::NEG_INFINITY), _) => MinRowSum,
+            _ => {
+                let message = format!("ord must be 'fro', 'nuc', ±1, ±2 or ±inf, not {}", object.repr()?);
+                return Err(PyValueError::new_err(message));
+            }
+        }
     };
 }

@@ -61,16 +61,9 @@ pub fn import(object: &Bound<'_, PyAny>) -> PyResult<NdArray> {
             list(view.shape).unwrap_or(&[]).iter().map(|&len| len as usize).collect();
         let strides =
             list(view.strides).map_or_else(|| Borrowed::row_major(&shape, dtype), <[_]>::to_vec);
-        Ok(copy(
-            py,
-            Borrowed {
-                address: view.buf as usize,
-                dtype,
-                shape: shape.into(),
-                strides,
-                is_swapped,
-            },
-        ))
+        let (address, shape) = (view.buf as usize, shape.into());
+        // SAFETY: that is the layout that the exporter gave, and `with_buffer` holds the buffer.
+        Ok(unsafe { copy(py, Borrowed { address, dtype, shape, strides, is_swapped }) })
     });
     // NumPy refuses to export dates with a `ValueError`.
     imported.map_err(|error| match error.is_instance_of::<PyValueError>(py) {
@@ -79,9 +72,13 @@ pub fn import(object: &Bound<'_, PyAny>) -> PyResult<NdArray> {
     })?
 }
 
-/// Copies `borrowed`, which must describe a buffer that the caller holds.
-pub fn copy(py: Python<'_>, borrowed: Borrowed) -> PyResult<NdArray> {
-    // SAFETY: an exporter keeps its memory in place until the buffer is released.
+/// Copies `borrowed`.
+///
+/// # Safety
+///
+/// It must lie within a buffer that the caller holds.
+pub unsafe fn copy(py: Python<'_>, borrowed: Borrowed) -> PyResult<NdArray> {
+    // SAFETY: the caller holds the buffer, and until it is released its exporter keeps it in place.
     released_unless(py, borrowed.shape.product() <= SMALL, || unsafe { borrowed.copy() })
 }
 
@@ -159,6 +156,10 @@ fn lend(py: Python<'_>, values: NdArray, flags: c_int) -> PyResult<Export> {
 #[pymethods]
 impl Array {
     /// The buffer shows the values as they are now. A later write goes to other memory.
+    ///
+    /// # Safety
+    ///
+    /// The contract is that of Python's `bf_getbuffer`.
     unsafe fn __getbuffer__(
         slf: Bound<'_, Array>,
         view: *mut ffi::Py_buffer,
@@ -191,6 +192,9 @@ impl Array {
         Ok(())
     }
 
+    /// # Safety
+    ///
+    /// The contract is that of Python's `bf_releasebuffer`.
     unsafe fn __releasebuffer__(&self, view: *mut ffi::Py_buffer) {
         // SAFETY: `__getbuffer__` put the box there, and Python releases a view once.
         drop(unsafe { Box::from_raw((*view).internal.cast::<Export>()) });

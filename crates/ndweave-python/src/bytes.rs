@@ -25,6 +25,9 @@ impl Bytes {
         released(py, || Lent::shared(values.0.to(Context::cpu())?.to_order(Order::C)?)).map(Bytes)
     }
 
+    /// # Safety
+    ///
+    /// The contract is that of Python's `bf_getbuffer`.
     unsafe fn __getbuffer__(
         slf: Bound<'_, Bytes>,
         view: *mut ffi::Py_buffer,
@@ -59,7 +62,8 @@ pub fn from_bytes(
             )));
         }
         let strides = Borrowed::row_major(&shape, dtype);
-        copy(bytes.py(), Borrowed { address: view.buf as usize, dtype, shape, strides, is_swapped })
-            .map(Array::from)
+        let borrowed = Borrowed { address: view.buf as usize, dtype, shape, strides, is_swapped };
+        // SAFETY: the elements are gapless and fill the buffer, whose length was just checked.
+        unsafe { copy(bytes.py(), borrowed) }.map(Array::from)
     })
 }

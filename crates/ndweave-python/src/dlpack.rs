@@ -75,22 +75,34 @@ struct Export<M> {
 }
 
 /// It needs no GIL, so a consumer may call it on any thread.
+///
+/// # Safety
+///
+/// `managed` must have come from [`export`], and must not be used again.
 unsafe extern "C" fn delete<M>(managed: *mut M) {
-    // SAFETY: `export` boxed it as the first field of an `Export`, and it is deleted once.
+    // SAFETY: `export` boxed it as the first field of an `Export`, and the caller gives it up.
     drop(unsafe { Box::from_raw(managed.cast::<Export<M>>()) });
 }
 
 /// The managed tensor in `capsule`, unless it has another or that was taken.
-fn contents<M: Managed>(capsule: *mut ffi::PyObject) -> Option<*mut M> {
-    // SAFETY: the callers hold the object and the GIL. Neither call fails, once the first has said yes.
+///
+/// # Safety
+///
+/// `capsule` must point to a Python object, and this thread must have the GIL.
+unsafe fn contents<M: Managed>(capsule: *mut ffi::PyObject) -> Option<*mut M> {
+    // SAFETY: the caller's promise. Neither call fails, once the first has said yes.
     unsafe {
         (ffi::PyCapsule_IsValid(capsule, M::NAME.as_ptr()) != 0)
             .then(|| ffi::PyCapsule_GetPointer(capsule, M::NAME.as_ptr()).cast())
     }
 }
 
+/// # Safety
+///
+/// Only Python may call this, as the destructor of a capsule that [`export`] made.
 unsafe extern "C" fn drop_capsule<M: Managed>(capsule: *mut ffi::PyObject) {
-    if let Some(managed) = contents::<M>(capsule) {
+    // SAFETY: Python has the GIL, and frees the capsule only after its destructor.
+    if let Some(managed) = unsafe { contents::<M>(capsule) } {
         // SAFETY: it still has its name, so no consumer has taken on deleting it.
         unsafe { delete(managed) };
     }
@@ -119,7 +131,8 @@ fn export<M: Managed>(
         byte_offset: 0,
     });
     let export = Box::into_raw(Box::new(Export { managed, lent, shape_and_strides }));
-    // SAFETY: the name is static, and the destructor is for this type.
+    // SAFETY: the name is static, and the destructor is for this type. If no capsule is made, nothing
+    // else has the box.
     unsafe {
         let capsule = ffi::PyCapsule_New(export.cast(), M::NAME.as_ptr(), Some(drop_capsule::<M>));
         Bound::from_owned_ptr_or_err(py, capsule).inspect_err(|_| delete(export.cast::<M>()))
@@ -169,7 +182,8 @@ pub fn to_capsule(
 #[pyfunction]
 pub fn from_capsule(capsule: &Bound<'_, PyAny>) -> PyResult<Array> {
     let refuse = |cause: &str| PyBufferError::new_err(format!("from_dlpack: {cause}"));
-    // SAFETY: a capsule of either name holds that struct. Only the version is common to all versions.
+    // SAFETY: `capsule` is bound, so it is alive and the GIL is held. One of either name holds that
+    // struct for as long as it lives. Only the version is common to all versions.
     let tensor = unsafe {
         match (contents::<Versioned>(capsule.as_ptr()), contents::<Unversioned>(capsule.as_ptr())) {
             (Some(managed), _) if (*managed).version[0] == 1 => &(*managed).tensor,

@@ -123,7 +123,10 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
         let name = match object.extract::<String>() {
             Ok(name) if name == BFloat16::NAME => name,
             _ => {
-                py.import("numpy")?.call_method1("dtype", (object,))?.getattr("name")?.extract()?
+                let dtype = py.import("numpy")?.call_method1("dtype", (object,))?;
+                // The name leaves out a foreign byte order, and `tobytes` would then give the wrong one.
+                let is_native = dtype.getattr("isnative")?.is_truthy()?;
+                dtype.getattr(if is_native { "name" } else { "str" })?.extract()?
             }
         };
         let found = TABLE.iter().find(|row| row.1 == name).map(|row| Dtype(row.0));

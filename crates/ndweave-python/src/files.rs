@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use ndweave::io::{self, Bundle, Csv, Format};
-use pyo3::exceptions::PyKeyError;
+use pyo3::exceptions::{PyKeyError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::argument::{Count, Output, Values};
@@ -75,6 +75,9 @@ pub fn save(
     let format = released_unless(py, true, || {
         format.map_or_else(|| Format::for_location(&location), str::parse)
     })?;
+    if !metadata.is_empty() && format != Format::Safetensors {
+        return Err(PyValueError::new_err(format!("{format} keeps no metadata: use safetensors")));
+    }
     released(py, || ndweave::eval(&arrays))?;
     let bundle = match names {
         Some(names) => Bundle::named(names.iter().zip(arrays)),
@@ -84,27 +87,38 @@ pub fn save(
 }
 
 /// The header, the columns, the delimiter and the decimal mark, each where it is set.
-#[derive(FromPyObject)]
-pub struct Dialect(Option<bool>, Option<Vec<String>>, Option<char>, Option<char>);
+type Dialect<'py> = [Bound<'py, PyAny>; 4];
 
-impl From<Dialect> for Csv {
-    fn from(Dialect(header, columns, delimiter, decimal): Dialect) -> Csv {
-        let csv = header.into_iter().fold(Csv::new(), Csv::header);
-        let csv = columns.into_iter().fold(csv, Csv::columns);
-        decimal.into_iter().fold(delimiter.into_iter().fold(csv, Csv::delimiter), Csv::decimal)
+fn csv([header, columns, delimiter, decimal]: Dialect<'_>) -> PyResult<Csv> {
+    fn set<T: for<'a, 'py> FromPyObject<'a, 'py>>(
+        csv: Csv,
+        option: impl FnOnce(Csv, T) -> Csv,
+        value: &Bound<'_, PyAny>,
+        rule: &str,
+    ) -> PyResult<Csv> {
+        match value.extract::<T>() {
+            _ if value.is_none() => Ok(csv),
+            Ok(value) => Ok(option(csv, value)),
+            Err(_) => Err(PyTypeError::new_err(format!("{rule}, not {}", value.repr()?))),
+        }
     }
+
+    let csv = set(Csv::new(), Csv::header, &header, "header is True or False")?;
+    let csv = set::<Vec<String>>(csv, Csv::columns, &columns, "columns is a list of names")?;
+    let csv = set(csv, Csv::delimiter, &delimiter, "delimiter is one character")?;
+    set(csv, Csv::decimal, &decimal, "decimal is one character")
 }
 
 #[pyfunction]
 pub fn load_csv(
     py: Python<'_>,
     location: PathBuf,
-    dialect: Dialect,
+    dialect: Dialect<'_>,
     dtype: Dtype,
     device: Device,
 ) -> PyResult<Array> {
-    waiting(py, || device.0.scope(|| Csv::from(dialect).dtype(dtype.0).load(location)))
-        .map(Array::from)
+    let csv = csv(dialect)?.dtype(dtype.0);
+    waiting(py, || device.0.scope(|| csv.load(location))).map(Array::from)
 }
 
 #[pyfunction]
@@ -112,8 +126,9 @@ pub fn save_csv(
     py: Python<'_>,
     location: PathBuf,
     values: Values,
-    dialect: Dialect,
+    dialect: Dialect<'_>,
 ) -> PyResult<()> {
+    let csv = csv(dialect)?;
     released(py, || values.0.eval())?;
-    waiting(py, || Csv::from(dialect).save(location, values))
+    waiting(py, || csv.save(location, values))
 }

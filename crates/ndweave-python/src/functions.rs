@@ -53,14 +53,14 @@ functions! {
         copy.eval().map(|()| copy)
     };
 
-    concat(arrays: Vec<Values>, axis: i64) -> NdArray = nd::concat(arrays, axis);
-    stack(arrays: Vec<Values>, axis: i64) -> NdArray = nd::stack(arrays, axis);
-    repeat(x: Values, counts: Values, axis: i64) -> NdArray = x.0.repeat(counts.0.to(x.0.context())?, axis);
-    roll(x: Values, shift: i64, axis: i64) -> NdArray = x.0.roll(shift, axis);
+    concat(arrays: Vec<Values>, axis: Axis) -> NdArray = nd::concat(arrays, axis.0);
+    stack(arrays: Vec<Values>, axis: Axis) -> NdArray = nd::stack(arrays, axis.0);
+    repeat(x: Values, counts: Values, axis: Axis) -> NdArray = x.0.repeat(counts.0.to(x.0.context())?, axis.0);
+    roll(x: Values, shift: i64, axis: Axis) -> NdArray = x.0.roll(shift, axis.0);
     tile(x: Values, copies: Lengths) -> NdArray = x.0.tile(copies.0);
-    take(x: Values, indices: Values, axis: i64) -> NdArray = x.0.take(indices.0.to(x.0.context())?, axis);
-    take_along_axis(x: Values, indices: Values, axis: i64) -> NdArray =
-        x.0.take_along_axis(indices.0.to(x.0.context())?, axis);
+    take(x: Values, indices: Values, axis: Axis) -> NdArray = x.0.take(indices.0.to(x.0.context())?, axis.0);
+    take_along_axis(x: Values, indices: Values, axis: Axis) -> NdArray =
+        x.0.take_along_axis(indices.0.to(x.0.context())?, axis.0);
 
     clip(x: Values, low: Option<Operand>, high: Option<Operand>) -> NdArray = match (low, high) {
         (Some(low), Some(high)) => x.0.clip(low.get(), high.get()),
@@ -84,18 +84,19 @@ functions! {
     nanmean(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmean(axes.kept(keepdims));
     nanmin(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmin(axes.kept(keepdims));
     isclose(a: Values, b: Operand, rtol: f64, atol: f64) -> NdArray = a.0.isclose(b.get(), rtol, atol);
-    cumsum(x: Values, axis: i64) -> NdArray = x.0.cumsum(axis);
-    cumprod(x: Values, axis: i64) -> NdArray = x.0.cumprod(axis);
-    diff(x: Values, order: Count, axis: i64) -> NdArray = x.0.diff(order.0, axis);
+    cumsum(x: Values, axis: Axis) -> NdArray = x.0.cumsum(axis.0);
+    cumprod(x: Values, axis: Axis) -> NdArray = x.0.cumprod(axis.0);
+    diff(x: Values, order: Count, axis: Axis) -> NdArray = x.0.diff(order.0, axis.0);
     softmax(x: Values, axes: Axes) -> NdArray = x.0.softmax(axes.0);
     log_softmax(x: Values, axes: Axes) -> NdArray = x.0.log_softmax(axes.0);
     standardize(x: Values, axes: Axes, eps: f64) -> NdArray = x.0.standardize(axes.0, eps);
 
-    sort(x: Values, axis: i64, descending: bool) -> NdArray =
-        if descending { x.0.sort_descending(axis) } else { x.0.sort(axis) };
-    argsort(x: Values, axis: i64, descending: bool) -> NdArray =
-        if descending { x.0.argsort_descending(axis) } else { x.0.argsort(axis) };
-    top_k(x: Values, k: Count, axis: i64) -> Many = x.0.top_k(k.0, axis).map(|top| vec![top.values, top.indices]);
+    sort(x: Values, axis: Axis, descending: bool) -> NdArray =
+        if descending { x.0.sort_descending(axis.0) } else { x.0.sort(axis.0) };
+    argsort(x: Values, axis: Axis, descending: bool) -> NdArray =
+        if descending { x.0.argsort_descending(axis.0) } else { x.0.argsort(axis.0) };
+    top_k(x: Values, k: Count, axis: Axis) -> Many =
+        x.0.top_k(k.0, axis.0).map(|top| vec![top.values, top.indices]);
     nonzero(x: Values) -> Many = x.0.nonzero();
     searchsorted(x: Values, values: Operand, side: Side) -> NdArray = x.0.searchsorted(values.get(), side.0);
     isin(x: Values, other: Operand) -> NdArray = x.0.isin(other.get());
@@ -108,8 +109,8 @@ functions! {
     dot(a: Values, b: Values) -> NdArray = a.0.dot(b);
     tensordot(a: Values, b: Values, a_axes: Axes, b_axes: Axes) -> NdArray =
         linalg::tensordot(a, b, (a_axes.0, b_axes.0));
-    vecdot(a: Values, b: Values, axis: i64) -> NdArray = linalg::vecdot(a, b, axis);
-    cross(a: Values, b: Values, axis: i64) -> NdArray = linalg::cross(a, b, axis);
+    vecdot(a: Values, b: Values, axis: Axis) -> NdArray = linalg::vecdot(a, b, axis.0);
+    cross(a: Values, b: Values, axis: Axis) -> NdArray = linalg::cross(a, b, axis.0);
     outer(a: Values, b: Values) -> NdArray = linalg::outer(a, b);
     cholesky(a: Values) -> NdArray = linalg::cholesky(a);
     det(a: Values) -> NdArray = linalg::det(a);

@@ -64,8 +64,11 @@ impl Operation {
 /// A huge integer was passed as a float, which is right only in a comparison or beside floats.
 #[cold]
 fn check_huge(py: Python<'_>, operands: &[Operand], result: &NdArray) -> PyResult<()> {
-    let is_inexact = |array: &NdArray| dtype::kind(array.dtype()) >= Kind::Float;
-    if result.dtype() == DType::Bool || operands.iter().filter_map(Operand::array).any(is_inexact) {
+    let is_inexact = |operand: &Operand| match operand {
+        Operand::Array(array) => dtype::kind(array.dtype()) >= Kind::Float,
+        number => matches!(number, Operand::Float(_) | Operand::Complex(_)),
+    };
+    if result.dtype() == DType::Bool || operands.iter().any(is_inexact) {
         return Ok(());
     }
     Err(does_not_fit(py, "an integer beyond 64 bits does not fit any integer dtype".into()))

@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use ndweave::NdArray;
 use ndweave::random::{self, Choice};
-use ndweave::{NdArray, Spec};
 use pyo3::prelude::*;
 
 use crate::argument::{Count, Lengths, Values};
@@ -28,21 +28,15 @@ impl Rng {
 }
 
 /// The shape, the dtype and the device of what is drawn.
-#[derive(FromPyObject)]
-struct Wanted(Lengths, Dtype, Device);
-
-impl Wanted {
-    fn spec(&self) -> Spec {
-        (self.1.0, self.2.0).into()
-    }
-}
+type Wanted = (Lengths, Dtype, Device);
 
 macro_rules! distributions {
     ($($name:ident($($parameter:ident),*);)*) => {
         #[pymethods]
         impl Rng {$(
             fn $name(&self, py: Python<'_>, $($parameter: Operand,)* wanted: Wanted) -> PyResult<Array> {
-                self.draw(py, |rng| rng.$name($($parameter.get(),)* &wanted.0.0, wanted.spec()))
+                let (shape, dtype, device) = wanted;
+                self.draw(py, |rng| rng.$name($($parameter.get(),)* shape.0, (dtype.0, device.0)))
             }
         )*}
     };

@@ -24,7 +24,8 @@ impl Array {
         Array::view(slf, window.permuted((0..window.shape.len()).rev()), true)
     }
 
-    fn _permute(slf: &Bound<'_, Array>, axes: Vec<i64>) -> PyResult<Array> {
+    fn _permute(slf: &Bound<'_, Array>, axes: &Bound<'_, PyAny>) -> PyResult<Array> {
+        let axes = one_or_many(axes, |axis| axis.extract::<i64>())?;
         let window = slf.get().window(slf.py());
         let rank = released_unless(slf.py(), true, || phantom(&window)?.permute(&axes))?.ndim();
         let axes = axes.iter().map(|axis| axis.rem_euclid(rank as i64) as usize);
