@@ -8,6 +8,7 @@ use ndweave_core::with_native;
 use ndweave_cpu::{memory, threads};
 use ndweave_csv::{Options, Resources, Writer};
 
+use super::Format;
 use super::source::{Opened, failed, save_with};
 use crate::error::{Error, Result, failure, named};
 use crate::{Context, DType, NdArray};
@@ -215,7 +216,7 @@ impl Csv {
     ///
     /// Each float gets the fewest digits that read back exactly. [`columns`](Csv::columns) gives it a
     /// header, in which a name that a spreadsheet would run as a formula gets an apostrophe in front.
-    /// The delimiter is by default a comma, or a semicolon with decimal commas.
+    /// The delimiter is by default a tab in a `.tsv`, and else a comma, or a semicolon with decimal commas.
     ///
     /// # Errors
     ///
@@ -234,11 +235,12 @@ impl Csv {
     pub fn save(&self, location: impl AsRef<Path>, array: impl AsRef<NdArray>) -> Result<()> {
         /// About what a float's digits take.
         const CELL_BYTES: u64 = 20;
-        let array = array.as_ref();
+        let (location, array) = (location.as_ref(), array.as_ref());
         let size_hint = (array.size() as u64).saturating_mul(CELL_BYTES);
-        named("save", || {
-            save_with(location.as_ref(), size_hint, |out, name| self.write(array, out, name))
-        })
+        let is_tsv = Format::for_location(location).is_ok_and(|format| format == Format::Tsv);
+        let delimiter = self.0.delimiter.or(is_tsv.then_some('\t'));
+        let csv = Csv(Options { delimiter, ..self.0.clone() });
+        named("save", || save_with(location, size_hint, |out, name| csv.write(array, out, name)))
     }
 
     /// Writes `array` to `out`, which errors call `name`.

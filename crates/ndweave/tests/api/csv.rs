@@ -321,3 +321,14 @@ fn a_header_of_numbers_is_not_taken_for_a_labeled_row() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_tsv_gets_tabs_unless_told_otherwise() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (path, csv) = (folder.path().join("table.TSV"), Csv::new().columns(["x", "y"]));
+    csv.save(&path, ndweave::array![[1, 2]])?;
+    assert_eq!(fs::read_to_string(&path)?, "x\ty\n1\t2\n");
+    csv.delimiter('|').save(&path, ndweave::array![[1, 2]])?;
+    assert_eq!(fs::read_to_string(&path)?, "x|y\n1|2\n");
+    Ok(())
+}
