@@ -1,17 +1,16 @@
 //! Iterating over an array's slices.
 
-use std::iter::FusedIterator;
 use std::ops::Range;
 
 use ndweave_core::{AxisSet, View};
 
-use super::NdArray;
+use super::{NdArray, numbered_iterator};
 use crate::error::{Result, named};
 use crate::vocabulary::Integer;
 
 /// The slices of an array at each index of some of its axes, in row-major order.
 ///
-/// It owns its array, and `nth` takes constant time.
+/// It owns its array, and skips in constant time.
 ///
 /// ```
 /// assert_eq!(ndweave::array![[1], [2]].axis_iter(0)?.next_back(), Some(ndweave::array![2]));
@@ -77,28 +76,4 @@ impl Slices {
     }
 }
 
-impl Iterator for Slices {
-    type Item = NdArray;
-
-    fn next(&mut self) -> Option<NdArray> {
-        self.remaining.next().map(|number| self.at(number))
-    }
-
-    fn nth(&mut self, n: usize) -> Option<NdArray> {
-        self.remaining.nth(n).map(|number| self.at(number))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.remaining.size_hint()
-    }
-}
-
-impl DoubleEndedIterator for Slices {
-    fn next_back(&mut self) -> Option<NdArray> {
-        self.remaining.next_back().map(|number| self.at(number))
-    }
-}
-
-impl ExactSizeIterator for Slices {}
-
-impl FusedIterator for Slices {}
+numbered_iterator!(Slices, NdArray);

@@ -1,9 +1,8 @@
 //! Examples and their labels, kept in step.
 
-use std::iter::FusedIterator;
 use std::ops::Range;
 
-use crate::array::NdArray;
+use crate::array::{NdArray, numbered_iterator};
 use crate::assemble::concat;
 use crate::error::{Result, ensure, named};
 use crate::random::Rng;
@@ -269,28 +268,4 @@ impl Batches {
     }
 }
 
-impl Iterator for Batches {
-    type Item = DataSet;
-
-    fn next(&mut self) -> Option<DataSet> {
-        self.remaining.next().map(|number| self.at(number))
-    }
-
-    fn nth(&mut self, n: usize) -> Option<DataSet> {
-        self.remaining.nth(n).map(|number| self.at(number))
-    }
-
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.remaining.size_hint()
-    }
-}
-
-impl DoubleEndedIterator for Batches {
-    fn next_back(&mut self) -> Option<DataSet> {
-        self.remaining.next_back().map(|number| self.at(number))
-    }
-}
-
-impl ExactSizeIterator for Batches {}
-
-impl FusedIterator for Batches {}
+numbered_iterator!(Batches, DataSet);

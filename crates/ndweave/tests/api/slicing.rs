@@ -188,3 +188,15 @@ fn a_transpose_with_very_long_rows_keeps_every_element() -> Result<()> {
     assert!(b.as_slice::<i32>()?.iter().copied().eq(expected(2)));
     Ok(())
 }
+
+#[test]
+fn slices_are_skipped_and_counted_without_being_made() -> Result<()> {
+    let many = nd::zeros([1 << 40, 0], nd::DType::F32)?.axis_iter(0)?;
+    assert_eq!(many.clone().count(), 1 << 40);
+    assert!(many.clone().last().is_some() && many.clone().nth_back(1 << 40).is_none());
+
+    let mut few = nd::array![[1], [2], [3], [4]].axis_iter(0)?;
+    assert_eq!(few.nth_back(1), Some(nd::array![3]));
+    assert_eq!((few.len(), few.last()), (2, Some(nd::array![2])));
+    Ok(())
+}
