@@ -33,12 +33,17 @@ impl Join {
 /// A partial result. Its fields are stored in separate planes, so that loops over them vectorise.
 pub(crate) type Acc<F> = (<F as Fold>::A, <F as Fold>::B, <F as Fold>::C);
 
+/// Part of a partial result.
+pub(crate) trait Field: Copy + Default + Send + Sync + 'static {}
+
+impl<T: Copy + Default + Send + Sync + 'static> Field for T {}
+
 /// A reduction, as a way to merge partial results. Fields that it doesn't need are `()`.
 pub(crate) trait Fold: 'static {
     type Item: Native;
-    type A: Copy + Default + Send + Sync;
-    type B: Copy + Default + Send + Sync;
-    type C: Copy + Default + Send + Sync;
+    type A: Field;
+    type B: Field;
+    type C: Field;
 
     /// There are over sixty folds, which with a copy per level would be half of this crate's build.
     const COPIES: Copies;
@@ -279,7 +284,7 @@ impl<T: Real> Fold for Moments<T> {
         let (mean, squares) = (ways::store::<S, T>(mean), ways::store::<S, T>(squares));
         let mut accs: [_; WAYS] =
             std::array::from_fn(|way| (rows[0][way], mean[way], squares[way]));
-        for gap in [8, 4, 2, 1] {
+        for gap in super::tree::GAPS {
             let join = Join::of_ways(rows.len(), gap);
             for way in 0..gap {
                 accs[way] = Self::merge(accs[way], accs[way + gap], join);

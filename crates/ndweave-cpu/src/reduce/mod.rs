@@ -7,6 +7,7 @@
 mod deviations;
 mod extreme;
 mod folds;
+mod loops;
 mod planes;
 mod sweep;
 mod tree;

@@ -2,24 +2,63 @@
 
 use std::ops::Range;
 
-use super::folds::{Acc, Fold, Join};
+use super::folds::{Field, Fold, Join};
+
+/// The three fields of a partial result, whichever fold it belongs to.
+pub(super) trait Partial: Copy + 'static {
+    type A: Field;
+    type B: Field;
+    type C: Field;
+
+    fn from_fields(fields: (Self::A, Self::B, Self::C)) -> Self;
+    fn fields(self) -> (Self::A, Self::B, Self::C);
+}
+
+impl<A: Field, B: Field, C: Field> Partial for (A, B, C) {
+    type A = A;
+    type B = B;
+    type C = C;
+
+    #[inline(always)]
+    fn from_fields(fields: Self) -> Self {
+        fields
+    }
+
+    #[inline(always)]
+    fn fields(self) -> Self {
+        self
+    }
+}
 
 /// Borrowed partial results. The three planes have one length.
-pub(super) struct Planes<'a, F: Fold>(pub &'a mut [F::A], pub &'a mut [F::B], pub &'a mut [F::C]);
+pub(super) struct Planes<'a, P: Partial>(
+    pub &'a mut [P::A],
+    pub &'a mut [P::B],
+    pub &'a mut [P::C],
+);
 
-impl<F: Fold> Planes<'_, F> {
+impl<P: Partial> Planes<'_, P> {
     #[inline(always)]
-    pub fn slice(&mut self, range: Range<usize>) -> Planes<'_, F> {
+    pub fn slice(&mut self, range: Range<usize>) -> Planes<'_, P> {
         Planes(&mut self.0[range.clone()], &mut self.1[range.clone()], &mut self.2[range])
     }
 
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = Acc<F>> {
-        self.0.iter().zip(&*self.1).zip(&*self.2).map(|((&a, &b), &c)| (a, b, c))
+    pub fn split_at(&mut self, mid: usize) -> (Planes<'_, P>, Planes<'_, P>) {
+        let (a, b, c) =
+            (self.0.split_at_mut(mid), self.1.split_at_mut(mid), self.2.split_at_mut(mid));
+        (Planes(a.0, b.0, c.0), Planes(a.1, b.1, c.1))
     }
 
     #[inline(always)]
-    fn update<T>(&mut self, with: impl Iterator<Item = T>, f: impl Fn(Acc<F>, T) -> Acc<F>) {
+    pub fn iter(&self) -> impl Iterator<Item = P> {
+        self.0.iter().zip(&*self.1).zip(&*self.2).map(|((&a, &b), &c)| P::from_fields((a, b, c)))
+    }
+}
+
+impl<A: Field, B: Field, C: Field> Planes<'_, (A, B, C)> {
+    #[inline(always)]
+    fn update<T>(&mut self, with: impl Iterator<Item = T>, f: impl Fn((A, B, C), T) -> (A, B, C)) {
         for (((a, b), c), x) in self.0.iter_mut().zip(&mut *self.1).zip(&mut *self.2).zip(with) {
             (*a, *b, *c) = f((*a, *b, *c), x);
         }
@@ -27,7 +66,12 @@ impl<F: Fold> Planes<'_, F> {
 
     /// Adds an item to each partial result. Those hold `count` items, `spacing` apart in the lane.
     #[inline(always)]
-    pub fn push(&mut self, items: &[F::Item], count: usize, spacing: usize) {
+    pub fn push<F: Fold<A = A, B = B, C = C>>(
+        &mut self,
+        items: &[F::Item],
+        count: usize,
+        spacing: usize,
+    ) {
         if count == 0 {
             self.update(items.iter(), |_, &item| F::single(item));
         } else {
@@ -38,7 +82,12 @@ impl<F: Fold> Planes<'_, F> {
 
     /// As four calls of [`Planes::push`].
     #[inline(always)]
-    pub fn push_four(&mut self, [a, b, c, d]: [&[F::Item]; 4], count: usize, spacing: usize) {
+    pub fn push_four<F: Fold<A = A, B = B, C = C>>(
+        &mut self,
+        [a, b, c, d]: [&[F::Item]; 4],
+        count: usize,
+        spacing: usize,
+    ) {
         let [first, second, third, fourth] =
             [0, 1, 2, 3].map(|k| Join { left: count + k, right: 1, gap: (count + k) * spacing });
         let items = a.iter().zip(b).zip(c).zip(d);
@@ -53,35 +102,31 @@ impl<F: Fold> Planes<'_, F> {
     }
 
     #[inline(always)]
-    pub fn merge(&mut self, right: &Planes<'_, F>, join: Join) {
+    pub fn merge<F: Fold<A = A, B = B, C = C>>(
+        &mut self,
+        right: &Planes<'_, (A, B, C)>,
+        join: Join,
+    ) {
         self.update(right.iter(), |left, right| F::merge(left, right, join));
-    }
-
-    /// Merges the second `len` partial results into the first `len`.
-    #[inline(always)]
-    pub fn halve(&mut self, len: usize, join: Join) {
-        let (a, b, c) =
-            (self.0.split_at_mut(len), self.1.split_at_mut(len), self.2.split_at_mut(len));
-        Planes::<F>(a.0, b.0, c.0).merge(&Planes(a.1, b.1, c.1), join);
     }
 }
 
 /// Owned partial results.
-pub(super) struct Row<F: Fold>(Vec<F::A>, Vec<F::B>, Vec<F::C>);
+pub(super) struct Row<P: Partial>(Vec<P::A>, Vec<P::B>, Vec<P::C>);
 
-impl<F: Fold> Row<F> {
-    pub fn new() -> Row<F> {
+impl<P: Partial> Row<P> {
+    pub fn new() -> Row<P> {
         Row(Vec::new(), Vec::new(), Vec::new())
     }
 
     #[inline(always)]
-    pub fn planes(&mut self) -> Planes<'_, F> {
+    pub fn planes(&mut self) -> Planes<'_, P> {
         Planes(&mut self.0, &mut self.1, &mut self.2)
     }
 
     /// The first `len` partial results, adding blank ones if there are fewer.
     #[inline]
-    pub fn first(&mut self, len: usize) -> Planes<'_, F> {
+    pub fn first(&mut self, len: usize) -> Planes<'_, P> {
         if self.0.len() < len {
             self.0.resize(len, Default::default());
             self.1.resize(len, Default::default());
@@ -91,8 +136,8 @@ impl<F: Fold> Row<F> {
     }
 }
 
-impl<F: Fold> From<Planes<'_, F>> for Row<F> {
-    fn from(planes: Planes<'_, F>) -> Row<F> {
+impl<P: Partial> From<Planes<'_, P>> for Row<P> {
+    fn from(planes: Planes<'_, P>) -> Row<P> {
         Row(planes.0.to_vec(), planes.1.to_vec(), planes.2.to_vec())
     }
 }

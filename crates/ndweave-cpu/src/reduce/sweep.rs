@@ -9,12 +9,13 @@ use std::sync::OnceLock;
 use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction};
 
 use super::folds::{Acc, Fold};
-use super::planes::{Planes, Row};
+use super::loops::{self, Loops};
+use super::planes::{Partial, Planes, Row};
 use super::tree::{self, RUN};
 use super::ways::WAYS;
 use super::worker::Worker;
 use crate::memory::{Buffer, SharedPtr};
-use crate::simd::{Level, vectorize_some};
+use crate::simd::Level;
 use crate::threads;
 use crate::tile::{self, Plan, TILE, Walk};
 
@@ -114,7 +115,7 @@ impl<'a> Sweep<'a> {
         let len = self.groups * self.columns;
         assert!(out.dtype() == O::STORED_AS && out.size() == len);
         let out = SharedPtr::new(out.as_mut_ptr());
-        self.fold::<F>(&|first, results| {
+        self.fold(&const { loops::of::<F>() }, &|first, results| {
             assert!(first + results.0.len() <= len);
             let out = out.get::<O>().wrapping_add(first);
             for (i, acc) in results.iter().enumerate() {
@@ -174,14 +175,19 @@ impl<'a> Sweep<'a> {
     }
 
     /// Calls `emit` with runs of finished lanes, and the position of each run's first.
-    fn fold<F: Fold>(&self, emit: &(dyn Fn(usize, Planes<'_, F>) + Sync)) {
+    #[inline(never)]
+    fn fold<T: Native, P: Partial>(
+        &self,
+        loops: &Loops<T, P>,
+        emit: &(dyn Fn(usize, Planes<'_, P>) + Sync),
+    ) {
         // With so few items, a plan would be most of the work.
         if self.columns == 1
             && self.program.size() < threads::LEAST_PLANNED
             && let Some(items) = self.stored(0..self.program.size())
         {
-            let mut row = Row::<F>::new();
-            tree::fold_lanes(self.level, items, self.lane, row.first(self.groups));
+            let mut row = Row::new();
+            (loops.fold_lanes)(self.level, items, self.lane, row.first(self.groups));
             return emit(0, row.planes());
         }
         let (unit, units, period) = self.units();
@@ -198,7 +204,7 @@ impl<'a> Sweep<'a> {
         let partials: Vec<_> = (0..slots).map(|_| OnceLock::new()).collect();
 
         threads::share(units.div_ceil(batch) * sections, plan.work(), &|tasks| {
-            let mut worker = Worker::<F>::new(self, &plan);
+            let mut worker = Worker::new(loops, self, &plan);
             for task in tasks {
                 let (first, start) = (task / sections * batch, task % sections * section);
                 for number in first..units.min(first + batch) {
@@ -220,20 +226,21 @@ impl<'a> Sweep<'a> {
             let mut rows = partials.into_iter().filter_map(OnceLock::into_inner);
             for number in 0..units {
                 let mut next = |_| rows.next().expect("one row per section");
-                let mut row = self.merge_rows(0..self.lane, section, &mut next);
+                let mut row = self.merge_rows(loops, 0..self.lane, section, &mut next);
                 emit(self.outputs(unit, number).start, row.planes());
             }
         }
     }
 
-    pub fn merge_rows<F: Fold>(
+    pub fn merge_rows<T, P: Partial>(
         &self,
+        loops: &Loops<T, P>,
         range: Range<usize>,
         piece: usize,
-        leaf: &mut dyn FnMut(Range<usize>) -> Row<F>,
-    ) -> Row<F> {
+        leaf: &mut dyn FnMut(Range<usize>) -> Row<P>,
+    ) -> Row<P> {
         tree::pairwise(range, piece, leaf, &|mut left, mut right, join| {
-            vectorize_some!(F::COPIES, self.level, left.planes().merge(&right.planes(), join));
+            (loops.merge_planes)(self.level, left.planes(), right.planes(), join);
             left
         })
     }

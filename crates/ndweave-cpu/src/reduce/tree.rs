@@ -13,9 +13,11 @@ use smallvec::SmallVec;
 use super::folds::{Acc, Fold, Join, is_exact};
 use super::planes::Planes;
 use super::ways::WAYS;
-use crate::simd::{Level, vectorize_some};
 
 pub(super) const RUN: usize = 512;
+
+/// How far apart the ways are that each round merges.
+pub(super) const GAPS: [usize; 4] = [8, 4, 2, 1];
 
 /// Cuts `range` into pieces of `piece` items, a power of two, and merges their results pairwise.
 ///
@@ -37,9 +39,10 @@ pub(super) fn pairwise<P>(
 
 /// Merges `WAYS` rows of `width` partial results, of `depth` items each, into the first row.
 #[inline(always)]
-pub(super) fn merge_ways<F: Fold>(ways: &mut Planes<'_, F>, width: usize, depth: usize) {
-    for gap in [8, 4, 2, 1] {
-        ways.halve(gap * width, Join::of_ways(depth, gap));
+pub(super) fn merge_ways<F: Fold>(mut ways: Planes<'_, Acc<F>>, width: usize, depth: usize) {
+    for gap in GAPS {
+        let (mut left, right) = ways.split_at(gap * width);
+        left.merge::<F>(&right, Join::of_ways(depth, gap));
     }
 }
 
@@ -47,14 +50,14 @@ pub(super) fn merge_ways<F: Fold>(ways: &mut Planes<'_, F>, width: usize, depth:
 #[inline(always)]
 fn fold_rows<F: Fold>(rows: &[[F::Item; WAYS]]) -> Acc<F> {
     let mut ways = ([F::A::default(); WAYS], [F::B::default(); WAYS], [F::C::default(); WAYS]);
-    let mut planes = Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2);
-    planes.push(&rows[0], 0, WAYS);
+    let mut planes = Planes::<Acc<F>>(&mut ways.0, &mut ways.1, &mut ways.2);
+    planes.push::<F>(&rows[0], 0, WAYS);
     for (above, row) in rows[1..].iter().enumerate() {
-        planes.push(row, above + 1, WAYS);
+        planes.push::<F>(row, above + 1, WAYS);
     }
     // Without this, LLVM narrows the loop above to the width of the last merges below.
     let mut ways = std::hint::black_box(ways);
-    merge_ways(&mut Planes::<F>(&mut ways.0, &mut ways.1, &mut ways.2), 1, rows.len());
+    merge_ways::<F>(Planes(&mut ways.0, &mut ways.1, &mut ways.2), 1, rows.len());
     (ways.0[0], ways.1[0], ways.2[0])
 }
 
@@ -146,21 +149,4 @@ fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
         },
     );
     waiting[0].0
-}
-
-/// Folds each `len` items into one of `out`.
-pub(super) fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Planes<'_, F>) {
-    vectorize_some!(F::COPIES, level, simd => {
-        let out = out.0.iter_mut().zip(out.1).zip(out.2);
-        for (((a, b), c), lane) in out.zip(items.chunks_exact(len)) {
-            (*a, *b, *c) = fold_with::<_, F>(simd, lane);
-        }
-    });
-}
-
-/// Folds a contiguous lane, which must not be empty.
-pub(super) fn fold_lane<F: Fold>(level: Level, items: &[F::Item]) -> Acc<F> {
-    let mut acc = ([F::A::default()], [F::B::default()], [F::C::default()]);
-    fold_lanes(level, items, items.len(), Planes::<F>(&mut acc.0, &mut acc.1, &mut acc.2));
-    (acc.0[0], acc.1[0], acc.2[0])
 }

@@ -2,24 +2,27 @@
 
 use std::ops::Range;
 
-use super::folds::Fold;
-use super::planes::{Planes, Row};
+use ndweave_core::Native;
+
+use super::loops::Loops;
+use super::planes::{Partial, Planes, Row};
 use super::sweep::{Sweep, Unit};
 use super::tree::{self, RUN};
 use super::ways::WAYS;
-use crate::simd::{Level, vectorize_some};
+use crate::simd::Level;
 use crate::tile::{Machine, Plan, TILE};
 
 /// One thread's part in a sweep.
-pub(super) struct Worker<'a, F: Fold> {
+pub(super) struct Worker<'a, T, P: Partial> {
+    loops: &'a Loops<T, P>,
     sweep: &'a Sweep<'a>,
     machine: Machine<'a>,
-    row: Row<F>,
+    row: Row<P>,
 }
 
-impl<'a, F: Fold> Worker<'a, F> {
-    pub fn new(sweep: &'a Sweep<'a>, plan: &'a Plan<'a>) -> Self {
-        Worker { sweep, machine: Machine::new(plan), row: Row::new() }
+impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
+    pub fn new(loops: &'a Loops<T, P>, sweep: &'a Sweep<'a>, plan: &'a Plan<'a>) -> Self {
+        Worker { loops, sweep, machine: Machine::new(plan), row: Row::new() }
     }
 
     /// Folds the items in `range` of the lanes at `outputs`.
@@ -28,8 +31,8 @@ impl<'a, F: Fold> Worker<'a, F> {
         unit: Unit,
         outputs: Range<usize>,
         range: Range<usize>,
-    ) -> Planes<'_, F> {
-        let sweep = self.sweep;
+    ) -> Planes<'_, P> {
+        let Worker { loops, sweep, .. } = *self;
         let Sweep { lane, columns, level, .. } = *sweep;
         let first = outputs.start / columns * columns * lane + outputs.start % columns;
         match unit {
@@ -39,7 +42,7 @@ impl<'a, F: Fold> Worker<'a, F> {
                     let lanes = done..outputs.len().min(done + per_tile);
                     let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
                     let items = self.machine.values(start..end, end);
-                    tree::fold_lanes(level, items, lane, results.slice(lanes));
+                    (loops.fold_lanes)(level, items, lane, results.slice(lanes));
                 }
             }
             Unit::Lane => {
@@ -47,17 +50,17 @@ impl<'a, F: Fold> Worker<'a, F> {
                 let mut leaf = |tile: Range<usize>| {
                     let items =
                         self.machine.values(first + tile.start..first + tile.end, first + tile.end);
-                    tree::fold_lane::<F>(level, items)
+                    loops.fold_lane(level, items)
                 };
-                let acc = tree::pairwise(range, longest, &mut leaf, &F::merge);
+                let acc = tree::pairwise(range, longest, &mut leaf, &loops.merge);
                 let out = self.row.first(1);
-                (out.0[0], out.1[0], out.2[0]) = acc;
+                (out.0[0], out.1[0], out.2[0]) = acc.fields();
             }
             Unit::Strip(_) if range.len() <= RUN => {
                 self.fold_strip(first + range.start * columns, range.len(), outputs.len())
             }
             Unit::Strip(_) => {
-                let mut merged = sweep.merge_rows(range, RUN, &mut |run| {
+                let mut merged = sweep.merge_rows(loops, range, RUN, &mut |run| {
                     self.fold_strip(first + run.start * columns, run.len(), outputs.len());
                     Row::from(self.row.first(outputs.len()))
                 });
@@ -75,7 +78,7 @@ impl<'a, F: Fold> Worker<'a, F> {
         let Sweep { columns, level, .. } = *self.sweep;
         let depth = rows / WAYS;
         let mut ways = self.row.first(if depth > 0 { WAYS * width } else { width });
-        let machine = &mut self.machine;
+        let (loops, machine) = (self.loops, &mut self.machine);
 
         if columns <= RUN {
             // The rows are whole and consecutive, so `WAYS` of them act as one long row.
@@ -83,14 +86,14 @@ impl<'a, F: Fold> Worker<'a, F> {
             while above + 4 <= depth
                 && let Some(rows) = self.sweep.four_rows(first + above * long, long, long)
             {
-                push_four(level, &mut ways, rows, above);
+                (loops.push_four)(level, ways.slice(0..long), rows, above);
                 above += 4;
             }
             let (end, tile) = (depth * long, TILE / width * width);
             for start in (above * long..end).step_by(tile) {
                 let stop = end.min(start + tile);
                 let items = machine.values(first + start..first + stop, first + stop);
-                push_wrapping(level, &mut ways, items, start, WAYS);
+                (loops.push_wrapping)(level, ways.slice(0..long), items, start, WAYS);
             }
         } else {
             // One way at a time, so that its partial results stay in cache. But a transposed input
@@ -104,33 +107,34 @@ impl<'a, F: Fold> Worker<'a, F> {
                     (turn / depth, turn % depth)
                 };
                 let start = first + (above * WAYS + way) * columns;
-                let mut planes = ways.slice(way * width..(way + 1) * width);
+                let planes = ways.slice(way * width..(way + 1) * width);
                 if !in_order
                     && above + 4 <= depth
                     && let Some(rows) = self.sweep.four_rows(start, width, WAYS * columns)
                 {
-                    push_four(level, &mut planes, rows, above);
+                    (loops.push_four)(level, planes, rows, above);
                     turn += 4;
                 } else {
-                    push_row(level, machine, planes, start, [above, WAYS]);
+                    push_row(loops, level, machine, planes, start, [above, WAYS]);
                     turn += 1;
                 }
             }
         }
         if depth > 0 {
-            vectorize_some!(F::COPIES, level, tree::merge_ways(&mut ways, width, depth));
+            (loops.merge_ways)(level, ways.slice(0..WAYS * width), width, depth);
         }
         for row in depth * WAYS..rows {
-            push_row(level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
+            push_row(loops, level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
         }
     }
 }
 
 /// Adds the values from `start` on to `planes`, which hold `count` items each, `spacing` apart.
-fn push_row<F: Fold>(
+fn push_row<T: Native, P: Partial>(
+    loops: &Loops<T, P>,
     level: Level,
     machine: &mut Machine<'_>,
-    mut planes: Planes<'_, F>,
+    mut planes: Planes<'_, P>,
     start: usize,
     [count, spacing]: [usize; 2],
 ) {
@@ -138,39 +142,12 @@ fn push_row<F: Fold>(
     for column in (0..width).step_by(TILE) {
         let end = width.min(column + TILE);
         let items = machine.values(start + column..start + end, start + end);
-        push_wrapping(level, &mut planes.slice(column..end), items, count * items.len(), spacing);
+        (loops.push_wrapping)(
+            level,
+            planes.slice(column..end),
+            items,
+            count * items.len(),
+            spacing,
+        );
     }
-}
-
-/// Adds four rows to `planes`, which hold `count` items each and are written just once.
-#[inline(never)]
-fn push_four<F: Fold>(
-    level: Level,
-    planes: &mut Planes<'_, F>,
-    rows: [&[F::Item]; 4],
-    count: usize,
-) {
-    vectorize_some!(F::COPIES, level, planes.push_four(rows, count, WAYS));
-}
-
-/// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.
-#[inline(never)]
-fn push_wrapping<F: Fold>(
-    level: Level,
-    planes: &mut Planes<'_, F>,
-    mut items: &[F::Item],
-    dealt: usize,
-    spacing: usize,
-) {
-    let len = planes.0.len();
-    let (mut count, mut at) = (dealt / len, dealt % len);
-    vectorize_some!(
-        F::COPIES,
-        level,
-        while !items.is_empty() {
-            let (now, later) = items.split_at(items.len().min(len - at));
-            planes.slice(at..at + now.len()).push(now, count, spacing);
-            (items, count, at) = (later, count + 1, 0);
-        }
-    );
 }
