@@ -102,6 +102,7 @@ fn messages_name_the_operation_and_the_values() {
         (error(nd::arange(0, 1, 0, U8)), Value, "arange: the step cannot be 0"),
         (error(nd::arange(0, 300, 1, U8)), Value, "arange: the number 299 does not fit U8"),
         (error(nd::arange(0.0, 1e300, 1.0, F32)), Shape, "arange: shape"),
+        #[cfg(not(feature = "cuda"))]
         (
             error(nd::Context::gpu(0)),
             Unsupported,
