@@ -60,7 +60,7 @@ impl Layout {
 
     /// The lengths and strides of the axes that have more than one element.
     #[inline]
-    fn long_axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
+    pub(crate) fn long_axes(&self) -> impl DoubleEndedIterator<Item = (usize, isize)> {
         self.shape.iter().copied().zip(self.strides.iter().copied()).filter(|&(len, _)| len > 1)
     }
 
@@ -103,15 +103,6 @@ impl Layout {
         }
         let strides = view.axes.iter().map(|a| a.source.map_or(0, |k| self.strides[k] * a.step));
         Layout { shape, strides: strides.collect(), offset: self.position(&view.origin) }
-    }
-
-    /// The layout of the elements whose index on `axis` is in `range`.
-    pub fn narrowed(&self, axis: usize, range: Range<usize>) -> Layout {
-        assert!(range.start < range.end && range.end <= self.shape[axis]);
-        let offset = self.offset.wrapping_add_signed(range.start as isize * self.strides[axis]);
-        let mut part = Layout { offset, ..self.clone() };
-        part.shape[axis] = range.len();
-        part
     }
 
     /// The same elements, in row-major order, under another `shape`, if strides can express that.

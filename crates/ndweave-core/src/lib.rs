@@ -15,6 +15,7 @@ mod op;
 mod program;
 mod reduction;
 mod view;
+mod window;
 
 pub use axes::{AxisSet, Dims, MAX_RANK, Strides, dims};
 pub use dtype::{DType, Kind};

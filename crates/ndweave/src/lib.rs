@@ -86,6 +86,8 @@ struct Manual;
 /// What the macros expand to, and what the Python package needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
+    pub use ndweave_core::Layout;
+
     pub use crate::array::from_nested;
     pub use crate::error::check_room;
     pub use crate::vocabulary::{Span, item};
