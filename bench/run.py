@@ -4,6 +4,7 @@
 import argparse
 import math
 import os
+import subprocess
 import sys
 import time
 from importlib.util import find_spec
@@ -20,6 +21,7 @@ PEERS = {
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy", "jax"],
     "scale": [],
+    "loops": [],
     "gpu": install.GPU_PEERS,
 }
 
@@ -41,6 +43,7 @@ def parse_options() -> argparse.Namespace:
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--sweep", action="store_true", help="look for cases in which NumPy or JAX is faster")
     add("--scale", action="store_true", help="time ndweave alone on ten times each row's work")
+    add("--loops", action="store_true", help="time loops of small operations against plain Rust")
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
     add = parser.add_argument_group("on a GPU").add_argument
     add("--shrink", type=int, choices=SHRINKS, help="use this many times fewer elements")
@@ -155,6 +158,10 @@ def scale_up(options: argparse.Namespace) -> None:
     publish(scaling.markdown(run), scaling.json(run), options.json)
 
 
+def compare_loops(options: argparse.Namespace) -> None:
+    sys.exit(subprocess.run([rust_worker(options), "loops", *options.rows], check=False).returncode)
+
+
 def compare_on_gpu(options: argparse.Namespace) -> None:
     if not all(map(find_spec, ["numpy", "scipy"])):
         raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
@@ -187,6 +194,7 @@ def main() -> None:
         "python": compare_from_python,
         "sweep": look_for_cliffs,
         "scale": scale_up,
+        "loops": compare_loops,
         "gpu": compare_on_gpu,
     }
     options.json.parent.mkdir(parents=True, exist_ok=True)

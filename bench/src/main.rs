@@ -1,9 +1,11 @@
 //! The worker process of ndweave, of ndweave on a GPU or of the `ndarray` crate, as its argument says.
-//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
+//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit,
+//! and with `loops` it times loops of small operations.
 
 mod array_file;
 mod job;
 mod limits;
+mod loops;
 mod ndarray_rows;
 mod ndweave_rows;
 mod programs;
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         }
         ["ndarray"] => serve(ndarray_rows::ABOUT, ndarray_rows::load, || Ok(())),
         ["stream", read, written] => print_stream(read, written),
+        ["loops", ref names @ ..] => loops::compare(names),
         ["flops"] => {
             println!("{}", limits::flops());
             Ok(())
