@@ -2,6 +2,8 @@
 
 /// Multiply-adds that take about as long as one streamed addition.
 pub(super) const PRODUCTS_PER_ADDITION: usize = 8;
+/// The cost of a block that is not worth halving to get a second task.
+const SMALLEST: usize = 1 << 19;
 
 /// The time for a product, in multiply-adds. A thin one spends it on reading and writing.
 pub(super) fn cost([m, k, n]: [usize; 3]) -> usize {
@@ -9,13 +11,17 @@ pub(super) fn cost([m, k, n]: [usize; 3]) -> usize {
     (m * n).saturating_mul(k).max(moved * PRODUCTS_PER_ADDITION)
 }
 
+/// Whether [`fixed`] leaves a lone product whole, whatever its layout.
+#[inline]
+pub(super) fn is_one(sides: [usize; 3]) -> bool {
+    cost(sides) <= SMALLEST
+}
+
 /// Halves one of `m`, `k` and `n` for as long as another task is worth the packing it repeats.
 ///
 /// The thread count has no say, so it cannot change a result's bits. `k` is cut only if the result
 /// is small, and then if `k` is much the longest or if `inner_first`.
 pub(super) fn fixed(matrices: usize, sides: [usize; 3], inner_first: bool) -> [usize; 3] {
-    /// The cost of a block that is not worth halving to get a second task.
-    const SMALLEST: usize = 1 << 19;
     /// The most elements of a result that is small enough to compute in several partial sums.
     const SMALL_RESULT: usize = 1 << 14;
 

@@ -30,6 +30,52 @@ pub fn matmul(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, Ou
     Ok(out)
 }
 
+/// The one-element product of two vectors of one length, with the bits that [`matmul`] gives for them
+/// as a row and a column. The length must not be zero.
+#[inline]
+pub fn dot(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, OutOfMemory> {
+    let mut out = Buffer::new(a.0.dtype(), 1)?;
+    match out.dtype() {
+        DType::F32 => dot_into::<f32>(a, b, &mut out, thin::multiply_add),
+        DType::F64 => dot_into::<f64>(a, b, &mut out, thin::multiply_add),
+        DType::C64 => dot_into::<Complex<f32>>(a, b, &mut out, by_faer),
+        _ => dot_into::<Complex<f64>>(a, b, &mut out, by_faer),
+    }?;
+    Ok(out)
+}
+
+fn dot_into<T: Multiply + Native>(
+    a: (&Buffer, &Layout),
+    b: (&Buffer, &Layout),
+    out: &mut Buffer,
+    kernel: Kernel<T>,
+) -> Result<(), OutOfMemory> {
+    let column = |(buffer, layout): (&Buffer, &Layout)| {
+        let (&[len], &[stride]) = (&layout.shape[..], &layout.strides[..]) else {
+            panic!("dot takes vectors");
+        };
+        buffer.check(T::STORED_AS, layout);
+        let ptr = buffer.as_ptr().cast::<T>().cast_mut().wrapping_add(layout.offset);
+        Matrix { ptr, shape: [len, 1], strides: [stride, 0] }
+    };
+    let (x, y) = (column(a).t(), column(b));
+    let k = y.shape[0];
+    assert!(k > 0 && x.shape[1] == k);
+    if blocks::is_one([1, k, 1]) {
+        let ptr = out.as_mut_slice::<T>().as_mut_ptr();
+        // SAFETY: both vectors were checked against their buffers, and `out` has its one element.
+        unsafe { kernel(Matrix { ptr, shape: [1, 1], strides: [1, 1] }, T::ONE, x, y, T::ZERO) };
+        return Ok(());
+    }
+    let layout = |Matrix { shape, strides, .. }: Matrix<T>, offset| Layout {
+        shape: shape[..].into(),
+        strides: strides[..].into(),
+        offset,
+    };
+    *out = matmul((a.0, &layout(x, a.1.offset)), (b.0, &layout(y, b.1.offset)))?;
+    Ok(())
+}
+
 /// Overwrites `out` with `alpha` times what [`matmul`] gives, plus `beta` times `out`, which is not
 /// read if `beta` is zero. A failure leaves it as it was.
 pub fn gemm(
@@ -85,12 +131,18 @@ fn run<T: Multiply + Native>(
     let [a, b] = [a, b].map(|(buffer, layout)| Batch(SharedPtr::new(buffer.as_ptr()), layout));
     let out = Batch(SharedPtr::new(out.0.as_mut_ptr()), out.1);
 
+    let tiled = tiled([m, k, n]);
+    if matrices == 1 && tiled.is_none() && blocks::is_one([m, k, n]) {
+        // SAFETY: the layouts were checked above, and `out` is borrowed mutably.
+        unsafe { kernel(out.matrix(0), alpha, a.matrix(0), b.matrix(0), beta) };
+        return Ok(());
+    }
+
     let product = Product { alpha, a, b, beta, out, matrices, sides: [m, k, n] };
     // A vector's product is quickest on long runs of the matrix's memory.
     let gapless = |x: &Batch, axis: usize| x.1.strides[batch.len() + axis] == 1;
     let inner_first = (m == 1 && gapless(&product.b, 1)) || (n == 1 && gapless(&product.a, 0));
     let block = blocks::fixed(matrices, product.sides, inner_first);
-    let tiled = tiled(product.sides);
     if block[1] < k {
         return product.in_partial_sums(block, kernel, tiled);
     }

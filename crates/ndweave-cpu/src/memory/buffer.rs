@@ -212,9 +212,16 @@ impl Buffer {
     }
 
     /// Panics unless `layout` addresses only this buffer's elements, which are of `dtype`.
+    #[inline]
     pub(crate) fn check(&self, dtype: DType, layout: &Layout) {
-        let extent = layout.extent();
-        assert!(dtype == self.dtype && extent.start >= 0 && extent.end as usize <= self.len);
+        let (mut least, mut most) = (layout.offset as isize, layout.offset as isize);
+        let mut is_empty = false;
+        for (&len, &stride) in layout.shape.iter().zip(&layout.strides) {
+            let reach = len.saturating_sub(1) as isize * stride;
+            (least, most) = (least + reach.min(0), most + reach.max(0));
+            is_empty |= len == 0;
+        }
+        assert!(dtype == self.dtype && (is_empty || least >= 0 && (most as usize) < self.len));
     }
 
     #[inline]
