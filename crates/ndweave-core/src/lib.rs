@@ -22,6 +22,6 @@ pub use dtype::{DType, Kind};
 pub use layout::{Layout, axis_order};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
-pub use program::{Input, Instr, Program, Value};
+pub use program::{Body, Input, Instr, Operands, Program, Value};
 pub use reduction::{Normalization, Reduction};
 pub use view::{View, ViewAxis};

@@ -1,47 +1,15 @@
 //! A fused element-wise expression, ready for a back end.
 
+mod instr;
+mod parts;
+
 use std::fmt;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
-use crate::{DType, Dims, Layout, Op, Scalar, axis_order};
-
-/// A virtual register: the number of the instruction that sets it.
-pub type Value = usize;
-
-/// An array that a program reads.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Input {
-    /// The dtype of its buffer.
-    pub dtype: DType,
-    /// Where its elements are, already broadcast to the program's shape.
-    pub layout: Layout,
-}
-
-/// One step of a program.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Instr {
-    /// Reads the input with this number.
-    Load(usize),
-    /// The same value everywhere.
-    Const(Scalar),
-    /// Converts a value to the instruction's dtype.
-    Cast(Value),
-    /// Applies an operation, and rounds to the instruction's dtype.
-    Apply(Op, SmallVec<[Value; 3]>),
-}
-
-impl Instr {
-    /// The values that this reads.
-    pub fn operands(&self) -> &[Value] {
-        match self {
-            Instr::Load(_) | Instr::Const(_) => &[],
-            Instr::Cast(value) => std::slice::from_ref(value),
-            Instr::Apply(_, values) => values,
-        }
-    }
-}
+pub use self::instr::{Input, Instr, Operands, Value};
+pub use self::parts::Body;
+use self::parts::Recycled;
+use crate::{DType, Dims, Layout, Op, Scalar, axis_order, dims};
 
 /// Straight-line code that gives one value for each index of a shape.
 ///
@@ -50,98 +18,113 @@ impl Instr {
 #[derive(Clone, Debug)]
 pub struct Program {
     shape: Dims,
-    inputs: Vec<Input>,
-    instrs: Vec<(Instr, DType)>,
+    parts: Recycled,
     result: Value,
 }
 
 impl Program {
     /// A program over `shape`, with no instructions yet.
+    #[inline]
     pub fn new(shape: &[usize]) -> Program {
-        Program {
-            shape: shape.into(),
-            inputs: Vec::new(),
-            instrs: Vec::with_capacity(8),
-            result: 0,
-        }
+        Program { shape: dims(shape), parts: Recycled::new(), result: 0 }
     }
 
     /// The shape of the result, and of every input.
+    #[inline]
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
 
     /// The number of results.
+    #[inline]
     pub fn size(&self) -> usize {
         self.shape.iter().product()
     }
 
     /// The arrays read.
+    #[inline]
     pub fn inputs(&self) -> &[Input] {
-        &self.inputs
+        &self.parts.inputs
     }
 
     /// The instructions, each with the dtype that it gives.
+    #[inline]
     pub fn instrs(&self) -> &[(Instr, DType)] {
-        &self.instrs
+        &self.parts.instrs
+    }
+
+    /// What this has in common with the same formula on other arrays and numbers.
+    #[inline]
+    pub fn body(&self) -> Body<'_> {
+        self.parts.body()
     }
 
     /// The value that is stored or reduced.
+    #[inline]
     pub fn result(&self) -> Value {
         self.result
     }
 
     /// The dtype of the result.
+    #[inline]
     pub fn dtype(&self) -> DType {
         self.dtype_of(self.result)
     }
 
     /// The dtype of `value`.
+    #[inline]
     pub fn dtype_of(&self, value: Value) -> DType {
-        self.instrs[value].1
+        self.parts.instrs[value].1
     }
 
     /// Adds an input, and returns its number.
+    #[inline]
     pub fn input(&mut self, input: Input) -> usize {
-        assert_eq!(input.layout.shape, self.shape);
-        self.inputs.push(input);
-        self.inputs.len() - 1
+        assert!(input.layout.shape.iter().eq(&self.shape), "an input has its program's shape");
+        self.parts.inputs.push(input);
+        self.parts.inputs.len() - 1
     }
 
     /// Reads an input.
+    #[inline]
     pub fn load(&mut self, input: usize) -> Value {
-        self.push(Instr::Load(input), self.inputs[input].dtype)
+        self.push(Instr::Load(input), self.parts.inputs[input].dtype)
     }
 
     /// Gives `scalar` everywhere.
+    #[inline]
     pub fn constant(&mut self, scalar: Scalar) -> Value {
         self.push(Instr::Const(scalar), scalar.dtype())
     }
 
     /// As [`Program::constant`], but never merged with another, so that the instructions are the same
     /// whichever numbers happen to be equal.
+    #[inline]
     pub fn parameter(&mut self, scalar: Scalar) -> Value {
-        self.result = self.instrs.len();
-        self.instrs.push((Instr::Const(scalar), scalar.dtype()));
+        self.result = self.parts.append(Instr::Const(scalar), scalar.dtype());
         self.result
     }
 
     /// Converts `value`, unless it has that dtype already.
+    #[inline]
     pub fn cast(&mut self, value: Value, dtype: DType) -> Value {
         if self.dtype_of(value) == dtype {
             self.result = value;
             return value;
         }
-        self.push(Instr::Cast(value), dtype)
+        self.convert(value, dtype)
     }
 
     /// Casts `operands` to `dtype`, which must be one that `op` works in, and applies `op`.
+    #[inline]
     pub fn apply(&mut self, op: Op, dtype: DType, operands: &[Value]) -> Value {
         let signature = op.signature(dtype).filter(|s| s.operand == dtype);
         let signature = signature.expect("an operation is recorded in a dtype that it works in");
         assert_eq!(operands.len(), op.arity());
-        let cast = |(k, &value): (usize, &Value)| self.cast(value, op.operand_dtype(k, dtype));
-        let operands = operands.iter().enumerate().map(cast).collect();
+        let operands = Operands::from_fn(operands.len(), |k| {
+            let (value, wanted) = (operands[k], op.operand_dtype(k, dtype));
+            if self.dtype_of(value) == wanted { value } else { self.convert(value, wanted) }
+        });
         self.push(Instr::Apply(op, operands), signature.result)
     }
 
@@ -150,26 +133,28 @@ impl Program {
         let mut is_needed = vec![false; value + 1];
         is_needed[value] = true;
         for later in (0..=value).rev() {
-            for &operand in self.instrs[later].0.operands() {
+            for &operand in self.parts.instrs[later].0.operands() {
                 is_needed[operand] |= is_needed[later];
             }
         }
         let (mut part, mut inputs, mut renamed) =
             (Program::new(&self.shape), Vec::new(), vec![0; value + 1]);
         for old in (0..=value).filter(|&old| is_needed[old]) {
-            let instr = match &self.instrs[old].0 {
+            let instr = match &self.parts.instrs[old].0 {
                 Instr::Load(input) => {
                     inputs.push(*input);
-                    Instr::Load(part.input(self.inputs[*input].clone()))
+                    Instr::Load(part.input(self.parts.inputs[*input].clone()))
                 }
                 Instr::Const(scalar) => Instr::Const(*scalar),
                 Instr::Cast(source) => Instr::Cast(renamed[*source]),
                 Instr::Apply(op, operands) => {
-                    Instr::Apply(*op, operands.iter().map(|&v| renamed[v]).collect())
+                    Instr::Apply(*op, Operands::from_fn(operands.len(), |k| renamed[operands[k]]))
                 }
             };
-            renamed[old] = part.instrs.len();
-            part.instrs.push((instr, self.dtype_of(old)));
+            renamed[old] = match instr {
+                Instr::Const(scalar) => part.parameter(scalar),
+                _ => part.push(instr, self.dtype_of(old)),
+            };
         }
         part.result = renamed[value];
         (part, inputs)
@@ -179,7 +164,7 @@ impl Program {
     pub fn narrowed(&self, axis: usize, range: Range<usize>) -> Program {
         let mut part = self.clone();
         part.shape[axis] = range.len();
-        for input in &mut part.inputs {
+        for input in &mut part.parts.inputs {
             input.layout = input.layout.narrowed(axis, range.clone());
         }
         part
@@ -189,12 +174,12 @@ impl Program {
     pub fn cost(&self) -> u32 {
         let cost =
             |(instr, _): &(Instr, _)| if let Instr::Apply(op, _) = instr { op.cost() } else { 0 };
-        self.instrs.iter().map(cost).sum()
+        self.parts.instrs.iter().map(cost).sum()
     }
 
     /// The nesting of axes, outermost first, that follows the inputs' memory.
     pub fn natural_order(&self) -> Dims {
-        axis_order(self.shape.len(), self.inputs.iter().map(|input| &input.layout))
+        axis_order(self.shape.len(), self.parts.inputs.iter().map(|input| &input.layout))
     }
 
     /// The gapless layout that follows the inputs' memory.
@@ -202,12 +187,14 @@ impl Program {
         Layout::dense(&self.shape, self.natural_order().into_iter())
     }
 
+    #[inline(never)]
+    fn convert(&mut self, value: Value, dtype: DType) -> Value {
+        self.push(Instr::Cast(value), dtype)
+    }
+
+    #[inline(always)]
     fn push(&mut self, instr: Instr, dtype: DType) -> Value {
-        let new = (instr, dtype);
-        self.result = self.instrs.iter().position(|old| *old == new).unwrap_or_else(|| {
-            self.instrs.push(new);
-            self.instrs.len() - 1
-        });
+        self.result = self.parts.find_or_append(instr, dtype);
         self.result
     }
 }
@@ -215,11 +202,11 @@ impl Program {
 /// One line per instruction.
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (value, (instr, dtype)) in self.instrs.iter().enumerate() {
+        for (value, (instr, dtype)) in self.parts.instrs.iter().enumerate() {
             write!(f, "  %{value}: {dtype} = ")?;
             match instr {
                 Instr::Load(k) => {
-                    write!(f, "input {k}, strides {:?}", self.inputs[*k].layout.strides)
+                    write!(f, "input {k}, strides {:?}", self.parts.inputs[*k].layout.strides)
                 }
                 Instr::Const(scalar) => write!(f, "{}", scalar.number()),
                 Instr::Cast(_) => write!(f, "cast"),
@@ -229,5 +216,54 @@ impl fmt::Display for Program {
             writeln!(f)?;
         }
         write!(f, "  result %{}", self.result)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Number;
+
+    /// `(x + first) op second`, on `len` elements.
+    fn formula(len: usize, dtype: DType, op: Op, numbers: [f64; 2]) -> Program {
+        let mut program = Program::new(&[len]);
+        let input = program.input(Input { dtype, layout: Layout::row_major(&[len]) });
+        let x = program.load(input);
+        let [first, second] =
+            numbers.map(|x| program.parameter(Scalar::new(Number::Float(x), dtype)));
+        let sum = program.apply(Op::Add, dtype, &[x, first]);
+        program.apply(op, dtype, &[sum, second]);
+        program
+    }
+
+    #[test]
+    fn a_body_has_operations_and_dtypes_but_no_lengths_or_numbers() {
+        let program = formula(3, DType::F32, Op::Multiply, [1.0, 2.0]);
+        assert_eq!(program.body(), formula(9, DType::F32, Op::Multiply, [5.0, 5.0]).body());
+        assert_eq!(program.body(), program.narrowed(0, 1..2).body());
+        assert_eq!(program.body(), program.part(program.result()).0.body());
+        assert_ne!(program.body(), formula(3, DType::F64, Op::Multiply, [1.0, 2.0]).body());
+        assert_ne!(program.body(), formula(3, DType::F32, Op::Divide, [1.0, 2.0]).body());
+    }
+
+    #[test]
+    fn equal_instructions_merge_in_a_long_program_and_in_its_copy() {
+        let add_all = |program: &mut Program| {
+            let number = |k| Scalar::new(Number::Int(k), DType::I32);
+            let first = program.constant(number(-1));
+            (0..500).fold(first, |sum, k| {
+                let term = program.constant(number(k));
+                program.apply(Op::Add, DType::I64, &[sum, term])
+            })
+        };
+        // The second round gets the memory of the first.
+        for _ in 0..2 {
+            let mut program = Program::new(&[]);
+            let sum = add_all(&mut program);
+            for mut program in [program.clone(), program] {
+                assert_eq!(add_all(&mut program), sum);
+                assert_eq!(program.instrs().len(), 2 + 3 * 500);
+            }
+        }
     }
 }
