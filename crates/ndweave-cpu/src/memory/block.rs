@@ -1,6 +1,7 @@
 //! Raw memory from the system. Every byte of it is initialised.
 
 use std::alloc::{self, Layout};
+use std::mem::ManuallyDrop;
 use std::ptr::NonNull;
 
 use memmap2::MmapMut;
@@ -43,10 +44,27 @@ impl Block {
         Some(Block { ptr, capacity, mapping: Some(mapping) })
     }
 
+    /// Gives up the memory of a block that is smaller than a huge page, without freeing it.
+    #[inline]
+    pub fn into_raw(self) -> NonNull<u8> {
+        assert!(self.mapping.is_none());
+        ManuallyDrop::new(self).ptr
+    }
+
+    /// # Safety
+    ///
+    /// [`Block::into_raw`] gave `ptr` for a block of this capacity, and nobody else takes it back.
+    #[inline]
+    pub unsafe fn from_raw(ptr: NonNull<u8>, capacity: usize) -> Block {
+        Block { ptr, capacity, mapping: None }
+    }
+
+    #[inline]
     pub fn as_ptr(&self) -> *mut u8 {
         self.ptr.as_ptr()
     }
 
+    #[inline]
     pub fn capacity(&self) -> usize {
         self.capacity
     }

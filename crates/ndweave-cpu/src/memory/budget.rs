@@ -28,11 +28,13 @@ pub fn in_use() -> usize {
 }
 
 /// The most that [`in_use`] has been.
+#[inline]
 pub fn peak() -> usize {
     PEAK.load(Relaxed)
 }
 
 /// The most that [`in_use`] may be: at first, the machine's or the container's memory.
+#[inline]
 pub fn limit() -> usize {
     LIMIT.load(Relaxed)
 }
@@ -42,21 +44,26 @@ pub fn room() -> usize {
     limit().saturating_sub(in_use())
 }
 
-/// Sets [`limit`], and returns what is kept for reuse to the system. Live buffers stay.
-pub fn set_limit(bytes: usize) {
+/// Sets [`limit`] and nothing else.
+pub(super) fn replace_limit(bytes: usize) {
     LIMIT.store(bytes, Relaxed);
-    super::pool::trim(0);
-    // glibc keeps what is freed below the top of its heaps.
-    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
-    // SAFETY: it takes no pointers, and has no preconditions.
-    unsafe {
-        libc::malloc_trim(0);
-    }
 }
 
 /// The most bytes that are kept for reuse, freed blocks and plans together.
+#[inline]
 pub(super) fn cache_limit() -> usize {
     (limit() / 16).min(1 << 30)
+}
+
+/// The part of [`cache_limit`] that is set aside for the threads' own small blocks.
+#[inline]
+pub(super) fn local_cache_limit() -> usize {
+    cache_limit() / 16
+}
+
+/// The rest, for the shared pool and the plans.
+pub(super) fn shared_cache_limit() -> usize {
+    cache_limit() - local_cache_limit()
 }
 
 /// Bytes that count as in use until this is dropped.
@@ -64,6 +71,7 @@ pub(crate) struct Charge(usize);
 
 impl Charge {
     /// Counts `bytes`, if they fit under the limit.
+    #[inline]
     pub fn new(bytes: usize) -> Result<Charge, OutOfMemory> {
         let fits = |used: usize| used.checked_add(bytes).filter(|&total| total <= limit());
         let before =
@@ -76,6 +84,7 @@ impl Charge {
         Charge::counted(IN_USE.fetch_add(bytes, Relaxed), bytes)
     }
 
+    #[inline]
     fn counted(before: usize, bytes: usize) -> Charge {
         if before + bytes > peak() {
             PEAK.fetch_max(before + bytes, Relaxed);
@@ -85,6 +94,7 @@ impl Charge {
 }
 
 impl Drop for Charge {
+    #[inline]
     fn drop(&mut self) {
         IN_USE.fetch_sub(self.0, Relaxed);
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ndweave_core::{DType, Layout, Native, Scalar};
 
 use super::budget::{Charge, OutOfMemory};
-use super::pool::Lease;
+use super::lease::Lease;
 use super::shared::SharedPtr;
 
 /// Up to two cache lines live in the buffer itself, which saves small arrays an allocation.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use super::budget::OutOfMemory;
-use super::pool;
+use super::reclaim;
 
 /// What must be left for small allocations.
 const MARGIN: usize = 2 << 20;
@@ -32,7 +32,7 @@ pub fn check_room(bytes: usize) -> Result<(), OutOfMemory> {
 #[cold]
 fn ask_system(bytes: usize) -> Result<(), OutOfMemory> {
     let wanted = bytes.saturating_add(MARGIN);
-    let granted = pool::retrying(|| can_allocate(wanted).then_some(())).is_some();
+    let granted = reclaim::retrying(|| can_allocate(wanted).then_some(())).is_some();
     CREDIT_LEFT.set(if granted { CREDIT } else { 0 });
     if granted { Ok(()) } else { Err(OutOfMemory { bytes: wanted }) }
 }
@@ -90,7 +90,7 @@ impl Drop for Turn {
 pub fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), OutOfMemory> {
     let before = values.capacity();
     let refused = OutOfMemory { bytes: more.saturating_mul(size_of::<T>()) };
-    pool::retrying(|| values.try_reserve(more).ok()).ok_or(refused)?;
+    reclaim::retrying(|| values.try_reserve(more).ok()).ok_or(refused)?;
     check_margin((values.capacity() - before) * size_of::<T>()).map_err(|_| {
         values.shrink_to(before);
         refused

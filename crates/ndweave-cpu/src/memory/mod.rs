@@ -5,18 +5,21 @@ mod budget;
 mod buffer;
 mod cache;
 mod headroom;
+mod lease;
+mod local;
 pub(crate) mod plans;
 mod pool;
+mod reclaim;
 mod scratch;
 mod shared;
 
 pub(crate) use budget::Charge;
-pub use budget::{OutOfMemory, in_use, limit, peak, room, set_limit};
+pub use budget::{OutOfMemory, in_use, limit, peak, room};
 pub use buffer::Buffer;
 pub(crate) use cache::{LINE, MIN_STREAMED_BYTES, end_streaming, prefetch, stream};
 pub(crate) use headroom::with_room;
 pub use headroom::{check_room, reserve};
-pub use pool::cached;
+pub use reclaim::{cached, set_limit};
 pub(crate) use scratch::{Scratch, pitch};
 pub(crate) use shared::SharedPtr;
 

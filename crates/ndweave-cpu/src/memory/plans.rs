@@ -54,7 +54,7 @@ pub(crate) fn keep(transform: Transform, plan: Shared, bytes: usize) {
         plans.push_back(Entry { transform, plan, bytes });
         evict(&mut plans, room());
     }
-    pool::trim(budget::cache_limit());
+    pool::trim(budget::shared_cache_limit().saturating_sub(self::bytes()));
 }
 
 /// Forgets the oldest plans until they hold at most `bytes`.

@@ -6,7 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use ndweave_core::Native;
 use smallvec::SmallVec;
 
-use super::{Buffer, LINE, OutOfMemory};
+use super::budget::OutOfMemory;
+use super::buffer::Buffer;
+use super::cache::LINE;
 
 /// `N` slices for each of some threads. They are allocated before the threads start, so that a
 /// refusal reaches the caller.

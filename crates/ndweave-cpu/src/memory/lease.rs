@@ -1,0 +1,57 @@
+//! A block that counts as in use, and is kept for reuse afterwards.
+
+use std::mem::ManuallyDrop;
+
+use super::block::Block;
+use super::budget::{self, Charge, OutOfMemory};
+use super::{headroom, local, plans, pool, reclaim};
+
+/// A block with arbitrary contents.
+pub(super) struct Lease {
+    block: ManuallyDrop<Block>,
+    _charge: Charge,
+}
+
+impl Lease {
+    #[inline]
+    pub fn new(bytes: usize) -> Result<Lease, OutOfMemory> {
+        let charge = Charge::new(bytes)?;
+        let block = match local::take(bytes) {
+            Some(block) => block,
+            None => shared_or_fresh(bytes).ok_or(OutOfMemory { bytes })?,
+        };
+        Ok(Lease { block: ManuallyDrop::new(block), _charge: charge })
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.block.as_ptr()
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // SAFETY: the lease is being dropped, so nothing uses the block again.
+        let block = unsafe { ManuallyDrop::take(&mut self.block) };
+        if let Err(block) = local::keep(block) {
+            share(block);
+        }
+    }
+}
+
+#[inline(never)]
+fn share(block: Block) {
+    pool::keep(block, budget::shared_cache_limit().saturating_sub(plans::bytes()));
+}
+
+#[inline(never)]
+fn shared_or_fresh(bytes: usize) -> Option<Block> {
+    // Rounding up by at most a sixteenth lets arrays of nearly one size share blocks.
+    let rounded = || bytes.checked_next_multiple_of(1 << bytes.ilog2().saturating_sub(4));
+    let capacity = local::capacity(bytes).or_else(rounded)?;
+    pool::take(capacity).or_else(|| {
+        reclaim::trim(budget::room());
+        let block = reclaim::retrying(|| Block::new(capacity));
+        block.filter(|_| headroom::check_margin(capacity).is_ok())
+    })
+}
