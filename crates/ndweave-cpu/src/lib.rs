@@ -27,6 +27,7 @@ mod store;
 mod term;
 pub mod threads;
 mod tile;
+mod tuning;
 
 pub use direct::{Call, Operand};
 pub use map::{map, zip_map};

@@ -9,7 +9,7 @@ use crate::reduce::{self, Greatest, Sum, deviations, fold_with};
 use crate::scaled::Binary;
 use crate::simd::{Level, vectorize};
 use crate::threads;
-use crate::tile::{self, Machine, Output, Plan, TILE, Walk};
+use crate::tile::{Walks, Machine, Output, Plan, TILE, Walk};
 
 /// The longest lane that [`normalize`] takes. A longer one would not stay in the L2 cache.
 pub const MAX_NORMALIZED_LANE: usize = 1 << 15;
@@ -52,7 +52,7 @@ fn run<T: Real>(
     let target = Walk::writing(out, &Layout::row_major(program.shape()), &order);
     let (size, block) = (program.size(), (TILE / lane).max(1) * lane);
     let period = if block == lane { lane } else { size };
-    let plan = Plan::new(program, &tile::walks(program, inputs, &order), period);
+    let plan = Plan::new(program, Walks::new(program, inputs, &order), period);
     let work = plan.work().saturating_add(size.saturating_mul(STAGES_COST));
     let task = threads::task_size(size, work, block);
 

@@ -77,7 +77,8 @@ impl Level {
         AVAILABLE[CHOSEN.load(Ordering::Relaxed)]
     }
 
-    fn name(self) -> SimdLevel {
+    #[inline]
+    pub(crate) fn name(self) -> SimdLevel {
         match self {
             Level::Portable(_) => SimdLevel::Portable,
             #[cfg(target_arch = "aarch64")]

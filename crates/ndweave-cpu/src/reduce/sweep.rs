@@ -19,7 +19,7 @@ use super::worker::Worker;
 use crate::memory::{Buffer, SharedPtr};
 use crate::simd::Level;
 use crate::threads;
-use crate::tile::{self, Plan, TILE, Walk};
+use crate::tile::{Walks, Plan, TILE};
 
 const _: () = assert!(TILE == 2 * RUN);
 
@@ -57,7 +57,7 @@ pub(super) enum Unit {
 pub(super) struct Sweep<'a> {
     program: &'a Program,
     inputs: &'a [&'a Buffer],
-    pub walks: Vec<Walk<'a>>,
+    pub walks: Walks<'a>,
     groups: usize,
     pub lane: usize,
     pub columns: usize,
@@ -99,7 +99,7 @@ impl<'a> Sweep<'a> {
         let result: Dims = (0..shape.len())
             .map(|axis| if axes.contains(axis) { 1 } else { shape[axis] })
             .collect();
-        let (walks, level) = (tile::walks(program, inputs, &order), Level::current());
+        let (walks, level) = (Walks::new(program, inputs, &order), Level::current());
         let sweep = Sweep {
             program,
             inputs,
@@ -233,7 +233,7 @@ impl<'a> Sweep<'a> {
             return emit(0, row.planes());
         }
         let (unit, units, period) = self.units();
-        let plan = Plan::new(self.program, &self.walks, period);
+        let plan = Plan::new(self.program, Walks::Borrowed(&self.walks), period);
         let threads = threads::useful(plan.work());
         let wanted = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
 

@@ -20,7 +20,7 @@ use crate::kernels::{self, Kernel};
 use crate::memory::{Buffer, OutOfMemory};
 use crate::simd::{Level, vectorize};
 use crate::threads;
-use crate::tile::{self, Machine, Output, Plan, TILE, Values, Walk};
+use crate::tile::{Walks, Machine, Output, Plan, TILE, Values, Walk};
 
 /// The items that are scanned while in cache: a whole number of blocks.
 const CHUNK: usize = 4 * TILE;
@@ -51,7 +51,7 @@ pub fn scan(
     let mut out = Buffer::new(dtype, values.size())?;
     if values.size() > 0 {
         let scan = Scan {
-            plan: Plan::new(values.0, &tile::walks(values.0, values.1, &order), values.size()),
+            plan: Plan::new(values.0, Walks::new(values.0, values.1, &order), values.size()),
             target: Walk::writing(&mut out, &layout, &order),
             size: values.size(),
             lane: shape[axis],

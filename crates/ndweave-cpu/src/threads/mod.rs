@@ -6,6 +6,7 @@ mod stealing;
 
 use std::marker::PhantomData;
 use std::num::NonZero;
+use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -14,16 +15,11 @@ use smallvec::SmallVec;
 pub(crate) use self::pool::wait_until;
 pub(crate) use self::stealing::with_rayon;
 use crate::memory::SharedPtr;
+pub use crate::tuning::LEAST_PLANNED;
+use crate::tuning::{TASKS_PER_THREAD, WORK_PER_THREAD, WORK_TO_WAKE};
 
 /// More threads than this are taken for a mistake.
 pub const MAX_THREADS: usize = 1024;
-
-/// The least work, in additions, worth handing to a worker that is still spinning.
-const WORK_PER_THREAD: usize = 16 << 10;
-/// With less work than this, a second thread saves less time than it takes to plan a program.
-pub const LEAST_PLANNED: usize = 4 * WORK_PER_THREAD;
-/// The least work worth waking a parked worker for, which takes tens of microseconds.
-const WORK_TO_WAKE: usize = 256 << 10;
 
 static COUNT: LazyLock<AtomicUsize> = LazyLock::new(|| {
     let asked = std::env::var("NDWEAVE_NUM_THREADS").ok().and_then(|text| text.trim().parse().ok());
@@ -55,15 +51,13 @@ pub fn stop() {
 }
 
 /// How many threads `work` additions can keep busy.
+#[inline]
 pub(crate) fn useful(work: usize) -> usize {
-    (work / WORK_PER_THREAD).clamp(1, count())
+    if work < 2 * WORK_PER_THREAD { 1 } else { (work / WORK_PER_THREAD).min(count()) }
 }
 
 /// How many of `size` elements make a task, in whole grains, when all of them take `work`.
 pub(crate) fn task_size(size: usize, work: usize, grain: usize) -> usize {
-    /// Enough tasks to even out the threads' speeds.
-    const TASKS_PER_THREAD: usize = 8;
-
     let threads = useful(work);
     size.div_ceil(if threads == 1 { 1 } else { threads * TASKS_PER_THREAD }).next_multiple_of(grain)
 }
@@ -79,6 +73,8 @@ struct Share {
 ///
 /// A thread's own share is the same from one kernel to the next, so its data stays in its cache.
 pub(crate) struct Tasks<'a> {
+    /// All the tasks, if there is no other thread and so no shares.
+    alone: Range<usize>,
     shares: &'a [Share],
     home: usize,
     emptied: usize,
@@ -96,20 +92,23 @@ impl Iterator for Tasks<'_> {
             }
             self.emptied += 1;
         }
-        None
+        self.alone.next()
     }
 }
 
 /// Calls `worker` once on each of some threads, and between them hands out each of `0..tasks`
 /// exactly once. `work` is the total, in additions.
 pub(crate) fn share(tasks: usize, work: usize, worker: &(dyn Fn(Tasks<'_>) + Sync)) {
-    let threads = useful(work).min(tasks).max(1);
+    let threads = useful(work).min(tasks);
+    if threads <= 1 {
+        return worker(Tasks { alone: 0..tasks, shares: &[], home: 0, emptied: 0 });
+    }
     let bound = |thread: usize| tasks / threads * thread + thread.min(tasks % threads);
     let shares: SmallVec<[Share; 2]> = (0..threads)
         .map(|t| Share { next: AtomicUsize::new(bound(t)), end: bound(t + 1) })
         .collect();
-    let job = |home| worker(Tasks { shares: &shares, home, emptied: 0 });
-    if threads == 1 { job(0) } else { pool::run(threads, work >= WORK_TO_WAKE, &job) }
+    let job = |home| worker(Tasks { alone: 0..0, shares: &shares, home, emptied: 0 });
+    pool::run(threads, work >= WORK_TO_WAKE, &job)
 }
 
 /// As [`share`], for tasks so small that they are best handed out in runs.

@@ -15,6 +15,7 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    #[inline]
     pub fn dense(ptr: *mut u8, columns: usize, width: usize) -> Grid {
         Grid { ptr, row: (columns * width) as isize, column: width as isize }
     }
@@ -24,6 +25,7 @@ impl Grid {
         self.ptr.wrapping_offset(row as isize * self.row + column as isize * self.column).cast()
     }
 
+    #[inline]
     pub fn from(self, row: usize, column: usize) -> Grid {
         Grid { ptr: self.at(row, column), ..self }
     }
@@ -39,9 +41,16 @@ impl Grid {
 ///
 /// Both grids hold that many elements, and don't overlap each other.
 #[inline]
-pub(super) unsafe fn grid(width: usize, to: Grid, from: Grid, shape: [usize; 2]) {
+pub(crate) unsafe fn grid(width: usize, to: Grid, from: Grid, shape: [usize; 2]) {
     // SAFETY: passed on to the caller.
-    unsafe { by_width!(width, grid_of)(to, from, shape) }
+    unsafe {
+        match shape {
+            [1, len] if to.column == width as isize && from.column == to.column => {
+                to.ptr.copy_from_nonoverlapping(from.ptr, len * width)
+            }
+            _ => by_width!(width, grid_of)(to, from, shape),
+        }
+    }
 }
 
 /// As [`grid`], for elements of `W` bytes.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::copy::Grid;
+use super::lowered::Leaf;
 use super::transpose::transpose;
 use super::walk::{Stretch, Walk};
 use super::{LINE, Line, TILE, reserve};
@@ -10,15 +11,9 @@ use super::{LINE, Line, TILE, reserve};
 /// A panel must stay in the L2 cache, or close to it, to be of use.
 const MAX_PANEL_BYTES: usize = 1 << 20;
 
-/// An operand that a plan reads.
-pub(super) struct Load<'a> {
-    pub walk: Walk<'a>,
-    /// Whether every tile is known to repeat one element, which the kernels take as a scalar.
-    pub scalar: bool,
-}
-
 /// What one thread remembers of a load from one tile to the next.
 pub(super) struct Cursor {
+    pub load: Leaf,
     register: *mut u8,
     stretch: Stretch,
     /// The first address, column and length of the patch that the register holds.
@@ -32,8 +27,9 @@ pub(super) struct Cursor {
 
 impl Cursor {
     /// `register` has room for a tile, and belongs to this cursor alone.
-    pub fn new(register: *mut u8) -> Cursor {
+    pub fn new(load: Leaf, register: *mut u8) -> Cursor {
         Cursor {
+            load,
             register,
             stretch: Stretch::NONE,
             held: None,
@@ -57,21 +53,14 @@ impl Walk<'_> {
         let fits = inner.len > 32 && inner.len <= MAX_PANEL_BYTES / (rows * self.width);
         (transposed && fits && rows >= 4 && !self.changing).then_some(rows)
     }
-}
-
-impl Load<'_> {
-    /// The address of the one element that every tile takes as a scalar, if there is one.
-    pub fn constant(&self) -> Option<*mut u8> {
-        (self.scalar && self.walk.axes[1].len == 1).then(|| self.walk.locate(0).ptr)
-    }
 
     /// Returns the elements of `tile`: where they are if possible, or else in the cursor's register.
     ///
     /// # Safety
     ///
-    /// `tile` is within the walk, and `cursor` is used with this load alone.
+    /// `tile` is within the walk, and `cursor` is used with this walk alone.
     #[inline]
-    pub unsafe fn read(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
+    pub(super) unsafe fn read(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
         if let Some(ptr) = cursor.stretch.find(&tile) {
             return ptr;
         }
@@ -83,12 +72,12 @@ impl Load<'_> {
         unsafe { self.seek(tile, cursor) }
     }
 
-    /// As [`Load::read`], for a tile that the cursor doesn't foresee.
+    /// As [`Walk::read`], for a tile that the cursor doesn't foresee.
     #[inline(never)]
     unsafe fn seek(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
-        let (walk, register) = (&self.walk, cursor.register);
+        let (walk, register) = (self, cursor.register);
         let place = walk.locate(tile.start);
-        if self.scalar || walk.is_dense_at(place, tile.len()) {
+        if cursor.load.scalar || walk.is_dense_at(place, tile.len()) {
             cursor.stretch = walk.stretch(tile.start, place);
             return place.ptr;
         }

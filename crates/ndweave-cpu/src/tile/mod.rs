@@ -2,11 +2,17 @@
 //!
 //! A driver nests the program's axes in some order, which numbers its elements `0..size`. A tile
 //! is any short range of those numbers, so it can hold part of a long row or many short ones.
+//!
+//! A program's body is lowered once, to code that each thread keeps in a cache. A [`Plan`] binds that
+//! code to the operands of one run, and each thread runs the plan on a [`Machine`] of its own.
 
+mod cache;
 mod chains;
 mod copy;
+mod frame;
 mod load;
 mod lower;
+mod lowered;
 mod machine;
 mod output;
 mod plan;
@@ -14,13 +20,17 @@ mod transpose;
 mod values;
 mod walk;
 
-pub(crate) use copy::Grid;
+pub(crate) use cache::lowered;
+pub(crate) use copy::{Grid, grid as copy_grid};
+pub(crate) use frame::Frame;
+pub(crate) use lower::Variant;
+pub(crate) use lowered::Lowered;
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
-pub(crate) use plan::Plan;
+pub(crate) use plan::{Plan, Walks};
 pub(crate) use transpose::transpose;
 pub use values::Values;
-pub(crate) use walk::{Walk, walks};
+pub(crate) use walk::Walk;
 
 use crate::memory::LINE;
 
@@ -38,6 +48,7 @@ pub(crate) fn tiles(range: std::ops::Range<usize>) -> impl Iterator<Item = std::
 struct Line([u8; LINE]);
 
 /// Makes `lines` at least `bytes` long, and returns its start.
+#[inline]
 fn reserve(lines: &mut Vec<Line>, bytes: usize) -> *mut u8 {
     if lines.len() * LINE < bytes {
         lines.resize(bytes.div_ceil(LINE), Line([0; LINE]));

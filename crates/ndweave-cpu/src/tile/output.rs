@@ -39,7 +39,7 @@ impl<'a> Output<'a> {
 
     /// Whether `plan`'s last step may write to the result itself.
     fn is_direct(&self, plan: &Plan<'_>) -> bool {
-        !self.streaming && (!self.in_place || plan.may_overwrite())
+        !self.streaming && (!self.in_place || plan.code.may_overwrite())
     }
 
     /// Whether a tile may be as long as a row, since nothing of `plan` passes through a register.

@@ -1,157 +1,119 @@
-//! A program as a list of kernel calls over registers.
+//! Lowered code, bound to the operands of one run.
 
-use ndweave_core::DType;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ndweave_core::{Program, Value};
 use smallvec::SmallVec;
 
-use super::load::Load;
-use super::{TILE, Walk};
-use crate::kernels::{Chain, Code, Kernel, Link};
+use super::TILE;
+use super::cache::lowered;
+use super::lower::Variant;
+use super::lowered::{Leaf, Lowered, Slot};
+use super::walk::Walk;
+use crate::memory::Buffer;
+use crate::simd::Level;
+use crate::tuning;
 
-/// The number of a pointer that a machine keeps: to a load's tile, or to a step's result.
-pub(super) type Slot = usize;
-
-/// One call of a kernel.
-pub(super) struct Step {
-    pub call: Call,
-    pub out: Slot,
+/// A walk for each input. A `Cow` would do, but for making the lifetime invariant.
+pub(crate) enum Walks<'a> {
+    Borrowed(&'a [Walk<'a>]),
+    Owned(Vec<Walk<'a>>),
 }
 
-pub(super) enum Call {
-    /// One operation on a tile.
-    Tile(Kernel, [Slot; 3]),
-    /// A unary operation that takes long enough to prefetch behind.
-    Long(Kernel, Slot),
-    /// One operation on scalars, which gives a scalar.
-    Scalar(Kernel, [Slot; 3]),
-    /// Several operations on a tile.
-    Chain { run: Chain, dtype: DType, head: Slot, links: Vec<Link<Slot>> },
-}
-
-impl Call {
-    fn operands(&self) -> impl Iterator<Item = Slot> {
-        let (slots, links) = match self {
-            Call::Tile(_, slots) | Call::Scalar(_, slots) => (&slots[..], &[][..]),
-            Call::Long(_, slot) => (std::slice::from_ref(slot), &[][..]),
-            Call::Chain { head, links, .. } => (std::slice::from_ref(head), &links[..]),
-        };
-        slots.iter().copied().chain(links.iter().flat_map(|link| link.operands))
+impl<'a> Walks<'a> {
+    /// The walks of a program's inputs when its axes nest as `order` lists them.
+    pub fn new(program: &Program, buffers: &[&'a Buffer], order: &[usize]) -> Walks<'a> {
+        assert_eq!(program.inputs().len(), buffers.len());
+        let inputs = program.inputs().iter().zip(buffers);
+        Walks::Owned(inputs.map(|(input, buffer)| Walk::reading(buffer, input, order)).collect())
     }
 }
 
-/// A program, lowered for one order of iteration and one instruction set.
+impl<'a> Deref for Walks<'a> {
+    type Target = [Walk<'a>];
+
+    #[inline]
+    fn deref(&self) -> &[Walk<'a>] {
+        match self {
+            Walks::Borrowed(walks) => walks,
+            Walks::Owned(walks) => walks,
+        }
+    }
+}
+
+/// A program, ready to run in one order of iteration.
 pub(crate) struct Plan<'a> {
-    pub(super) loads: Vec<(Slot, Load<'a>)>,
-    pub(super) steps: Vec<Step>,
-    pub(super) results: SmallVec<[Slot; 2]>,
-    /// The register behind each slot. A step's differs from those of its operands.
-    pub(super) registers: Vec<usize>,
-    /// The widest element in any register.
-    pub(super) widest: usize,
+    pub code: Arc<Lowered>,
+    /// The source of the constants.
+    pub(super) program: &'a Program,
+    pub(super) walks: Walks<'a>,
     /// The slots and widths of the loads whose next tiles are fetched during the arithmetic.
-    pub(super) streams: Vec<(Slot, usize)>,
+    pub(super) streams: SmallVec<[(Slot, usize); 2]>,
     /// Whether a tile must fit a register, even if the result goes straight to its place.
     pub(super) needs_registers: bool,
     pub size: usize,
     pub(super) period: usize,
-    pub(super) dtype: DType,
     /// The time per element, in additions.
-    pub(super) cost: usize,
+    cost: usize,
 }
 
-impl Plan<'_> {
+impl<'a> Plan<'a> {
+    /// Plans `program` for tiles that never cross a multiple of `period`.
+    pub fn new(
+        program: &'a Program,
+        walks: Walks<'a>,
+        period: usize,
+    ) -> Plan<'a> {
+        Plan::with_results(program, &[program.result()], walks, period)
+    }
+
+    /// As [`Plan::new`], for any of the program's values.
+    pub fn with_results(
+        program: &'a Program,
+        results: &[Value],
+        walks: Walks<'a>,
+        period: usize,
+    ) -> Plan<'a> {
+        // The first two tests save a division.
+        let holds_tiles = |walk: &Walk<'_>| {
+            walk.row() == period || walk.row() > period && walk.row().is_multiple_of(period)
+        };
+        let uniform = walks.iter().map(|walk| walk.axes[0].stride == 0 && holds_tiles(walk));
+        let code = lowered(program, results, Variant::new(Level::current(), period, uniform));
+        let (mut needs_registers, mut cost) = (code.needs_registers, code.cost);
+        for load in code.loads.iter().filter(|load| !load.scalar) {
+            let walk = &walks[load.source];
+            needs_registers |= !walk.has_dense_rows() || !holds_tiles(walk);
+            if !walk.has_dense_rows() && walk.axes[0].stride != 0 {
+                cost += tuning::GATHER_COST;
+            }
+        }
+        let size = program.size();
+        let streams = if code.prefetches(size) { streams(&code, &walks) } else { SmallVec::new() };
+        Plan { code, program, walks, streams, needs_registers, size, period, cost }
+    }
+
     /// The work of running every tile, in additions.
     pub fn work(&self) -> usize {
         self.size.saturating_mul(self.cost)
     }
 
-    /// Whether the last step may write over one of its operands.
-    pub(super) fn may_overwrite(&self) -> bool {
-        matches!(self.steps.last(), Some(Step { call: Call::Chain { .. }, .. }))
-    }
-
-    /// The number of calls per tile.
-    pub fn calls(&self) -> usize {
-        self.steps.len()
-    }
-
-    /// Whether a tile passes from one loop to another.
-    pub(super) fn has_stages(&self) -> bool {
-        self.steps.iter().filter(|step| !matches!(step.call, Call::Scalar(..))).count() > 1
-    }
-
-    /// Whether the plan [has stages](Plan::has_stages), but waits for memory more than it computes.
+    /// Whether a tile passes from one loop to another, but waits for memory more than it computes.
     pub fn is_light_and_staged(&self) -> bool {
-        self.has_stages() && self.cost < 16
+        self.code.has_stages && self.cost < tuning::LIGHT
     }
+}
 
-    /// Picks the loads to prefetch. With no long loop to hide behind, the CPU does better alone.
-    pub(super) fn choose_streams(&mut self) {
-        /// A smaller operand is likely to be in cache.
-        const MIN_BYTES: usize = 1 << 20;
-        if !self.has_stages() || !self.steps.iter().any(|step| matches!(step.call, Call::Long(..)))
-        {
-            return;
-        }
-        let large = |walk: &Walk<'_>| {
-            walk.has_dense_rows() && walk.row() >= TILE && walk.footprint() >= MIN_BYTES
-        };
-        let loads = self.loads.iter().filter(|(_, load)| large(&load.walk));
-        let leads = |walk: &Walk<'_>| !loads.clone().any(|(_, other)| walk.trails(&other.walk));
-        let leaders = loads.clone().filter(|(_, load)| leads(&load.walk));
-        self.streams = leaders.map(|(slot, load)| (*slot, load.walk.width)).collect();
-    }
-
-    /// Lets each step write over a value that is dead by then. Loads keep their own registers.
-    pub(super) fn share_registers(&mut self) {
-        let in_place = |(_, load): &(Slot, Load<'_>)| {
-            load.scalar || load.walk.has_dense_rows() && load.walk.row().is_multiple_of(self.period)
-        };
-        self.needs_registers =
-            self.has_stages() || self.results.len() > 1 || !self.loads.iter().all(in_place);
-        let mut last_use: SmallVec<[usize; 32]> =
-            smallvec::smallvec![usize::MAX; self.registers.len()];
-        for (time, step) in self.steps.iter().enumerate() {
-            step.call.operands().for_each(|slot| last_use[slot] = time);
-        }
-        for (register, &(slot, _)) in self.loads.iter().enumerate() {
-            (self.registers[slot], last_use[slot]) = (register, usize::MAX);
-        }
-        // Joined chains take turns, so a later one must not write over an earlier one's scalar.
-        let scalars = self.steps.iter().filter(|step| matches!(step.call, Call::Scalar(..)));
-        let lasting = scalars.map(|step| &step.out).chain(&self.results);
-        lasting.for_each(|&slot| last_use[slot] = usize::MAX);
-        let (mut free, mut fresh) = (SmallVec::<[usize; 8]>::new(), self.loads.len()..);
-        for (time, step) in self.steps.iter().enumerate() {
-            self.registers[step.out] =
-                free.pop().or_else(|| fresh.next()).expect("an endless range");
-            for slot in step.call.operands() {
-                if last_use[slot] == time {
-                    last_use[slot] = usize::MAX;
-                    free.push(self.registers[slot]);
-                }
-            }
-        }
-    }
-
-    /// Makes each run of chains on one dtype into one chain. Registers must be shared first, since a
-    /// joined chain does not show what it writes on the way.
-    pub(super) fn join_chains(&mut self) {
-        /// With more steps there is little memory traffic to hide, and they run a tenth faster apart.
-        const MOST: usize = 8;
-        if self.steps.len() > MOST {
-            return;
-        }
-        self.steps.dedup_by(|later, earlier| match (&mut earlier.call, &later.call) {
-            (
-                Call::Chain { dtype, links, .. },
-                Call::Chain { dtype: same, head, links: more, .. },
-            ) if dtype == same => {
-                links.push(Link { code: Code::Next, operands: [*head, earlier.out] });
-                links.extend(more);
-                earlier.out = later.out;
-                true
-            }
-            _ => false,
-        });
-    }
+/// Picks the loads to prefetch: the large ones, except those that follow another through its memory.
+fn streams(code: &Lowered, walks: &[Walk<'_>]) -> SmallVec<[(Slot, usize); 2]> {
+    let is_large = |(_, walk): &(Slot, &Walk<'_>)| {
+        walk.has_dense_rows()
+            && walk.row() >= TILE
+            && walk.footprint() >= tuning::MIN_PREFETCHED_BYTES
+    };
+    let loads = code.loads.iter().map(|&Leaf { slot, source, .. }| (slot, &walks[source]));
+    let loads = loads.filter(is_large);
+    let leads = |walk: &Walk<'_>| !loads.clone().any(|(_, other)| walk.trails(other));
+    loads.clone().filter(|(_, walk)| leads(walk)).map(|(slot, walk)| (slot, walk.width)).collect()
 }

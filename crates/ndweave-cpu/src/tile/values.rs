@@ -1,8 +1,8 @@
 //! A program as the operand of a kernel that is not element-wise.
 
-use ndweave_core::{DType, Program};
+use ndweave_core::{DType, Dims, Program};
 
-use super::{Plan, walks};
+use super::{Plan, Walks};
 use crate::memory::Buffer;
 
 /// A program and the buffers that it reads. A kernel computes the values as it needs them.
@@ -20,7 +20,7 @@ impl<'a> Values<'a> {
 
     /// The plan for tiles that may start anywhere, in row-major order. There must be values.
     pub(crate) fn plan(self) -> Plan<'a> {
-        let order: Vec<usize> = (0..self.0.shape().len()).collect();
-        Plan::new(self.0, &walks(self.0, self.1, &order), self.size())
+        let order: Dims = (0..self.0.shape().len()).collect();
+        Plan::new(self.0, Walks::new(self.0, self.1, &order), self.size())
     }
 }

@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use ndweave_core::{Layout, Program, Scalar};
-use smallvec::{SmallVec, smallvec};
+use ndweave_core::Layout;
+use smallvec::SmallVec;
 
 use super::copy::{self, Grid};
 use crate::memory::{Buffer, SharedPtr};
@@ -72,18 +72,8 @@ impl Stretch {
     }
 }
 
-/// The walks of a program's inputs when its axes nest as `order` lists them.
-pub(crate) fn walks<'a>(
-    program: &Program,
-    buffers: &[&'a Buffer],
-    order: &[usize],
-) -> Vec<Walk<'a>> {
-    assert_eq!(program.inputs().len(), buffers.len());
-    let inputs = program.inputs().iter().zip(buffers);
-    inputs.map(|(input, buffer)| Walk::reading(buffer, input, order)).collect()
-}
-
 impl<'a> Walk<'a> {
+    #[inline]
     pub fn reading(buffer: &'a Buffer, input: &ndweave_core::Input, order: &[usize]) -> Walk<'a> {
         buffer.check(input.dtype, &input.layout);
         Walk::new(buffer.as_ptr(), input.dtype.itemsize(), &input.layout, order)
@@ -99,35 +89,36 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// `scalar`, `size` times.
-    pub(super) fn repeating(scalar: &'a Scalar, size: usize) -> Walk<'a> {
-        let axes = smallvec![Axis { len: size, stride: 0 }];
-        Walk::padded(scalar.bytes().as_ptr(), scalar.dtype().itemsize(), axes)
-    }
-
+    #[inline]
     fn new(base: *const u8, width: usize, layout: &Layout, order: &[usize]) -> Walk<'a> {
-        let mut axes = SmallVec::<[Axis; 4]>::new();
-        for &axis in order.iter().rev().filter(|&&axis| layout.shape[axis] > 1) {
-            let (len, stride) = (layout.shape[axis], layout.strides[axis] * width as isize);
-            match axes.last_mut() {
+        let (shape, strides) = (&layout.shape[..], &layout.strides[..]);
+        let padding = Axis { len: 1, stride: width as isize };
+        let (mut axes, mut count) = (SmallVec::from_buf_and_len([padding; 4], 3), 0);
+        for &axis in order.iter().rev().filter(|&&axis| shape[axis] > 1) {
+            let (len, stride) = (shape[axis], strides[axis] * width as isize);
+            match axes[..count].last_mut() {
                 Some(inner) if inner.stride * inner.len as isize == stride => inner.len *= len,
-                _ => axes.push(Axis { len, stride }),
+                _ => {
+                    match axes.get_mut(count) {
+                        Some(place) => *place = Axis { len, stride },
+                        None => axes.push(Axis { len, stride }),
+                    }
+                    count += 1;
+                }
             }
         }
-        Walk::padded(base.wrapping_add(layout.offset * width), width, axes)
-    }
-
-    fn padded(first: *const u8, width: usize, mut axes: SmallVec<[Axis; 4]>) -> Walk<'a> {
-        axes.resize(axes.len().max(3), Axis { len: 1, stride: width as isize });
-        Walk { first: SharedPtr::new(first), axes, width, changing: false, memory: PhantomData }
+        let first = SharedPtr::new(base.wrapping_add(layout.offset * width));
+        Walk { first, axes, width, changing: false, memory: PhantomData }
     }
 
     /// The length of the innermost axis, which is called a row.
+    #[inline]
     pub fn row(&self) -> usize {
         self.axes[0].len
     }
 
     /// Whether a row's elements lie side by side.
+    #[inline]
     pub(super) fn has_dense_rows(&self) -> bool {
         self.axes[0].stride == self.width as isize
     }

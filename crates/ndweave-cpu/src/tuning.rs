@@ -1,0 +1,58 @@
+//! The thresholds that choose how a program is stored, and how many threads do a kernel.
+//!
+//! None of them can change a result. Work is counted in additions of one element.
+
+// Threads.
+
+/// The least work that each thread must get, when a worker is still spinning.
+pub(crate) const WORK_PER_THREAD: usize = 16 << 10;
+/// With less work than this, a second thread saves less time than it takes to plan a program.
+pub const LEAST_PLANNED: usize = 4 * WORK_PER_THREAD;
+/// The least work worth waking a parked worker for, which takes tens of microseconds.
+pub(crate) const WORK_TO_WAKE: usize = 256 << 10;
+/// Enough tasks to even out the threads' speeds.
+pub(crate) const TASKS_PER_THREAD: usize = 8;
+
+// Rows.
+
+/// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
+const LONG_ROW: usize = 256;
+/// From this length on, a row gets its own tile if that adds no more calls than it saves copies.
+const FAIR_ROW: usize = 64;
+/// This many calls of kernels take less time than it takes to prepare for packing rows.
+pub(crate) const FEW_CALLS: usize = 16;
+/// Rows up to this length are not split between threads.
+pub(crate) const WHOLE_ROW: usize = 4096;
+/// The work that takes as long as stopping at the end of a row and starting on the next.
+pub(crate) const ROW_OVERHEAD: usize = 128;
+/// The work of saving and restoring an element that lies between two rows.
+pub(crate) const GAP_COST: usize = 4;
+/// The work of gathering an element from a strided row.
+pub(crate) const GATHER_COST: usize = 2;
+
+/// Whether rows of `len` elements are quicker one at a time, at `calls` calls of kernels each, than
+/// packed into tiles, which takes a copy of `copies` operands.
+#[inline]
+pub(crate) fn rows_beat_packing(len: usize, copies: usize, calls: impl FnOnce() -> usize) -> bool {
+    len >= LONG_ROW || len >= FAIR_ROW && copies > 0 && calls() <= copies
+}
+
+// Tiles.
+
+/// From this many elements on, operands come from beyond the L2 cache.
+pub(crate) const LARGE: usize = 1 << 19;
+/// A program that costs less than this for each element waits for memory more than it computes.
+pub(crate) const LIGHT: usize = 16;
+/// A tile so short that the CPU overlaps one step's cache misses with the next step's.
+pub(crate) const SHORT_TILE: usize = 512;
+/// A row does not end in a tile shorter than this, which the loops would handle slowly.
+pub(crate) const SLIVER: usize = 64;
+/// An operand of fewer bytes is likely to be in cache, and is not prefetched.
+pub(crate) const MIN_PREFETCHED_BYTES: usize = 1 << 20;
+
+// Transposed inputs.
+
+/// With a shorter inner axis than this, a transposed input is gathered without a panel.
+pub(crate) const MIN_PANEL_ROW: usize = 16;
+/// Long rows of a transposed input are taken in bands of up to this many columns.
+pub(crate) const BAND: usize = 4096;
