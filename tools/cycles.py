@@ -1,8 +1,11 @@
-"""Fails if the top-level modules of any crate depend on each other in a cycle.
+"""Fails if modules depend on each other in a cycle.
+
+It checks each crate's top-level modules, and the modules within each directory that `NESTED` names.
 
 A module depends on another if it has a `crate::` or `super::` path into it, outside comments,
-strings and tests. A name that the crate's root imports counts as the module that it came from. A
-method call needs no path, so it is not seen.
+strings and tests. A name that a crate's root imports counts as the module that it came from. Within
+a directory, any name that is not a module counts as `mod.rs`, which depends on the modules that it
+uses or re-exports. A method call needs no path, so it is not seen.
 """
 
 import re
@@ -11,6 +14,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+
+# Patterns for the directories whose own modules are checked too.
+NESTED = [
+    "crates/ndweave-cpu/src/memory",
+    "crates/ndweave-cpu/src/reduce",
+    "crates/ndweave-cpu/src/sort",
+    "crates/ndweave-engine/src/**/*",
+]
 
 # For each module, the modules that it uses, each with one place where it does.
 Graph = dict[str, dict[str, str]]
@@ -119,6 +130,43 @@ def dependencies(src: Path) -> Graph:
     return graph
 
 
+def inner_dependencies(directory: Path) -> Graph:
+    """The graph between the modules in `directory`, of which its own file is one, called `mod`."""
+    src = next(parent for parent in directory.parents if parent.name == "src")
+    prefix = list(directory.relative_to(src).parts)
+    files = [*sorted(directory.rglob("*.rs")), *directory.parent.glob(f"{directory.name}.rs")]
+    modules = {Path(entry.name).stem for entry in directory.iterdir()} - {"mod"}
+    graph: Graph = {}
+    for file in files:
+        module = [part for part in file.relative_to(src).with_suffix("").parts if part != "mod"]
+        if "tests" in module:
+            continue
+        code, user = read_code(file), [*module, "mod"][len(prefix)]
+        starts = ["crate", "super", "self", *(sorted(modules) if user == "mod" else [])]
+        for found in re.finditer(rf"(?<![:\w])(?:{'|'.join(starts)})::", code):
+            for path, _ in paths(code, found.start()):
+                base = [] if path[0] == "crate" else module[: len(module) - path.count("super")]
+                full = base + [part for part in path if part not in ("crate", "super", "self")]
+                if full[: len(prefix)] != prefix:
+                    continue
+                name = [*full, "mod"][len(prefix)]
+                used = name if name in modules else "mod"
+                if used != user:
+                    line = code.count("\n", 0, found.start()) + 1
+                    place = f"{file.relative_to(ROOT)}:{line}"
+                    graph.setdefault(user, {}).setdefault(used, place)
+    return graph
+
+
+def graphs() -> Iterator[tuple[str, Graph]]:
+    """Each graph that must have no cycle, with its name."""
+    for src in sorted(ROOT.glob("crates/*/src")):
+        yield src.parent.name, dependencies(src)
+    for directory in sorted(path for pattern in NESTED for path in ROOT.glob(pattern)):
+        if directory.is_dir():
+            yield str(directory.relative_to(ROOT / "crates")), inner_dependencies(directory)
+
+
 def shortest_cycle(graph: Graph, start: str) -> list[str]:
     """The modules on a shortest way from `start` back to itself, or none."""
     ways, seen = [[start]], {start}
@@ -135,12 +183,11 @@ def shortest_cycle(graph: Graph, start: str) -> list[str]:
 def main() -> int:
     """Prints a cycle through each module that is in one."""
     failed = False
-    for src in sorted(ROOT.glob("crates/*/src")):
-        graph = dependencies(src)
+    for name, graph in graphs():
         cycles = {frozenset(way): way for module in graph if (way := shortest_cycle(graph, module))}
         for cycle in cycles.values():
             failed = True
-            print(f"{src.parent.name}: {' -> '.join([*cycle, cycle[0]])}")
+            print(f"{name}: {' -> '.join([*cycle, cycle[0]])}")
             for user, used in zip(cycle, [*cycle[1:], cycle[0]], strict=True):
                 print(f"    {graph[user][used]} uses {used}")
     return int(failed)

@@ -9,7 +9,7 @@ use crate::reduce::{self, Greatest, Sum, deviations, fold_with};
 use crate::scaled::Binary;
 use crate::simd::{Level, vectorize};
 use crate::threads;
-use crate::tile::{Walks, Machine, Output, Plan, TILE, Walk};
+use crate::tile::{Machine, Output, Plan, TILE, Walk, Walks};
 
 /// The longest lane that [`normalize`] takes. A longer one would not stay in the L2 cache.
 pub const MAX_NORMALIZED_LANE: usize = 1 << 15;

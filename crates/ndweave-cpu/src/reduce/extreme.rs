@@ -4,7 +4,7 @@ use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 use ndweave_core::{DType, Native};
 
-use super::ways::if_real;
+use super::accumulators::if_real;
 use crate::order::Ordered;
 
 /// The vectors of running extremes, enough to hide the latency of comparing.

@@ -3,19 +3,19 @@
 //! The code that feeds them is then compiled for each type of item and of partial result, and not for
 //! each fold, of which there are over twice as many.
 
-use super::folds::{Acc, Fold, Join};
-use super::planes::{Partial, Planes};
+use super::accumulators::ACCUMULATORS;
+use super::fold::{Acc, Fold, Join};
+use super::partials::{Partial, Partials};
 use super::tree;
-use super::ways::WAYS;
 use crate::simd::{Level, vectorize_some};
 
 /// The loops that fold items `T` into partial results `P`. Each is the function of its name below.
 pub(super) struct Loops<T, P: Partial> {
-    pub fold_lanes: fn(Level, &[T], usize, Planes<'_, P>),
-    pub push_four: fn(Level, Planes<'_, P>, [&[T]; 4], usize),
-    pub push_wrapping: fn(Level, Planes<'_, P>, &[T], usize, usize),
-    pub merge_ways: fn(Level, Planes<'_, P>, usize, usize),
-    pub merge_planes: fn(Level, Planes<'_, P>, Planes<'_, P>, Join),
+    pub fold_lanes: fn(Level, &[T], usize, Partials<'_, P>),
+    pub push_four: fn(Level, Partials<'_, P>, [&[T]; 4], usize),
+    pub push_wrapping: fn(Level, Partials<'_, P>, &[T], usize, usize),
+    pub merge_accumulators: fn(Level, Partials<'_, P>, usize, usize),
+    pub merge_partials: fn(Level, Partials<'_, P>, Partials<'_, P>, Join),
     /// [`Fold::merge`].
     pub merge: fn(P, P, Join) -> P,
 }
@@ -25,8 +25,8 @@ pub(super) const fn of<F: Fold>() -> Loops<F::Item, Acc<F>> {
         fold_lanes: fold_lanes::<F>,
         push_four: push_four::<F>,
         push_wrapping: push_wrapping::<F>,
-        merge_ways: merge_ways::<F>,
-        merge_planes: merge_planes::<F>,
+        merge_accumulators: merge_accumulators::<F>,
+        merge_partials: merge_partials::<F>,
         merge: F::merge,
     }
 }
@@ -35,13 +35,13 @@ impl<T, P: Partial> Loops<T, P> {
     /// Folds a contiguous lane, which must not be empty.
     pub fn fold_lane(&self, level: Level, items: &[T]) -> P {
         let (mut a, mut b, mut c) = ([P::A::default()], [P::B::default()], [P::C::default()]);
-        (self.fold_lanes)(level, items, items.len(), Planes(&mut a, &mut b, &mut c));
+        (self.fold_lanes)(level, items, items.len(), Partials(&mut a, &mut b, &mut c));
         P::from_fields((a[0], b[0], c[0]))
     }
 }
 
 /// Folds each `len` items into one of `out`.
-fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Planes<'_, Acc<F>>) {
+fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Partials<'_, Acc<F>>) {
     vectorize_some!(F::COPIES, level, simd => {
         let out = out.0.iter_mut().zip(out.1).zip(out.2);
         for (((a, b), c), lane) in out.zip(items.chunks_exact(len)) {
@@ -50,47 +50,52 @@ fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Planes<
     });
 }
 
-/// Adds four rows to `planes`, which hold `count` items each and are written just once.
+/// Adds four rows to `partials`, which hold `count` items each and are written just once.
 fn push_four<F: Fold>(
     level: Level,
-    mut planes: Planes<'_, Acc<F>>,
+    mut partials: Partials<'_, Acc<F>>,
     rows: [&[F::Item]; 4],
     count: usize,
 ) {
-    vectorize_some!(F::COPIES, level, planes.push_four::<F>(rows, count, WAYS));
+    vectorize_some!(F::COPIES, level, partials.push_four::<F>(rows, count, ACCUMULATORS));
 }
 
-/// Deals `items` to `planes` in turn, over and over, going on from where `dealt` items left off.
+/// Deals `items` to `partials` in turn, over and over, going on from where `dealt` items left off.
 fn push_wrapping<F: Fold>(
     level: Level,
-    mut planes: Planes<'_, Acc<F>>,
+    mut partials: Partials<'_, Acc<F>>,
     mut items: &[F::Item],
     dealt: usize,
     spacing: usize,
 ) {
-    let len = planes.0.len();
+    let len = partials.0.len();
     let (mut count, mut at) = (dealt / len, dealt % len);
     vectorize_some!(
         F::COPIES,
         level,
         while !items.is_empty() {
             let (now, later) = items.split_at(items.len().min(len - at));
-            planes.slice(at..at + now.len()).push::<F>(now, count, spacing);
+            partials.slice(at..at + now.len()).push::<F>(now, count, spacing);
             (items, count, at) = (later, count + 1, 0);
         }
     );
 }
 
-/// As [`tree::merge_ways`].
-fn merge_ways<F: Fold>(level: Level, ways: Planes<'_, Acc<F>>, width: usize, depth: usize) {
-    vectorize_some!(F::COPIES, level, tree::merge_ways::<F>(ways, width, depth));
+/// As [`tree::merge_accumulators`].
+fn merge_accumulators<F: Fold>(
+    level: Level,
+    accumulators: Partials<'_, Acc<F>>,
+    width: usize,
+    depth: usize,
+) {
+    vectorize_some!(F::COPIES, level, tree::merge_accumulators::<F>(accumulators, width, depth));
 }
 
 /// Merges each of `right` into its partner in `left`.
-fn merge_planes<F: Fold>(
+fn merge_partials<F: Fold>(
     level: Level,
-    mut left: Planes<'_, Acc<F>>,
-    right: Planes<'_, Acc<F>>,
+    mut left: Partials<'_, Acc<F>>,
+    right: Partials<'_, Acc<F>>,
     join: Join,
 ) {
     vectorize_some!(F::COPIES, level, left.merge::<F>(&right, join));

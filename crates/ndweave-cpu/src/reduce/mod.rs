@@ -7,28 +7,30 @@
 //! A result overflows or underflows only if the true one does. Products carry an exponent of their
 //! own. Sums and variances are folded as they are, and again at another scale if that fails.
 
+mod accumulators;
 mod deviations;
+mod driver;
 mod extreme;
-mod folds;
+mod fold;
 mod loops;
-mod planes;
+mod nest;
+mod partials;
 mod range;
-mod sweep;
+mod reducers;
 mod tree;
-mod ways;
 mod worker;
 
 use ndweave_core::number::Complex;
 use ndweave_core::{AxisSet, DType, Layout, Native, Program, Reduction};
 use num_traits::Float;
 
+pub(crate) use self::accumulators::Real;
 pub(crate) use self::deviations::deviations;
-use self::folds::{Arg, Extreme, Moments, Product};
-pub(crate) use self::folds::{Greatest, Sum};
+use self::nest::LoopNest;
 use self::range::{MagnifiedMoments, ScaledProduct, ShrunkMoments, ShrunkSum};
-use self::sweep::Sweep;
+use self::reducers::{Arg, Extreme, Moments, Product};
+pub(crate) use self::reducers::{Greatest, Sum};
 pub(crate) use self::tree::fold_with;
-pub(crate) use self::ways::Real;
 use crate::arithmetic::Arithmetic;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::order::Ordered;
@@ -45,15 +47,15 @@ pub fn reduce(
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let dtype = program.dtype();
     assert!(reduction.operand(dtype) == dtype && axes.volume(program.shape()) > 0);
-    let (sweep, layout) = Sweep::new(program, inputs, reduction, axes);
+    let (nest, layout) = LoopNest::new(program, inputs, reduction, axes);
     let mut out = Buffer::new(reduction.result(dtype), layout.size())?;
     if out.size() > 0 {
-        select(reduction, dtype)(&sweep, reduction, &mut out);
+        select(reduction, dtype)(&nest, reduction, &mut out);
     }
     Ok((out, layout))
 }
 
-fn select(reduction: Reduction, dtype: DType) -> fn(&Sweep<'_>, Reduction, &mut Buffer) {
+fn select(reduction: Reduction, dtype: DType) -> fn(&LoopNest<'_>, Reduction, &mut Buffer) {
     use DType::*;
     use Reduction::*;
     macro_rules! by_dtype {
@@ -76,56 +78,56 @@ fn select(reduction: Reduction, dtype: DType) -> fn(&Sweep<'_>, Reduction, &mut 
     }
 }
 
-fn wrapping<T: Arithmetic>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
+fn wrapping<T: Arithmetic>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
     match reduction {
-        Reduction::Prod => sweep.run::<Product<T>, T>(out, |(product, ..)| product),
-        _ => sweep.run::<Sum<T>, T>(out, |(sum, ..)| sum),
+        Reduction::Prod => nest.run::<Product<T>, T>(out, |(product, ..)| product),
+        _ => nest.run::<Sum<T>, T>(out, |(sum, ..)| sum),
     }
 }
 
-fn total<T: Scalable>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
+fn total<T: Scalable>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
     // A sum starts from +0, so it is never -0.
-    let count = sweep.lane;
+    let count = nest.lane;
     match reduction {
         Reduction::Prod => {
-            sweep.run::<ScaledProduct<T>, T>(out, |product| ScaledProduct::scaled(product).value())
+            nest.run::<ScaledProduct<T>, T>(out, |product| ScaledProduct::scaled(product).value())
         }
-        Reduction::Sum => sum(sweep, out, |sum: T| sum.plus(T::default())),
-        _ => sum(sweep, out, move |sum: T| sum.plus(T::default()).over(count)),
+        Reduction::Sum => sum(nest, out, |sum: T| sum.plus(T::default())),
+        _ => sum(nest, out, move |sum: T| sum.plus(T::default()).over(count)),
     }
 }
 
 /// Stores what `finish`, which is linear, makes of each lane's sum.
-fn sum<T: Scalable>(sweep: &Sweep<'_>, out: &mut Buffer, finish: impl Fn(T) -> T + Sync + Copy) {
+fn sum<T: Scalable>(nest: &LoopNest<'_>, out: &mut Buffer, finish: impl Fn(T) -> T + Sync + Copy) {
     let is_sound = |(sum, ..): (T, (), ())| sum.size() < T::Part::infinity();
-    if !sweep.run_checked::<Sum<T>, T>(out, move |(sum, ..)| finish(sum), is_sound) {
+    if !nest.run_checked::<Sum<T>, T>(out, move |(sum, ..)| finish(sum), is_sound) {
         let undo = ShrunkSum::<T>::factor().recip();
-        sweep.revise::<ShrunkSum<T>, T>(out, |first, (sum, ..)| {
+        nest.revise::<ShrunkSum<T>, T>(out, |first, (sum, ..)| {
             first.finite_or(finish(sum).scaled(undo))
         });
     }
 }
 
-fn extremum<T: Ordered>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer) {
+fn extremum<T: Ordered>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
     match reduction {
-        Reduction::Max => sweep.run::<Extreme<T, true>, T>(out, |(max, ..)| max),
-        Reduction::Min => sweep.run::<Extreme<T, false>, T>(out, |(min, ..)| min),
-        Reduction::ArgMax => sweep.run::<Arg<T, true>, i64>(out, |(_, position, _)| position),
-        _ => sweep.run::<Arg<T, false>, i64>(out, |(_, position, _)| position),
+        Reduction::Max => nest.run::<Extreme<T, true>, T>(out, |(max, ..)| max),
+        Reduction::Min => nest.run::<Extreme<T, false>, T>(out, |(min, ..)| min),
+        Reduction::ArgMax => nest.run::<Arg<T, true>, i64>(out, |(_, position, _)| position),
+        _ => nest.run::<Arg<T, false>, i64>(out, |(_, position, _)| position),
     }
 }
 
-fn spread<T: Real + Binary>(sweep: &Sweep<'_>, reduction: Reduction, out: &mut Buffer)
+fn spread<T: Real + Binary>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer)
 where
     Complex<T>: Native,
 {
     let real = |x: f64| T::from_number(ndweave_core::Number::Float(x));
     match reduction {
-        Reduction::Var(divisor) => variance(sweep, real(divisor), false, out),
-        Reduction::Std(divisor) => variance(sweep, real(divisor), true, out),
+        Reduction::Var(divisor) => variance(nest, real(divisor), false, out),
+        Reduction::Std(divisor) => variance(nest, real(divisor), true, out),
         _ => {
-            let count = real(sweep.lane as f64);
-            sweep.run::<Moments<T>, Complex<T>>(out, |(_, mean, squares)| {
+            let count = real(nest.lane as f64);
+            nest.run::<Moments<T>, Complex<T>>(out, |(_, mean, squares)| {
                 Complex::new(mean, squares / count)
             });
         }
@@ -133,7 +135,7 @@ where
 }
 
 /// Stores each lane's squared deviations over `divisor`, or the `root` of that.
-fn variance<T: Real + Binary>(sweep: &Sweep<'_>, divisor: T, root: bool, out: &mut Buffer) {
+fn variance<T: Real + Binary>(nest: &LoopNest<'_>, divisor: T, root: bool, out: &mut Buffer) {
     let finish = |(_, _, squares): (T, T, T)| {
         if root { (squares / divisor).sqrt() } else { squares / divisor }
     };
@@ -143,12 +145,12 @@ fn variance<T: Real + Binary>(sweep: &Sweep<'_>, divisor: T, root: bool, out: &m
     let is_sound = |(first, _, squares): (T, T, T)| {
         (squares < T::infinity()) & ((squares >= least) | (first.size() >= T::one()))
     };
-    if sweep.run_checked::<Moments<T>, T>(out, finish, is_sound) || divisor == T::zero() {
+    if nest.run_checked::<Moments<T>, T>(out, finish, is_sound) || divisor == T::zero() {
         return;
     }
     if out.as_slice::<T>().iter().any(|result| !result.is_finite()) {
         let undo = ShrunkMoments::<T>::factor().recip();
-        sweep.revise::<ShrunkMoments<T>, T>(out, |first, moments| {
+        nest.revise::<ShrunkMoments<T>, T>(out, |first, moments| {
             let result = finish(moments) * undo;
             first.finite_or(if root { result } else { result * undo })
         });
@@ -156,7 +158,7 @@ fn variance<T: Real + Binary>(sweep: &Sweep<'_>, divisor: T, root: bool, out: &m
     let underflowed = |result: T| root && result < T::min_positive_value().sqrt();
     if out.as_slice::<T>().iter().any(|&result| underflowed(result)) {
         let undo = MagnifiedMoments::<T>::factor().recip();
-        sweep.revise::<MagnifiedMoments<T>, T>(out, |first, moments| {
+        nest.revise::<MagnifiedMoments<T>, T>(out, |first, moments| {
             if underflowed(first) { (finish(moments) * undo).finite_or(first) } else { first }
         });
     }

@@ -5,10 +5,11 @@ use std::marker::PhantomData;
 use fearless_simd::Simd;
 use num_traits::Float;
 
-use super::folds::{Acc, Fold, Join, Moments, Sum, copies, is_complex};
-use super::planes::Planes;
+use super::accumulators::ACCUMULATORS;
+use super::fold::{Acc, Fold, Join, copies, is_complex};
+use super::partials::Partials;
+use super::reducers::{Moments, Sum};
 use super::tree;
-use super::ways::WAYS;
 use crate::scaled::{Binary, Scalable, Scaled};
 use crate::simd::Copies;
 
@@ -41,31 +42,37 @@ impl<T: Scalable> Fold for ScaledProduct<T> {
         (product.significand, product.exponent, ())
     }
 
-    /// Multiplies real floats as they are, and gives up if a way left the normal range.
+    /// Multiplies real floats as they are, and gives up if an accumulator left the normal range.
     #[inline(always)]
-    fn fold_rows<S: Simd>(_: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
+    fn fold_rows<S: Simd>(_: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
         if const { is_complex::<T>() } {
             return None;
         }
-        let (mut ways, mut least) = (rows[0], [T::Part::infinity(); WAYS]);
+        let (mut accumulators, mut least) = (rows[0], [T::Part::infinity(); ACCUMULATORS]);
         for row in &rows[1..] {
-            for way in 0..WAYS {
-                ways[way] = ways[way].times(row[way]);
-                let size = ways[way].size();
-                least[way] = if least[way] < size { least[way] } else { size };
+            for accumulator in 0..ACCUMULATORS {
+                accumulators[accumulator] = accumulators[accumulator].times(row[accumulator]);
+                let size = accumulators[accumulator].size();
+                least[accumulator] =
+                    if least[accumulator] < size { least[accumulator] } else { size };
             }
         }
         // As in `tree::fold_rows`, this keeps the loop above at its full width.
-        let (mut ways, least) = std::hint::black_box((ways, least));
-        let in_range = |way: usize| {
-            (least[way] >= T::Part::min_positive_value()) & ways[way].size().is_finite()
+        let (mut accumulators, least) = std::hint::black_box((accumulators, least));
+        let in_range = |accumulator: usize| {
+            (least[accumulator] >= T::Part::min_positive_value())
+                & accumulators[accumulator].size().is_finite()
         };
-        if !(0..WAYS).fold(true, |all, way| all & in_range(way)) {
+        if !(0..ACCUMULATORS).fold(true, |all, accumulator| all & in_range(accumulator)) {
             return None;
         }
-        let mut exponents = [0; WAYS];
-        tree::merge_ways::<Self>(Planes(&mut ways, &mut exponents, &mut [(); WAYS]), 1, rows.len());
-        Some((ways[0], exponents[0], ()))
+        let mut exponents = [0; ACCUMULATORS];
+        tree::merge_accumulators::<Self>(
+            Partials(&mut accumulators, &mut exponents, &mut [(); ACCUMULATORS]),
+            1,
+            rows.len(),
+        );
+        Some((accumulators[0], exponents[0], ()))
     }
 }
 

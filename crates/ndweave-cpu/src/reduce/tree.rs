@@ -1,22 +1,23 @@
 //! The one order in which a lane's values are combined.
 //!
-//! A lane is cut into runs of [`RUN`] items, which are merged pairwise. Within a run, item `i`
-//! goes to way `i % WAYS`, the ways are merged by halves, and the last `len % WAYS` items are added
-//! in turn. The ways are a vector's lanes when a lane is contiguous, and rows of partial results
-//! when it is not. Rounding error grows with `RUN / WAYS + log(len)`.
+//! A lane is cut into runs of [`RUN`] items, which are merged pairwise. Within a run, item `i` goes
+//! to accumulator `i % ACCUMULATORS`, the accumulators are merged by halves, and the items that fill
+//! no whole row of them are added in turn. The accumulators are a vector's elements when a lane is
+//! contiguous, and rows of partial results when it is not. Rounding error grows with
+//! `RUN / ACCUMULATORS + log(len)`.
 
 use std::ops::Range;
 
 use fearless_simd::Simd;
 use smallvec::SmallVec;
 
-use super::folds::{Acc, Fold, Join, is_exact};
-use super::planes::Planes;
-use super::ways::WAYS;
+use super::accumulators::ACCUMULATORS;
+use super::fold::{Acc, Fold, Join, is_exact};
+use super::partials::Partials;
 
 pub(super) const RUN: usize = 512;
 
-/// How far apart the ways are that each round merges.
+/// How far apart the accumulators are that each round merges.
 pub(super) const GAPS: [usize; 4] = [8, 4, 2, 1];
 
 /// Cuts `range` into pieces of `piece` items, a power of two, and merges their results pairwise.
@@ -37,35 +38,48 @@ pub(super) fn pairwise<P>(
     merge(left, right, Join { left: half, right: range.len() - half, gap: half })
 }
 
-/// Merges `WAYS` rows of `width` partial results, of `depth` items each, into the first row.
+/// Merges `ACCUMULATORS` rows of `width` partial results, of `depth` items each, into the first row.
 #[inline(always)]
-pub(super) fn merge_ways<F: Fold>(mut ways: Planes<'_, Acc<F>>, width: usize, depth: usize) {
+pub(super) fn merge_accumulators<F: Fold>(
+    mut accumulators: Partials<'_, Acc<F>>,
+    width: usize,
+    depth: usize,
+) {
     for gap in GAPS {
-        let (mut left, right) = ways.split_at(gap * width);
-        left.merge::<F>(&right, Join::of_ways(depth, gap));
+        let (mut left, right) = accumulators.split_at(gap * width);
+        left.merge::<F>(&right, Join::of_accumulators(depth, gap));
     }
 }
 
-/// Folds at least one row of ways, and merges the ways.
+/// Folds at least one row of accumulators, and merges the accumulators.
 #[inline(always)]
-fn fold_rows<F: Fold>(rows: &[[F::Item; WAYS]]) -> Acc<F> {
-    let mut ways = ([F::A::default(); WAYS], [F::B::default(); WAYS], [F::C::default(); WAYS]);
-    let mut planes = Planes::<Acc<F>>(&mut ways.0, &mut ways.1, &mut ways.2);
-    planes.push::<F>(&rows[0], 0, WAYS);
+fn fold_rows<F: Fold>(rows: &[[F::Item; ACCUMULATORS]]) -> Acc<F> {
+    let mut accumulators = (
+        [F::A::default(); ACCUMULATORS],
+        [F::B::default(); ACCUMULATORS],
+        [F::C::default(); ACCUMULATORS],
+    );
+    let mut partials =
+        Partials::<Acc<F>>(&mut accumulators.0, &mut accumulators.1, &mut accumulators.2);
+    partials.push::<F>(&rows[0], 0, ACCUMULATORS);
     for (above, row) in rows[1..].iter().enumerate() {
-        planes.push::<F>(row, above + 1, WAYS);
+        partials.push::<F>(row, above + 1, ACCUMULATORS);
     }
     // Without this, LLVM narrows the loop above to the width of the last merges below.
-    let mut ways = std::hint::black_box(ways);
-    merge_ways::<F>(Planes(&mut ways.0, &mut ways.1, &mut ways.2), 1, rows.len());
-    (ways.0[0], ways.1[0], ways.2[0])
+    let mut accumulators = std::hint::black_box(accumulators);
+    merge_accumulators::<F>(
+        Partials(&mut accumulators.0, &mut accumulators.1, &mut accumulators.2),
+        1,
+        rows.len(),
+    );
+    (accumulators.0[0], accumulators.1[0], accumulators.2[0])
 }
 
 /// Folds a contiguous run, which must not be empty.
 #[inline(always)]
 pub(super) fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
-    let (rows, _) = items.as_chunks::<WAYS>();
-    let (mut acc, done) = match rows.len() * WAYS {
+    let (rows, _) = items.as_chunks::<ACCUMULATORS>();
+    let (mut acc, done) = match rows.len() * ACCUMULATORS {
         0 => (F::single(items[0]), 1),
         done => match F::fold_rows(simd, rows) {
             Some(acc) => (acc, done),
@@ -81,7 +95,7 @@ pub(super) fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
 /// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
 pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
-    if items.len() >= WAYS
+    if items.len() >= ACCUMULATORS
         && let Some(acc) = F::fold_freely(simd, items)
     {
         return acc;

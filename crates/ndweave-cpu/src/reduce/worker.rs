@@ -1,28 +1,28 @@
-//! Folding one unit of a sweep.
+//! Folding one unit of a reduction.
 
 use std::ops::Range;
 
 use ndweave_core::Native;
 
+use super::accumulators::ACCUMULATORS;
 use super::loops::Loops;
-use super::planes::{Partial, Planes, Row};
-use super::sweep::{Sweep, Unit};
+use super::nest::{LoopNest, Unit};
+use super::partials::{Partial, Partials, Row};
 use super::tree::{self, RUN};
-use super::ways::WAYS;
 use crate::simd::Level;
 use crate::tile::{Machine, Plan, TILE};
 
-/// One thread's part in a sweep.
+/// One thread's part in a reduction.
 pub(super) struct Worker<'a, T, P: Partial> {
     loops: &'a Loops<T, P>,
-    sweep: &'a Sweep<'a>,
+    nest: &'a LoopNest<'a>,
     machine: Machine<'a>,
     row: Row<P>,
 }
 
 impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
-    pub fn new(loops: &'a Loops<T, P>, sweep: &'a Sweep<'a>, plan: &'a Plan<'a>) -> Self {
-        Worker { loops, sweep, machine: Machine::new(plan), row: Row::new() }
+    pub fn new(loops: &'a Loops<T, P>, nest: &'a LoopNest<'a>, plan: &'a Plan<'a>) -> Self {
+        Worker { loops, nest, machine: Machine::new(plan), row: Row::new() }
     }
 
     /// Folds the items in `range` of the lanes at `outputs`.
@@ -31,9 +31,9 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
         unit: Unit,
         outputs: Range<usize>,
         range: Range<usize>,
-    ) -> Planes<'_, P> {
-        let Worker { loops, sweep, .. } = *self;
-        let Sweep { lane, columns, level, .. } = *sweep;
+    ) -> Partials<'_, P> {
+        let Worker { loops, nest, .. } = *self;
+        let LoopNest { lane, columns, level, .. } = *nest;
         let first = outputs.start / columns * columns * lane + outputs.start % columns;
         match unit {
             Unit::Lanes(_) => {
@@ -60,11 +60,11 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
                 self.fold_strip(first + range.start * columns, range.len(), outputs.len())
             }
             Unit::Strip(_) => {
-                let mut merged = sweep.merge_rows(loops, range, RUN, &mut |run| {
+                let mut merged = nest.merge_rows(loops, range, RUN, &mut |run| {
                     self.fold_strip(first + run.start * columns, run.len(), outputs.len());
                     Row::from(self.row.first(outputs.len()))
                 });
-                let (out, merged) = (self.row.first(outputs.len()), merged.planes());
+                let (out, merged) = (self.row.first(outputs.len()), merged.partials());
                 out.0.copy_from_slice(merged.0);
                 out.1.copy_from_slice(merged.1);
                 out.2.copy_from_slice(merged.2);
@@ -75,76 +75,94 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
 
     /// Folds one run of `rows` rows, `width` wide, from element `first` on, into the start of `row`.
     fn fold_strip(&mut self, first: usize, rows: usize, width: usize) {
-        let Sweep { columns, level, .. } = *self.sweep;
-        let depth = rows / WAYS;
-        let mut ways = self.row.first(if depth > 0 { WAYS * width } else { width });
+        let LoopNest { columns, level, .. } = *self.nest;
+        let depth = rows / ACCUMULATORS;
+        let mut accumulators = self.row.first(if depth > 0 { ACCUMULATORS * width } else { width });
         let (loops, machine) = (self.loops, &mut self.machine);
 
         if columns <= RUN {
-            // The rows are whole and consecutive, so `WAYS` of them act as one long row.
-            let (long, mut above) = (WAYS * width, 0);
+            // The rows are whole and consecutive, so `ACCUMULATORS` of them act as one long row.
+            let (long, mut above) = (ACCUMULATORS * width, 0);
             while above + 4 <= depth
-                && let Some(rows) = self.sweep.four_rows(first + above * long, long, long)
+                && let Some(rows) = self.nest.four_rows(first + above * long, long, long)
             {
-                (loops.push_four)(level, ways.slice(0..long), rows, above);
+                (loops.push_four)(level, accumulators.slice(0..long), rows, above);
                 above += 4;
             }
             let (end, tile) = (depth * long, TILE / width * width);
             for start in (above * long..end).step_by(tile) {
                 let stop = end.min(start + tile);
                 let items = machine.values(first + start..first + stop, first + stop);
-                (loops.push_wrapping)(level, ways.slice(0..long), items, start, WAYS);
+                (loops.push_wrapping)(
+                    level,
+                    accumulators.slice(0..long),
+                    items,
+                    start,
+                    ACCUMULATORS,
+                );
             }
         } else {
-            // One way at a time, so that its partial results stay in cache. But a transposed input
-            // is read through panels of neighbouring rows, which must be taken in order.
-            let in_order = self.sweep.walks.iter().any(|walk| walk.panel_rows().is_some());
+            // One accumulator at a time, so that its partial results stay in cache. But a
+            // transposed input is read through panels of neighbouring rows, which must go in order.
+            let in_order = self.nest.walks.iter().any(|walk| walk.panel_rows().is_some());
             let mut turn = 0;
-            while turn < depth * WAYS {
-                let (way, above) = if in_order {
-                    (turn % WAYS, turn / WAYS)
+            while turn < depth * ACCUMULATORS {
+                let (accumulator, above) = if in_order {
+                    (turn % ACCUMULATORS, turn / ACCUMULATORS)
                 } else {
                     (turn / depth, turn % depth)
                 };
-                let start = first + (above * WAYS + way) * columns;
-                let planes = ways.slice(way * width..(way + 1) * width);
+                let start = first + (above * ACCUMULATORS + accumulator) * columns;
+                let partials = accumulators.slice(accumulator * width..(accumulator + 1) * width);
                 if !in_order
                     && above + 4 <= depth
-                    && let Some(rows) = self.sweep.four_rows(start, width, WAYS * columns)
+                    && let Some(rows) = self.nest.four_rows(start, width, ACCUMULATORS * columns)
                 {
-                    (loops.push_four)(level, planes, rows, above);
+                    (loops.push_four)(level, partials, rows, above);
                     turn += 4;
                 } else {
-                    push_row(loops, level, machine, planes, start, [above, WAYS]);
+                    push_row(loops, level, machine, partials, start, [above, ACCUMULATORS]);
                     turn += 1;
                 }
             }
         }
         if depth > 0 {
-            (loops.merge_ways)(level, ways.slice(0..WAYS * width), width, depth);
+            (loops.merge_accumulators)(
+                level,
+                accumulators.slice(0..ACCUMULATORS * width),
+                width,
+                depth,
+            );
         }
-        for row in depth * WAYS..rows {
-            push_row(loops, level, machine, ways.slice(0..width), first + row * columns, [row, 1]);
+        for row in depth * ACCUMULATORS..rows {
+            push_row(
+                loops,
+                level,
+                machine,
+                accumulators.slice(0..width),
+                first + row * columns,
+                [row, 1],
+            );
         }
     }
 }
 
-/// Adds the values from `start` on to `planes`, which hold `count` items each, `spacing` apart.
+/// Adds the values from `start` on to `partials`, which hold `count` items each, `spacing` apart.
 fn push_row<T: Native, P: Partial>(
     loops: &Loops<T, P>,
     level: Level,
     machine: &mut Machine<'_>,
-    mut planes: Planes<'_, P>,
+    mut partials: Partials<'_, P>,
     start: usize,
     [count, spacing]: [usize; 2],
 ) {
-    let width = planes.0.len();
+    let width = partials.0.len();
     for column in (0..width).step_by(TILE) {
         let end = width.min(column + TILE);
         let items = machine.values(start + column..start + end, start + end);
         (loops.push_wrapping)(
             level,
-            planes.slice(column..end),
+            partials.slice(column..end),
             items,
             count * items.len(),
             spacing,

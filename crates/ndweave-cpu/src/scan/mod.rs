@@ -20,7 +20,7 @@ use crate::kernels::{self, Kernel};
 use crate::memory::{Buffer, OutOfMemory};
 use crate::simd::{Level, vectorize};
 use crate::threads;
-use crate::tile::{Walks, Machine, Output, Plan, TILE, Values, Walk};
+use crate::tile::{Machine, Output, Plan, TILE, Values, Walk, Walks};
 
 /// The items that are scanned while in cache: a whole number of blocks.
 const CHUNK: usize = 4 * TILE;

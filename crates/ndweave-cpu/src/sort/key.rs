@@ -1,10 +1,10 @@
 //! Signed integers that compare as elements do, with NaN last and the two zeros equal.
 
 use bytemuck::Pod;
+use ndweave_core::kernel::Direction;
 use ndweave_core::{DType, Kind};
 use num_traits::{AsPrimitive, PrimInt, WrappingSub};
 
-use super::Direction;
 use super::word::Word;
 use crate::memory::Buffer;
 
@@ -142,4 +142,18 @@ pub(super) fn bits<E: Pod>(buffer: &Buffer) -> &[E] {
 pub(super) fn bits_mut<E: Pod>(buffer: &mut Buffer) -> &mut [E] {
     assert_eq!(size_of::<E>(), buffer.dtype().itemsize());
     bytemuck::cast_slice_mut(buffer.as_mut_bytes())
+}
+
+/// The elements of one lane, and how they become keys.
+#[derive(Clone, Copy)]
+pub(super) struct Lane<'a, E> {
+    pub elements: &'a [E],
+    pub coding: Coding,
+}
+
+impl<E: Bits> Lane<'_, E> {
+    #[inline(always)]
+    pub fn key(self, position: i64) -> E::Key {
+        self.elements[position as usize].key(self.coding)
+    }
 }

@@ -4,14 +4,14 @@
 //! words (`quick`) then orders either the keys (`values`) or keys packed with their positions
 //! (`positions`), and leaves out the ranks that nobody wants.
 
-mod census;
-mod crew;
+mod counting;
 mod key;
 mod network;
 mod partition;
 mod positions;
 mod quick;
 mod search;
+mod team;
 mod top;
 mod values;
 mod word;
@@ -21,10 +21,9 @@ use std::ops::Range;
 use ndweave_core::DType;
 use ndweave_core::kernel::{Direction, Query};
 
-use self::crew::for_blocks;
-use self::key::{Bits, Coding, bits, bits_mut, with_bits};
-use self::positions::Lane;
+use self::key::{Bits, Coding, Lane, bits, bits_mut, with_bits};
 use self::quick::Wanted;
+use self::team::for_blocks;
 use self::values::Sortable;
 use crate::memory::{Buffer, OutOfMemory};
 
@@ -59,8 +58,8 @@ pub fn sort(lanes: &Lanes<'_>, direction: Direction) -> Result<Buffer, OutOfMemo
     let (len, coding) = (lanes.len, Coding::new(lanes.dtype(), direction));
     let mut out = lanes.result(lanes.dtype(), len)?;
     with_bits!(lanes.dtype(), E => {
-        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|crew, block, out| {
-            E::sort(crew, coding, block, len, Wanted::All, out)
+        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|team, block, out| {
+            E::sort(team, coding, block, len, Wanted::All, out)
         })
     })?;
     Ok(out)
@@ -75,11 +74,11 @@ pub fn argsort(
     let (len, coding) = (lanes.len, Coding::new(lanes.dtype(), direction));
     let mut out = lanes.result(DType::I64, count)?;
     with_bits!(lanes.dtype(), E => {
-        for_blocks(lanes.elements::<E>(), len, out.as_mut_slice(), &|crew, block, out| {
+        for_blocks(lanes.elements::<E>(), len, out.as_mut_slice(), &|team, block, out| {
             if count < len {
-                return top::leading(crew, coding, block, len, out);
+                return top::leading(team, coding, block, len, out);
             }
-            positions::of_lanes(crew, coding, block, len, out);
+            positions::of_lanes(team, coding, block, len, out);
             Ok(())
         })
     })?;
@@ -95,10 +94,10 @@ pub fn select(lanes: &Lanes<'_>, ranks: &[i64]) -> Result<Buffer, OutOfMemory> {
     ascending.as_mut_slice::<i64>().sort_unstable();
     let wanted = Wanted::Ranks(ascending.as_slice());
     with_bits!(lanes.dtype(), E => {
-        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|crew, block, out: &mut [E]| {
+        for_blocks(lanes.elements(), len, bits_mut(&mut out), &|team, block, out: &mut [E]| {
             let mut scratch = Buffer::new(lanes.dtype(), block.len())?;
             let placed = bits_mut(&mut scratch);
-            E::sort(crew, coding, block, len, wanted, placed)?;
+            E::sort(team, coding, block, len, wanted, placed)?;
             for (lane, out) in placed.chunks(len).zip(out.chunks_mut(ranks.len())) {
                 out.iter_mut().zip(ranks).for_each(|(out, &rank)| *out = lane[rank as usize]);
             }

@@ -8,7 +8,7 @@ use std::slice;
 use fearless_simd::prelude::*;
 use fearless_simd::u8x32;
 
-use super::crew::{Crew, PIECE};
+use super::team::{PIECE, Team};
 use super::word::{Word, vector_or_scalar};
 use crate::simd::Level;
 
@@ -17,22 +17,22 @@ const BATCH: usize = 8;
 
 /// Returns how many words are below `pivot`.
 #[inline]
-pub(super) fn partition<W: Word>(crew: Crew, words: &mut [W], pivot: W) -> usize {
-    if crew.threads == 1 { alone(crew.level, words, pivot) } else { shared(crew, words, pivot) }
+pub(super) fn partition<W: Word>(team: Team, words: &mut [W], pivot: W) -> usize {
+    if team.threads == 1 { alone(team.level, words, pivot) } else { shared(team, words, pivot) }
 }
 
 /// Partitions a piece per thread, then trades each one's low words for earlier high ones.
-fn shared<W: Word>(crew: Crew, words: &mut [W], pivot: W) -> usize {
-    let piece = crew.piece(words.len());
+fn shared<W: Word>(team: Team, words: &mut [W], pivot: W) -> usize {
+    let piece = team.piece(words.len());
     let mut counts = vec![0; words.len().div_ceil(piece)];
-    crew.each(words.chunks_mut(piece).zip(&mut counts), |(words, count)| {
-        *count = alone(crew.level, words, pivot);
+    team.each(words.chunks_mut(piece).zip(&mut counts), |(words, count)| {
+        *count = alone(team.level, words, pivot);
     });
     counts.iter().enumerate().fold(0, |below, (number, &count)| {
         let (highs, lows) = words[below..].split_at_mut(number * piece - below);
         let traded = highs.len().min(count);
         let (highs, lows) = (&mut highs[..traded], &mut lows[count - traded..count]);
-        crew.each(highs.chunks_mut(PIECE).zip(lows.chunks_mut(PIECE)), |(a, b)| {
+        team.each(highs.chunks_mut(PIECE).zip(lows.chunks_mut(PIECE)), |(a, b)| {
             a.swap_with_slice(b)
         });
         below + count

@@ -7,10 +7,10 @@ use std::sync::Mutex;
 
 use num_traits::{AsPrimitive, Bounded, PrimInt, WrappingSub};
 
-use super::census;
-use super::crew::{Crew, PIECE};
-use super::key::{Bits, Coding};
+use super::counting;
+use super::key::{Bits, Coding, Lane};
 use super::quick::{self, Wanted};
+use super::team::{PIECE, Team};
 use crate::simd::vectorize;
 
 /// Up to this many elements, comparing every pair is quickest.
@@ -18,7 +18,7 @@ const FEW: usize = 7;
 
 /// Fills `out` with the positions that sort each lane of `len` elements.
 pub(super) fn of_lanes<E: Bits>(
-    crew: Crew,
+    team: Team,
     coding: Coding,
     lanes: &[E],
     len: usize,
@@ -30,33 +30,22 @@ pub(super) fn of_lanes<E: Bits>(
             lane.order_few(out);
         } else if elements.is_sorted_by_key(|element| element.key(coding)) {
             out.iter_mut().zip(0..).for_each(|(out, position)| *out = position);
-        } else if len < census::SHORTEST || census::order(crew, lane, out).is_none() {
-            lane.order_all(crew, out);
+        } else if len < counting::SHORTEST || counting::order(team, lane, out).is_none() {
+            lane.order_all(team, out);
         }
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Lane<'a, E> {
-    pub elements: &'a [E],
-    pub coding: Coding,
-}
-
 impl<E: Bits> Lane<'_, E> {
-    #[inline(always)]
-    pub fn key(self, position: i64) -> E::Key {
-        self.elements[position as usize].key(self.coding)
-    }
-
     /// Sorts some positions by their elements, and those of equal elements by themselves.
     #[inline(never)]
-    pub fn order(self, crew: Crew, positions: &mut [i64]) {
+    pub fn order(self, team: Team, positions: &mut [i64]) {
         let bounds = positions.iter().fold(no_bounds(), |bounds, &at| widen(bounds, self.key(at)));
         let packing = Packing::new(self.elements.len(), bounds);
-        crew.pieces(positions, &|positions| {
+        team.pieces(positions, &|positions| {
             positions.iter_mut().for_each(|at| *at = packing.pack(self.key(*at), *at));
         });
-        self.sort_words(crew, packing, positions);
+        self.sort_words(team, packing, positions);
     }
 
     fn order_few(self, out: &mut [i64]) {
@@ -70,26 +59,26 @@ impl<E: Bits> Lane<'_, E> {
         }
     }
 
-    fn order_all(self, crew: Crew, out: &mut [i64]) {
+    fn order_all(self, team: Team, out: &mut [i64]) {
         let Lane { elements, coding } = self;
         let mut packing = Packing::new(out.len(), [E::Key::min_value(), E::Key::max_value()]);
         if packing.dropped > 0 {
-            packing = Packing::new(out.len(), self.bounds(crew));
+            packing = Packing::new(out.len(), self.bounds(team));
         }
-        crew.zip(elements, out, &|start, elements, words| {
-            vectorize!(crew.level, _simd => {
+        team.zip(elements, out, &|start, elements, words| {
+            vectorize!(team.level, _simd => {
                 for (k, (word, element)) in words.iter_mut().zip(elements).enumerate() {
                     *word = packing.pack(element.key(coding), (start + k) as i64);
                 }
             })
         });
-        self.sort_words(crew, packing, out);
+        self.sort_words(team, packing, out);
     }
 
     /// The least key and the greatest.
-    fn bounds(self, crew: Crew) -> [E::Key; 2] {
+    fn bounds(self, team: Team) -> [E::Key; 2] {
         let of = |elements: &[E]| {
-            vectorize!(crew.level, _simd => {
+            vectorize!(team.level, _simd => {
                 let mut bounds = no_bounds();
                 for element in elements {
                     bounds = widen(bounds, element.key(self.coding));
@@ -97,11 +86,11 @@ impl<E: Bits> Lane<'_, E> {
                 bounds
             })
         };
-        if crew.threads == 1 {
+        if team.threads == 1 {
             return of(self.elements);
         }
         let all = Mutex::new(no_bounds());
-        crew.each(self.elements.chunks(PIECE), |elements| {
+        team.each(self.elements.chunks(PIECE), |elements| {
             let (bounds, mut all) = (of(elements), all.lock().expect("no panic under it"));
             *all = bounds.into_iter().fold(*all, widen);
         });
@@ -109,34 +98,34 @@ impl<E: Bits> Lane<'_, E> {
     }
 
     /// Sorts packed words, and leaves their positions.
-    fn sort_words(self, crew: Crew, packing: Packing, words: &mut [i64]) {
-        quick::sort(crew, words, Wanted::All);
+    fn sort_words(self, team: Team, packing: Packing, words: &mut [i64]) {
+        quick::sort(team, words, Wanted::All);
         if packing.dropped == 0 {
-            return crew.pieces(words, &|words| packing.unpack(words));
+            return team.pieces(words, &|words| packing.unpack(words));
         }
-        let settle = |crew: Crew, words: &mut [i64]| {
+        let settle = |team: Team, words: &mut [i64]| {
             for run in words.chunk_by_mut(|&a, &b| packing.ties(a, b)) {
                 match run {
                     [word] => *word = packing.position(*word),
                     _ => {
                         packing.unpack(run);
-                        self.order(if run.len() > PIECE { crew } else { crew.alone() }, run);
+                        self.order(if run.len() > PIECE { team } else { team.alone() }, run);
                     }
                 }
             }
         };
-        if crew.threads == 1 {
-            return settle(crew, words);
+        if team.threads == 1 {
+            return settle(team, words);
         }
 
         // Cut between runs. A piece that is too long for one thread gets them all.
-        let (fair, mut rest, mut pieces) = (crew.piece(words.len()), words, Vec::new());
+        let (fair, mut rest, mut pieces) = (team.piece(words.len()), words, Vec::new());
         while let Some(&last) = rest.get(PIECE).or(rest.last()) {
             let end = rest.partition_point(|&word| word <= last || packing.ties(word, last));
             let piece = rest.split_off_mut(..end).expect("the end is within it");
-            if end > fair { settle(crew, piece) } else { pieces.push(piece) }
+            if end > fair { settle(team, piece) } else { pieces.push(piece) }
         }
-        crew.each(pieces.into_iter(), |piece| settle(crew.alone(), piece));
+        team.each(pieces.into_iter(), |piece| settle(team.alone(), piece));
     }
 }
 

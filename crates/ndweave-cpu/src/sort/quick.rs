@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::crew::{Crew, PIECE};
 use super::network;
 use super::partition::partition;
+use super::team::{PIECE, Team};
 use super::word::Word;
 use crate::simd::Level;
 
@@ -32,15 +32,15 @@ impl Wanted<'_> {
 
 /// Puts the wanted words in their places.
 #[inline]
-pub(super) fn sort<W: Word>(crew: Crew, words: &mut [W], wanted: Wanted<'_>) {
+pub(super) fn sort<W: Word>(team: Team, words: &mut [W], wanted: Wanted<'_>) {
     if words.len() <= network::capacity::<W>() {
-        network::sort(crew.level, words, 0..words.len());
+        network::sort(team.level, words, 0..words.len());
     } else {
-        sort_long(crew, words, wanted);
+        sort_long(team, words, wanted);
     }
 }
 
-fn sort_long<W: Word>(crew: Crew, words: &mut [W], wanted: Wanted<'_>) {
+fn sort_long<W: Word>(team: Team, words: &mut [W], wanted: Wanted<'_>) {
     if words.is_sorted() {
         return;
     }
@@ -49,12 +49,12 @@ fn sort_long<W: Word>(crew: Crew, words: &mut [W], wanted: Wanted<'_>) {
     }
     let splits = 2 * words.len().ilog2();
     let whole = Part { words, start: 0, splits };
-    if crew.threads == 1 {
-        return whole.finish(crew, wanted);
+    if team.threads == 1 {
+        return whole.finish(team, wanted);
     }
 
     // The threads split parts together until there are a few each, then take the longest first.
-    let short = (whole.words.len() / (3 * crew.threads)).max(PIECE);
+    let short = (whole.words.len() / (3 * team.threads)).max(PIECE);
     let (mut long, mut parts) = (vec![whole], Vec::new());
     while let Some(Part { words, start, splits }) = long.pop() {
         if !wanted.any_in(start..start + words.len()) {
@@ -64,13 +64,13 @@ fn sort_long<W: Word>(crew: Crew, words: &mut [W], wanted: Wanted<'_>) {
             parts.push(Part { words, start, splits });
             continue;
         }
-        let (placed, splits) = (split(crew, words), splits - 1);
+        let (placed, splits) = (split(team, words), splits - 1);
         let (low, high) = words.split_at_mut(placed.end);
         long.push(Part { words: &mut low[..placed.start], start, splits });
         long.push(Part { words: high, start: start + placed.end, splits });
     }
     parts.sort_by_key(|part| Reverse(part.words.len()));
-    crew.each(parts.into_iter(), |part| part.finish(crew.alone(), wanted));
+    team.each(parts.into_iter(), |part| part.finish(team.alone(), wanted));
 }
 
 /// Words that belong together, from place `start` on.
@@ -82,42 +82,42 @@ struct Part<'a, W> {
 }
 
 impl<W: Word> Part<'_, W> {
-    fn finish(mut self, crew: Crew, wanted: Wanted<'_>) {
-        self.descend(crew, wanted, 0..self.words.len(), self.splits);
+    fn finish(mut self, team: Team, wanted: Wanted<'_>) {
+        self.descend(team, wanted, 0..self.words.len(), self.splits);
     }
 
-    fn descend(&mut self, crew: Crew, wanted: Wanted<'_>, range: Range<usize>, splits: u32) {
+    fn descend(&mut self, team: Team, wanted: Wanted<'_>, range: Range<usize>, splits: u32) {
         let Range { start, end } = range;
         if range.len() < 2 || !wanted.any_in(self.start + start..self.start + end) {
             return;
         }
         if range.len() <= network::capacity::<W>() {
-            return network::sort(crew.level, self.words, range);
+            return network::sort(team.level, self.words, range);
         }
         if splits == 0 {
             return self.words[range].sort_unstable();
         }
-        let placed = split(crew, &mut self.words[range]);
-        self.descend(crew, wanted, start..start + placed.start, splits - 1);
-        self.descend(crew, wanted, start + placed.end..end, splits - 1);
+        let placed = split(team, &mut self.words[range]);
+        self.descend(team, wanted, start..start + placed.start, splits - 1);
+        self.descend(team, wanted, start + placed.end..end, splits - 1);
     }
 }
 
 /// Divides `words` into the lesser, a range of equal ones that may be empty, and the greater.
 #[inline]
-fn split<W: Word>(crew: Crew, words: &mut [W]) -> Range<usize> {
-    let (pivot, len) = (pivot(crew.level, words), words.len());
+fn split<W: Word>(team: Team, words: &mut [W]) -> Range<usize> {
+    let (pivot, len) = (pivot(team.level, words), words.len());
     let is_pivots = |words: &[W]| words.iter().fold(true, |all, &word| all & (word == pivot));
     if words[len - 1] == pivot && words.chunks(64).all(is_pivots) {
         return 0..len;
     }
-    let below = partition(crew, words, pivot);
+    let below = partition(team, words, pivot);
     if below > len / 16 {
         return below..below;
     }
     // So few are below the pivot that it probably has many copies.
     let next = pivot.checked_add(&W::one());
-    below..next.map_or(len, |next| below + partition(crew, &mut words[below..], next))
+    below..next.map_or(len, |next| below + partition(team, &mut words[below..], next))
 }
 
 /// Estimates the median.
@@ -144,7 +144,7 @@ mod tests {
     fn a_part_that_runs_out_of_splits_is_still_sorted() {
         for splits in 0..4 {
             let mut words: Vec<i32> = (0..5003).map(|i| i * 1237 % 5003).collect();
-            Part { words: &mut words, start: 0, splits }.finish(Crew::new(0), Wanted::All);
+            Part { words: &mut words, start: 0, splits }.finish(Team::new(0), Wanted::All);
             assert!(words.into_iter().eq(0..5003));
         }
     }

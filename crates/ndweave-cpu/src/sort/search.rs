@@ -4,16 +4,15 @@ use std::hint::select_unpredictable;
 
 use num_traits::Zero;
 
-use super::crew::Crew;
-use super::key::Bits;
-use super::positions::Lane;
+use super::key::{Bits, Lane};
+use super::team::Team;
 
 /// Searches that advance in step, so that their cache misses overlap.
 const WAYS: usize = 64;
 
 /// Counts the elements of `sorted` that come before each value, and perhaps those that tie with it.
 pub(super) fn count<E: Bits>(sorted: Lane<'_, E>, values: &[E], ties: bool, out: &mut [i64]) {
-    Crew::new(values.len()).zip(values, out, &|_, values, out| {
+    Team::new(values.len()).zip(values, out, &|_, values, out| {
         for (values, out) in values.chunks(WAYS).zip(out.chunks_mut(WAYS)) {
             bisect(sorted, values, ties, out);
         }
@@ -23,7 +22,7 @@ pub(super) fn count<E: Bits>(sorted: Lane<'_, E>, values: &[E], ties: bool, out:
 /// Writes 1 for each value that equals an element of `sorted`, and 0 for the others.
 pub(super) fn find<E: Bits>(sorted: Lane<'_, E>, values: &[E], out: &mut [u8]) {
     let (coding, last) = (sorted.coding, sorted.elements.len() as i64 - 1);
-    Crew::new(values.len()).zip(values, out, &|_, values, out| {
+    Team::new(values.len()).zip(values, out, &|_, values, out| {
         let mut places = [0; WAYS];
         for (values, out) in values.chunks(WAYS).zip(out.chunks_mut(WAYS)) {
             bisect(sorted, values, false, &mut places[..values.len()]);

@@ -8,9 +8,9 @@ use std::ops::Range;
 use ndweave_core::DType;
 use num_traits::Bounded;
 
-use super::crew::Crew;
-use super::key::{Bits, Coding};
-use super::positions::{self, Lane};
+use super::key::{Bits, Coding, Lane};
+use super::positions;
+use super::team::Team;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::simd::vectorize;
 
@@ -19,7 +19,7 @@ const RUN: usize = 32;
 
 /// Fills each lane's share of `out` with the positions of its first elements in order.
 pub(super) fn leading<E: Bits>(
-    crew: Crew,
+    team: Team,
     coding: Coding,
     lanes: &[E],
     len: usize,
@@ -29,25 +29,25 @@ pub(super) fn leading<E: Bits>(
     let room = 2 * count + RUN;
     if len < 4 * room {
         let mut order = Buffer::new(DType::I64, lanes.len())?;
-        positions::of_lanes(crew, coding, lanes, len, order.as_mut_slice());
+        positions::of_lanes(team, coding, lanes, len, order.as_mut_slice());
         for (out, order) in out.chunks_mut(count).zip(order.as_slice().chunks(len)) {
             out.copy_from_slice(&order[..count]);
         }
         return Ok(());
     }
 
-    let pieces = crew.threads.min(len / (2 * room));
+    let pieces = team.threads.min(len / (2 * room));
     let bound = |piece: usize| len / pieces * piece + piece.min(len % pieces);
     let mut scratch = Buffer::new(DType::I64, pieces * room)?;
     let lists = scratch.as_mut_slice::<i64>();
     for (elements, out) in lanes.chunks(len).zip(out.chunks_mut(count)) {
         let lane = Lane { elements, coding };
-        crew.each(lists.chunks_mut(room).enumerate(), |(piece, list)| {
-            shortlist(crew.alone(), lane, bound(piece)..bound(piece + 1), count, list);
+        team.each(lists.chunks_mut(room).enumerate(), |(piece, list)| {
+            shortlist(team.alone(), lane, bound(piece)..bound(piece + 1), count, list);
         });
         if pieces > 1 {
             (1..pieces).for_each(|k| lists.copy_within(k * room..k * room + count, k * count));
-            lane.order(Crew::new(pieces * count), &mut lists[..pieces * count]);
+            lane.order(Team::new(pieces * count), &mut lists[..pieces * count]);
         }
         out.copy_from_slice(&lists[..count]);
     }
@@ -56,17 +56,17 @@ pub(super) fn leading<E: Bits>(
 
 /// Leaves the `count` first in order of the positions in `range` at the head of `list`.
 fn shortlist<E: Bits>(
-    crew: Crew,
+    team: Team,
     lane: Lane<'_, E>,
     range: Range<usize>,
     count: usize,
     list: &mut [i64],
 ) {
     let (mut listed, mut bar) = (0, (E::Key::max_value(), usize::MAX));
-    vectorize!(crew.level, _simd => for block in scattered(range) {
+    vectorize!(team.level, _simd => for block in scattered(range) {
         for (start, run) in block.clone().step_by(RUN).zip(lane.elements[block].chunks(RUN)) {
             if listed + RUN > list.len() {
-                lane.order(crew, &mut list[..listed]);
+                lane.order(team, &mut list[..listed]);
                 (listed, bar) = (count, (lane.key(list[count - 1]), list[count - 1] as usize));
             }
             let wins_ties = start < bar.1;
@@ -83,7 +83,7 @@ fn shortlist<E: Bits>(
             }
         }
     });
-    lane.order(crew, &mut list[..listed]);
+    lane.order(team, &mut list[..listed]);
 }
 
 /// Cuts `range` into blocks, and visits them in steps of the golden ratio. Taken from end to end,

@@ -5,17 +5,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use ndweave_core::{DType, Native};
 use num_traits::{AsPrimitive, NumCast};
 
-use super::crew::Crew;
 use super::key::{Bits, Coding, Real};
 use super::positions;
 use super::quick::{self, Wanted};
+use super::team::Team;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::simd::vectorize;
 
 pub(super) trait Sortable: Bits {
     /// Copies lanes of `len` elements to `out`, with the wanted ranks of each in their places.
     fn sort(
-        crew: Crew,
+        team: Team,
         coding: Coding,
         lanes: &[Self],
         len: usize,
@@ -28,14 +28,14 @@ macro_rules! sortable {
     ($($E:ty => $method:ident),*) => {$(
         impl Sortable for $E {
             fn sort(
-                crew: Crew,
+                team: Team,
                 coding: Coding,
                 lanes: &[$E],
                 len: usize,
                 wanted: Wanted<'_>,
                 out: &mut [$E],
             ) -> Result<(), OutOfMemory> {
-                Block { crew, coding, lanes, len, wanted }.$method(out)
+                Block { team, coding, lanes, len, wanted }.$method(out)
             }
         }
     )*};
@@ -46,7 +46,7 @@ sortable!([i32; 2] => complex, [i64; 2] => complex);
 
 #[derive(Clone, Copy)]
 struct Block<'a, E> {
-    crew: Crew,
+    team: Team,
     coding: Coding,
     lanes: &'a [E],
     len: usize,
@@ -59,10 +59,10 @@ impl<E: Real> Block<'_, E> {
     where
         E: Bits<Key = E>,
     {
-        let Block { crew, coding, .. } = self;
+        let Block { team, coding, .. } = self;
         let lossy = self.sort_keys(out);
-        crew.pieces(out, &|keys| {
-            vectorize!(crew.level, _simd => for key in keys {
+        team.pieces(out, &|keys| {
+            vectorize!(team.level, _simd => for key in keys {
                 *key = E::from_key(*key, coding);
             })
         });
@@ -95,9 +95,9 @@ impl<E: Real> Block<'_, E> {
 
     /// Returns whether some element is not what its key gives back.
     fn sort_keys(self, keys: &mut [E::Key]) -> bool {
-        let (Block { crew, coding, .. }, any_lost) = (self, AtomicBool::new(false));
-        crew.zip(self.lanes, keys, &|_, elements, keys| {
-            let lost = vectorize!(crew.level, _simd => {
+        let (Block { team, coding, .. }, any_lost) = (self, AtomicBool::new(false));
+        team.zip(self.lanes, keys, &|_, elements, keys| {
+            let lost = vectorize!(team.level, _simd => {
                 let mut lost = false;
                 for (key, &element) in keys.iter_mut().zip(elements) {
                     *key = element.key(coding);
@@ -107,17 +107,17 @@ impl<E: Real> Block<'_, E> {
             });
             any_lost.fetch_or(lost, Relaxed);
         });
-        keys.chunks_mut(self.len).for_each(|keys| quick::sort(crew, keys, self.wanted));
+        keys.chunks_mut(self.len).for_each(|keys| quick::sort(team, keys, self.wanted));
         any_lost.into_inner()
     }
 
     /// Counting sort.
     fn count(self, lane: &[E], out: &mut [E]) -> Result<(), OutOfMemory> {
-        let (Block { crew, coding, .. }, keys) = (self, 1 << (8 * size_of::<E>()));
-        let (piece, least) = (crew.piece(lane.len()).max(8 * keys), -(keys as i64) / 2);
+        let (Block { team, coding, .. }, keys) = (self, 1 << (8 * size_of::<E>()));
+        let (piece, least) = (team.piece(lane.len()).max(8 * keys), -(keys as i64) / 2);
         let mut scratch = Buffer::new(DType::U64, lane.len().div_ceil(piece) * keys)?;
         let tables = scratch.as_mut_slice::<u64>();
-        crew.each(lane.chunks(piece).zip(tables.chunks_mut(keys)), |(elements, counts)| {
+        team.each(lane.chunks(piece).zip(tables.chunks_mut(keys)), |(elements, counts)| {
             counts.fill(0);
             for element in elements {
                 counts[(element.key(coding).as_() - least) as usize] += 1;
@@ -160,12 +160,12 @@ impl<E: Real> Block<'_, E> {
 impl<E: Bits> Block<'_, E> {
     /// Sorts positions, and fetches their elements.
     fn complex(self, out: &mut [E]) -> Result<(), OutOfMemory> {
-        let Block { crew, coding, lanes, len, .. } = self;
+        let Block { team, coding, lanes, len, .. } = self;
         let mut scratch = Buffer::new(DType::I64, lanes.len())?;
-        positions::of_lanes(crew, coding, lanes, len, scratch.as_mut_slice());
+        positions::of_lanes(team, coding, lanes, len, scratch.as_mut_slice());
         let orders = scratch.as_slice::<i64>().chunks(len);
         for ((lane, order), out) in lanes.chunks(len).zip(orders).zip(out.chunks_mut(len)) {
-            crew.zip(order, out, &|_, order, out| {
+            team.zip(order, out, &|_, order, out| {
                 out.iter_mut().zip(order).for_each(|(out, &at)| *out = lane[at as usize]);
             });
         }

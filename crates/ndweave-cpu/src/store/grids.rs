@@ -56,7 +56,8 @@ impl<'a> Axes<'a> {
             down = (self.rows - 1) as isize * row;
         }
         let (first, across) = (layout.offset as isize, (self.columns - 1) as isize * column);
-        let (least, most) = (first + down.min(0) + across.min(0), first + down.max(0) + across.max(0));
+        let (least, most) =
+            (first + down.min(0) + across.min(0), first + down.max(0) + across.max(0));
         assert!(least >= 0 && (most as usize) < buffer.size());
         let width = buffer.dtype().itemsize() as isize;
         let ptr = base.cast_mut().wrapping_offset(first * width);
@@ -202,7 +203,8 @@ impl Pass<'_> {
     /// Whether to go row by row, rather than pack short rows or share out parts of long ones.
     fn suits_rows(&self, rows: usize, work: usize) -> bool {
         let calls = self.code.calls().max(1);
-        let is_apart = |grid: &&Grid| grid.row != 0 && grid.row != self.columns as isize * grid.column;
+        let is_apart =
+            |grid: &&Grid| grid.row != 0 && grid.row != self.columns as isize * grid.column;
         let copies = self.sources.iter().chain([&self.target]).filter(is_apart).count();
         (self.columns <= tuning::WHOLE_ROW || threads::useful(work) == 1)
             && (rows * calls <= tuning::FEW_CALLS

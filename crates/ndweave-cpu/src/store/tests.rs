@@ -54,7 +54,8 @@ fn any_layout(random: &mut Random, shape: &[usize], gap: usize, may_repeat: bool
 /// The positions of the elements, in row-major order.
 fn positions(layout: &Layout) -> Vec<usize> {
     layout.shape.iter().zip(&layout.strides).fold(vec![layout.offset], |outer, (&len, &stride)| {
-        let along = |first: usize| (0..len).map(move |i| first.wrapping_add_signed(i as isize * stride));
+        let along =
+            |first: usize| (0..len).map(move |i| first.wrapping_add_signed(i as isize * stride));
         outer.into_iter().flat_map(along).collect()
     })
 }

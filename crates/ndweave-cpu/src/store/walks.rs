@@ -25,7 +25,8 @@ pub(super) fn store(
     let len = layout.shape[axis];
     let band = len.div_ceil(len.div_ceil(BAND)).next_multiple_of(LINE);
     for range in (0..len).step_by(band).map(|start| start..len.min(start + band)) {
-        let (program, layout) = (program.narrowed(axis, range.clone()), layout.narrowed(axis, range));
+        let (program, layout) =
+            (program.narrowed(axis, range.clone()), layout.narrowed(axis, range));
         store_band(&program, results, inputs, outs, &layout);
     }
 }
@@ -101,7 +102,8 @@ impl<'a> Pass<'a> {
         let row = operands().map(Walk::row).fold(usize::MAX, usize::min);
         let copies = operands().filter(|walk| walk.has_rows_apart()).count();
         let plan = |period| Plan::with_results(program, results, Walks::Borrowed(walks), period);
-        let (strategy, plan) = if tuning::rows_beat_packing(row, copies, || plan(row).code.calls()) {
+        let (strategy, plan) = if tuning::rows_beat_packing(row, copies, || plan(row).code.calls())
+        {
             (Strategy::RowByRow, plan(row))
         } else {
             (Strategy::Packed, plan(program.size()))

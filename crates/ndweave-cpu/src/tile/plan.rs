@@ -60,11 +60,7 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     /// Plans `program` for tiles that never cross a multiple of `period`.
-    pub fn new(
-        program: &'a Program,
-        walks: Walks<'a>,
-        period: usize,
-    ) -> Plan<'a> {
+    pub fn new(program: &'a Program, walks: Walks<'a>, period: usize) -> Plan<'a> {
         Plan::with_results(program, &[program.result()], walks, period)
     }
 

@@ -1,7 +1,7 @@
-//! The ways of a contiguous run of floats, held in vectors.
+//! The accumulators of a contiguous run of floats, held in vectors.
 //!
-//! The compiler vectorises a fold's own loop badly, as it mixes the ways with their final merge.
-//! These loops give the same bits.
+//! The compiler vectorises a fold's own loop badly, as it mixes the accumulators with their final
+//! merge. These loops give the same bits.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x8, f64x8};
@@ -9,11 +9,11 @@ use ndweave_core::{DType, Native};
 use num_traits::Float;
 
 /// The number of partial results among which a run's items are dealt.
-pub(super) const WAYS: usize = 16;
+pub(super) const ACCUMULATORS: usize = 16;
 
 /// `f32` or `f64`.
 pub(crate) trait Real: SimdFloatElement + Float + Native {
-    /// Half of the ways.
+    /// Half of the accumulators.
     type Half<S: Simd>: SimdFloat<S, Element = Self>
         + SimdSplit<S, Split: SimdFloat<S, Element = Self>>;
 }
@@ -26,8 +26,8 @@ impl Real for f64 {
     type Half<S: Simd> = f64x8<S>;
 }
 
-/// One value per way.
-pub(super) type Ways<S, T> = [<T as Real>::Half<S>; 2];
+/// One value per accumulator.
+pub(super) type Accumulators<S, T> = [<T as Real>::Half<S>; 2];
 
 /// A fold's merge, on each lane of two vectors.
 pub(super) trait Merge {
@@ -35,22 +35,22 @@ pub(super) trait Merge {
 }
 
 #[inline(always)]
-pub(super) fn load<S: Simd, T: Real>(simd: S, row: &[T; WAYS]) -> Ways<S, T> {
-    let (low, high) = row.split_at(WAYS / 2);
+pub(super) fn load<S: Simd, T: Real>(simd: S, row: &[T; ACCUMULATORS]) -> Accumulators<S, T> {
+    let (low, high) = row.split_at(ACCUMULATORS / 2);
     [T::Half::<S>::from_slice(simd, low), T::Half::<S>::from_slice(simd, high)]
 }
 
 #[inline(always)]
-pub(super) fn store<S: Simd, T: Real>([low, high]: Ways<S, T>) -> [T; WAYS] {
-    let mut row = [T::zero(); WAYS];
-    low.store_slice(&mut row[..WAYS / 2]);
-    high.store_slice(&mut row[WAYS / 2..]);
+pub(super) fn store<S: Simd, T: Real>([low, high]: Accumulators<S, T>) -> [T; ACCUMULATORS] {
+    let mut row = [T::zero(); ACCUMULATORS];
+    low.store_slice(&mut row[..ACCUMULATORS / 2]);
+    high.store_slice(&mut row[ACCUMULATORS / 2..]);
     row
 }
 
-/// Merges the ways by halves.
+/// Merges the accumulators by halves.
 #[inline(always)]
-pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Ways<S, T>) -> T {
+pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Accumulators<S, T>) -> T {
     let (low, high) = M::merge(low, high).split();
     let four = M::merge(low, high);
     let two = M::merge(four, four.slide::<2>(four));
@@ -92,22 +92,22 @@ pub(super) fn fold<S: Simd, T: Native, M: Merge, const N: usize>(
 
 #[inline(always)]
 fn fold_reals<S: Simd, T: Real, M: Merge, const N: usize>(simd: S, runs: [&[T]; N]) -> [T; N] {
-    let depth = runs[0].len() / WAYS;
-    let runs = runs.map(|run| &run.as_chunks::<WAYS>().0[..depth]);
+    let depth = runs[0].len() / ACCUMULATORS;
+    let runs = runs.map(|run| &run.as_chunks::<ACCUMULATORS>().0[..depth]);
     // Loops, since a closure might not be inlined, and would then lose the instruction set.
-    let mut ways = [load(simd, &runs[0][0]); N];
-    for (ways, run) in ways.iter_mut().zip(runs) {
-        *ways = load(simd, &run[0]);
+    let mut accumulators = [load(simd, &runs[0][0]); N];
+    for (accumulators, run) in accumulators.iter_mut().zip(runs) {
+        *accumulators = load(simd, &run[0]);
     }
     for row in 1..depth {
-        for ([low, high], run) in ways.iter_mut().zip(runs) {
+        for ([low, high], run) in accumulators.iter_mut().zip(runs) {
             let row = load(simd, &run[row]);
             (*low, *high) = (M::merge(*low, row[0]), M::merge(*high, row[1]));
         }
     }
     let mut totals = [T::zero(); N];
-    for (total, ways) in totals.iter_mut().zip(ways) {
-        *total = merge::<S, T, M>(ways);
+    for (total, accumulators) in totals.iter_mut().zip(accumulators) {
+        *total = merge::<S, T, M>(accumulators);
     }
     totals
 }
@@ -116,19 +116,23 @@ fn fold_reals<S: Simd, T: Real, M: Merge, const N: usize>(simd: S, runs: [&[T]; 
 ///
 /// This is for a few rows, where the item-by-item end of `extreme::find` would be most of the work.
 #[inline(always)]
-pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; WAYS]], value: T) -> Option<usize> {
+pub(super) fn find<S: Simd, T: Native>(
+    simd: S,
+    rows: &[[T; ACCUMULATORS]],
+    value: T,
+) -> Option<usize> {
     let items = rows.as_flattened();
     if_real!(T, items, find_real(simd, items.as_chunks().0, Native::from_number(value.to_number())))
 }
 
 #[inline(always)]
-fn find_real<S: Simd, T: Real>(simd: S, rows: &[[T; WAYS]], value: T) -> usize {
+fn find_real<S: Simd, T: Real>(simd: S, rows: &[[T; ACCUMULATORS]], value: T) -> usize {
     for (number, row) in rows.iter().enumerate() {
         let [low, high] = load(simd, row);
         let (low, high) = (low.simd_eq(value) | low.is_nan(), high.simd_eq(value) | high.is_nan());
         if (low | high).any_true() {
-            let hits = low.to_bitmask() | high.to_bitmask() << (WAYS / 2);
-            return number * WAYS + hits.trailing_zeros() as usize;
+            let hits = low.to_bitmask() | high.to_bitmask() << (ACCUMULATORS / 2);
+            return number * ACCUMULATORS + hits.trailing_zeros() as usize;
         }
     }
     unreachable!("the value is one of the items")

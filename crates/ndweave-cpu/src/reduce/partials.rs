@@ -1,8 +1,10 @@
-//! Many partial results side by side, with each field in a plane of its own.
+//! Many partial results side by side, with each field in an array of its own.
 
 use std::ops::Range;
 
-use super::folds::{Field, Fold, Join};
+use smallvec::SmallVec;
+
+use super::fold::{Field, Fold, Join};
 
 /// The three fields of a partial result, whichever fold it belongs to.
 pub(super) trait Partial: Copy + 'static {
@@ -30,24 +32,24 @@ impl<A: Field, B: Field, C: Field> Partial for (A, B, C) {
     }
 }
 
-/// Borrowed partial results. The three planes have one length.
-pub(super) struct Planes<'a, P: Partial>(
+/// Borrowed partial results. The three slices have one length.
+pub(super) struct Partials<'a, P: Partial>(
     pub &'a mut [P::A],
     pub &'a mut [P::B],
     pub &'a mut [P::C],
 );
 
-impl<P: Partial> Planes<'_, P> {
+impl<P: Partial> Partials<'_, P> {
     #[inline(always)]
-    pub fn slice(&mut self, range: Range<usize>) -> Planes<'_, P> {
-        Planes(&mut self.0[range.clone()], &mut self.1[range.clone()], &mut self.2[range])
+    pub fn slice(&mut self, range: Range<usize>) -> Partials<'_, P> {
+        Partials(&mut self.0[range.clone()], &mut self.1[range.clone()], &mut self.2[range])
     }
 
     #[inline(always)]
-    pub fn split_at(&mut self, mid: usize) -> (Planes<'_, P>, Planes<'_, P>) {
+    pub fn split_at(&mut self, mid: usize) -> (Partials<'_, P>, Partials<'_, P>) {
         let (a, b, c) =
             (self.0.split_at_mut(mid), self.1.split_at_mut(mid), self.2.split_at_mut(mid));
-        (Planes(a.0, b.0, c.0), Planes(a.1, b.1, c.1))
+        (Partials(a.0, b.0, c.0), Partials(a.1, b.1, c.1))
     }
 
     #[inline(always)]
@@ -56,7 +58,7 @@ impl<P: Partial> Planes<'_, P> {
     }
 }
 
-impl<A: Field, B: Field, C: Field> Planes<'_, (A, B, C)> {
+impl<A: Field, B: Field, C: Field> Partials<'_, (A, B, C)> {
     #[inline(always)]
     fn update<T>(&mut self, with: impl Iterator<Item = T>, f: impl Fn((A, B, C), T) -> (A, B, C)) {
         for (((a, b), c), x) in self.0.iter_mut().zip(&mut *self.1).zip(&mut *self.2).zip(with) {
@@ -80,7 +82,7 @@ impl<A: Field, B: Field, C: Field> Planes<'_, (A, B, C)> {
         }
     }
 
-    /// As four calls of [`Planes::push`].
+    /// As four calls of [`Partials::push`].
     #[inline(always)]
     pub fn push_four<F: Fold<A = A, B = B, C = C>>(
         &mut self,
@@ -104,7 +106,7 @@ impl<A: Field, B: Field, C: Field> Planes<'_, (A, B, C)> {
     #[inline(always)]
     pub fn merge<F: Fold<A = A, B = B, C = C>>(
         &mut self,
-        right: &Planes<'_, (A, B, C)>,
+        right: &Partials<'_, (A, B, C)>,
         join: Join,
     ) {
         self.update(right.iter(), |left, right| F::merge(left, right, join));
@@ -112,32 +114,36 @@ impl<A: Field, B: Field, C: Field> Planes<'_, (A, B, C)> {
 }
 
 /// Owned partial results.
-pub(super) struct Row<P: Partial>(Vec<P::A>, Vec<P::B>, Vec<P::C>);
+pub(super) struct Row<P: Partial>(Short<P::A>, Short<P::B>, Short<P::C>);
+
+/// A reduction to a few values allocates nothing.
+type Short<T> = SmallVec<[T; 4]>;
 
 impl<P: Partial> Row<P> {
     pub fn new() -> Row<P> {
-        Row(Vec::new(), Vec::new(), Vec::new())
+        Row(Short::new(), Short::new(), Short::new())
     }
 
     #[inline(always)]
-    pub fn planes(&mut self) -> Planes<'_, P> {
-        Planes(&mut self.0, &mut self.1, &mut self.2)
+    pub fn partials(&mut self) -> Partials<'_, P> {
+        Partials(&mut self.0, &mut self.1, &mut self.2)
     }
 
     /// The first `len` partial results, adding blank ones if there are fewer.
     #[inline]
-    pub fn first(&mut self, len: usize) -> Planes<'_, P> {
+    pub fn first(&mut self, len: usize) -> Partials<'_, P> {
         if self.0.len() < len {
             self.0.resize(len, Default::default());
             self.1.resize(len, Default::default());
             self.2.resize(len, Default::default());
         }
-        Planes(&mut self.0[..len], &mut self.1[..len], &mut self.2[..len])
+        Partials(&mut self.0[..len], &mut self.1[..len], &mut self.2[..len])
     }
 }
 
-impl<P: Partial> From<Planes<'_, P>> for Row<P> {
-    fn from(planes: Planes<'_, P>) -> Row<P> {
-        Row(planes.0.to_vec(), planes.1.to_vec(), planes.2.to_vec())
+impl<P: Partial> From<Partials<'_, P>> for Row<P> {
+    fn from(partials: Partials<'_, P>) -> Row<P> {
+        let Partials(a, b, c) = partials;
+        Row(Short::from_slice(a), Short::from_slice(b), Short::from_slice(c))
     }
 }

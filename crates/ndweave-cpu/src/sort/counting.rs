@@ -6,9 +6,8 @@
 use ndweave_core::DType;
 use num_traits::{AsPrimitive, PrimInt, ToPrimitive, Zero};
 
-use super::crew::Crew;
-use super::key::Bits;
-use super::positions::Lane;
+use super::key::{Bits, Lane};
+use super::team::Team;
 use crate::memory::Buffer;
 use crate::simd::{Level, vectorize};
 
@@ -21,13 +20,13 @@ const RUN: usize = 128;
 
 /// Fills `out` with the positions that sort `lane`, unless its keys are too varied or there is no
 /// room to note each element's slot.
-pub(super) fn order<E: Bits>(crew: Crew, lane: Lane<'_, E>, out: &mut [i64]) -> Option<()> {
-    let (piece, most) = (crew.piece(out.len()), (out.len() / 64).min(MOST_KEYS));
+pub(super) fn order<E: Bits>(team: Team, lane: Lane<'_, E>, out: &mut [i64]) -> Option<()> {
+    let (piece, most) = (team.piece(out.len()), (out.len() / 64).min(MOST_KEYS));
     let mut scratch = Buffer::new(DType::U16, out.len()).ok()?;
     let pieces = lane.elements.chunks(piece).zip(scratch.as_mut_slice().chunks_mut(piece));
     let mut tables = vec![None; pieces.len()];
-    crew.each(pieces.zip(&mut tables), |((elements, homes), table)| {
-        *table = count(crew.level, Lane { elements, ..lane }, most, homes);
+    team.each(pieces.zip(&mut tables), |((elements, homes), table)| {
+        *table = count(team.level, Lane { elements, ..lane }, most, homes);
     });
 
     let mut claims = Vec::new();
@@ -40,7 +39,7 @@ pub(super) fn order<E: Bits>(crew: Crew, lane: Lane<'_, E>, out: &mut [i64]) -> 
             count,
         }));
     }
-    distribute(crew, claims, scratch.as_slice(), piece, out);
+    distribute(team, claims, scratch.as_slice(), piece, out);
     Some(())
 }
 
@@ -102,7 +101,7 @@ struct Claim {
 
 /// Gives each claim its stretch of `out`, and writes each position to its slot's stretch.
 fn distribute(
-    crew: Crew,
+    team: Team,
     mut claims: Vec<Claim>,
     homes: &[u16],
     piece: usize,
@@ -117,7 +116,7 @@ fn distribute(
         let stretch = out.split_off_mut(..count).expect("the counts total its length");
         stretches[piece * slots + home] = stretch.iter_mut();
     }
-    crew.each(
+    team.each(
         homes.zip(stretches.chunks_mut(slots)).enumerate(),
         |(number, (homes, stretches))| {
             for (offset, &home) in homes.iter().enumerate() {

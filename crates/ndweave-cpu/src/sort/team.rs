@@ -15,20 +15,20 @@ pub(super) const PIECE: usize = 16 << 10;
 
 /// The instruction set and the threads for a piece of work.
 #[derive(Clone, Copy)]
-pub(super) struct Crew {
+pub(super) struct Team {
     pub level: Level,
     pub threads: usize,
     work: usize,
 }
 
-impl Crew {
-    pub fn new(elements: usize) -> Crew {
+impl Team {
+    pub fn new(elements: usize) -> Team {
         let work = elements.saturating_mul(COST);
-        Crew { level: Level::current(), threads: threads::useful(work), work }
+        Team { level: Level::current(), threads: threads::useful(work), work }
     }
 
-    pub fn alone(self) -> Crew {
-        Crew { threads: 1, ..self }
+    pub fn alone(self) -> Team {
+        Team { threads: 1, ..self }
     }
 
     /// The length of the pieces that give each thread one of `len` elements.
@@ -70,8 +70,8 @@ impl Crew {
 
 type ZipJob<'a, A, B> = &'a (dyn Fn(usize, &[A], &mut [B]) + Sync);
 
-/// Fills the results of some whole lanes. A crew of several threads gets only one lane.
-type BlockJob<'a, E, T> = &'a (dyn Fn(Crew, &[E], &mut [T]) -> Result<(), OutOfMemory> + Sync);
+/// Fills the results of some whole lanes. A team of several threads gets only one lane.
+type BlockJob<'a, E, T> = &'a (dyn Fn(Team, &[E], &mut [T]) -> Result<(), OutOfMemory> + Sync);
 
 /// Runs `job` over lanes of `len` elements, each of which has an equal share of `out`.
 pub(super) fn for_blocks<E: Sync, T: Send>(
@@ -80,9 +80,9 @@ pub(super) fn for_blocks<E: Sync, T: Send>(
     out: &mut [T],
     job: BlockJob<'_, E, T>,
 ) -> Result<(), OutOfMemory> {
-    let (count, all) = (lanes.len() / len, Crew::new(lanes.len()));
+    let (count, all) = (lanes.len() / len, Team::new(lanes.len()));
     let too_few = len >= 2 * PIECE && count < 4 * all.threads && !count.is_multiple_of(all.threads);
-    let (across, within) = if too_few { (all.alone(), Crew::new(len)) } else { (all, all.alone()) };
+    let (across, within) = if too_few { (all.alone(), Team::new(len)) } else { (all, all.alone()) };
     let per_block = (BLOCK / len).clamp(1, count);
     let blocks = lanes.chunks(per_block * len).zip(out.chunks_mut(out.len() / count * per_block));
     let failure = OnceLock::new();

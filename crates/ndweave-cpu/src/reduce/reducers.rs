@@ -3,97 +3,14 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use ndweave_core::{DType, Kind, Native, Number};
+use ndweave_core::{DType, Native, Number};
 
-use super::extreme;
-use super::ways::{self, Merge, Real, WAYS};
+use super::accumulators::{self, ACCUMULATORS, Merge, Real};
+use super::fold::{Acc, Fold, Join, copies, is_complex, is_exact};
+use super::{extreme, tree};
 use crate::arithmetic::Arithmetic;
 use crate::order::Ordered;
 use crate::simd::Copies;
-
-/// How the two sides of a merge relate.
-#[derive(Clone, Copy)]
-pub(crate) struct Join {
-    /// The number of items in the left side.
-    pub left: usize,
-    /// The number of items in the right side.
-    pub right: usize,
-    /// How far along the lane the right side's first item is from the left side's.
-    pub gap: usize,
-}
-
-impl Join {
-    /// The merge of ways that are `gap` apart, when each began with `depth` items.
-    #[inline(always)]
-    pub fn of_ways(depth: usize, gap: usize) -> Join {
-        Join { left: depth * WAYS / 2 / gap, right: depth * WAYS / 2 / gap, gap }
-    }
-}
-
-/// A partial result. Its fields are stored in separate planes, so that loops over them vectorise.
-pub(crate) type Acc<F> = (<F as Fold>::A, <F as Fold>::B, <F as Fold>::C);
-
-/// Part of a partial result.
-pub(crate) trait Field: Copy + Default + Send + Sync + 'static {}
-
-impl<T: Copy + Default + Send + Sync + 'static> Field for T {}
-
-/// A reduction, as a way to merge partial results. Fields that it doesn't need are `()`.
-pub(crate) trait Fold: 'static {
-    type Item: Native;
-    type A: Field;
-    type B: Field;
-    type C: Field;
-
-    /// There are over sixty folds, which with a copy per level would be half of this crate's build.
-    const COPIES: Copies;
-
-    fn single(item: Self::Item) -> Acc<Self>;
-
-    fn merge(left: Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self>;
-
-    /// Merges with one item that comes after all of `left`'s.
-    #[inline(always)]
-    fn push(left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
-        Self::merge(left, Self::single(item), join)
-    }
-
-    /// Folds a whole lane, which is not empty, if that can be done in any order to the same effect.
-    #[inline(always)]
-    fn fold_freely<S: Simd>(_: S, _: &[Self::Item]) -> Option<Acc<Self>> {
-        None
-    }
-
-    /// Folds four whole runs in step, if there is a loop written for that.
-    #[inline(always)]
-    fn fold_four<S: Simd>(_: S, _: [&[Self::Item]; 4]) -> Option<[Acc<Self>; 4]> {
-        None
-    }
-
-    /// Folds at least one row of ways and merges the ways, if there is a loop written for that.
-    #[inline(always)]
-    fn fold_rows<S: Simd>(_: S, _: &[[Self::Item; WAYS]]) -> Option<Acc<Self>> {
-        None
-    }
-}
-
-/// The copies for a fold of `T`s that is often used, if `is_common`.
-pub(super) const fn copies<T: Native>(is_common: bool) -> Copies {
-    match Kind::of(T::STORED_AS) {
-        _ if !is_common => Copies::One,
-        Kind::Float => Copies::All,
-        _ => Copies::Few,
-    }
-}
-
-pub(super) const fn is_complex<T: Native>() -> bool {
-    matches!(Kind::of(T::STORED_AS), Kind::Complex)
-}
-
-/// Whether nothing is rounded in `T`, so that the order of a fold makes no difference.
-pub(super) const fn is_exact<T: Native>() -> bool {
-    !matches!(Kind::of(T::STORED_AS), Kind::Float | Kind::Complex)
-}
 
 /// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,
 /// and perhaps by a quicker loop for floats.
@@ -137,13 +54,13 @@ macro_rules! plain_fold {
             }
 
             #[inline(always)]
-            fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
-                Some((ways::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])?[0], (), ()))
+            fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
+                Some((accumulators::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])?[0], (), ()))
             }
 
             #[inline(always)]
             fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
-                Some(ways::fold::<S, T, Self, 4>(simd, runs)?.map(|item| (item, (), ())))
+                Some(accumulators::fold::<S, T, Self, 4>(simd, runs)?.map(|item| (item, (), ())))
             }
         }
     };
@@ -211,7 +128,7 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
         for (number, block) in items.chunks(BLOCK).enumerate() {
             let found = match Extreme::<T, MAX>::fold_freely(simd, block) {
                 Some((found, ..)) => found,
-                None => super::tree::fold_run::<S, Extreme<T, MAX>>(simd, block).0,
+                None => tree::fold_run::<S, Extreme<T, MAX>>(simd, block).0,
             };
             if found.beats::<MAX>(best) {
                 (best, start) = (found, number * BLOCK);
@@ -221,9 +138,9 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     }
 
     #[inline(always)]
-    fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
+    fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
         let (best, ..) = Extreme::<T, MAX>::fold_rows(simd, rows)?;
-        Some((best, ways::find(simd, rows, best)? as i64, ()))
+        Some((best, accumulators::find(simd, rows, best)? as i64, ()))
     }
 }
 
@@ -270,25 +187,27 @@ impl<T: Real> Fold for Moments<T> {
 
     #[inline(always)]
     #[expect(clippy::eq_op, reason = "as in `single`")]
-    fn fold_rows<S: Simd>(simd: S, rows: &[[T; WAYS]]) -> Option<Acc<Self>> {
-        let shift = ways::load(simd, &rows[0]);
+    fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
+        let shift = accumulators::load(simd, &rows[0]);
         let mut mean = [shift[0] - shift[0], shift[1] - shift[1]];
         let mut squares = mean;
         for (above, row) in rows.iter().enumerate().skip(1) {
             let weight = real::<T>(above + 1).recip();
-            for (half, item) in ways::load(simd, row).into_iter().enumerate() {
+            for (half, item) in accumulators::load(simd, row).into_iter().enumerate() {
                 let delta = (item - shift[half]) - mean[half];
                 mean[half] += delta * weight;
                 squares[half] += delta * (delta - delta * weight);
             }
         }
-        let (mean, squares) = (ways::store::<S, T>(mean), ways::store::<S, T>(squares));
-        let mut accs: [_; WAYS] =
-            std::array::from_fn(|way| (rows[0][way], mean[way], squares[way]));
-        for gap in super::tree::GAPS {
-            let join = Join::of_ways(rows.len(), gap);
-            for way in 0..gap {
-                accs[way] = Self::merge(accs[way], accs[way + gap], join);
+        let (mean, squares) =
+            (accumulators::store::<S, T>(mean), accumulators::store::<S, T>(squares));
+        let mut accs: [_; ACCUMULATORS] = std::array::from_fn(|accumulator| {
+            (rows[0][accumulator], mean[accumulator], squares[accumulator])
+        });
+        for gap in tree::GAPS {
+            let join = Join::of_accumulators(rows.len(), gap);
+            for accumulator in 0..gap {
+                accs[accumulator] = Self::merge(accs[accumulator], accs[accumulator + gap], join);
             }
         }
         Some(accs[0])
