@@ -78,11 +78,14 @@ impl Program {
     }
 
     /// Adds an input, and returns its number.
-    #[inline]
+    #[inline(always)]
     pub fn input(&mut self, input: Input) -> usize {
-        assert!(input.layout.shape.iter().eq(&self.shape), "an input has its program's shape");
-        self.parts.inputs.push(input);
-        self.parts.inputs.len() - 1
+        let (inputs, shape) = (&mut self.parts.inputs, &self.shape);
+        // Making room first lets the caller build the input in its place.
+        inputs.extend(std::iter::once_with(|| input));
+        let number = inputs.len() - 1;
+        assert!(inputs[number].layout.shape.iter().eq(shape), "an input has its program's shape");
+        number
     }
 
     /// Reads an input.

@@ -107,6 +107,13 @@ pub fn choose(level: SimdLevel) -> bool {
     position.inspect(|&position| CHOSEN.store(position, Ordering::Relaxed)).is_some()
 }
 
+/// Keeps apart the tests that choose a level and those whose bits depend on it.
+#[cfg(test)]
+pub(crate) fn hold_level() -> impl Sized {
+    static HELD: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    HELD.lock()
+}
+
 /// A SIMD token that a plain function pointer can recreate.
 pub(crate) trait Isa: Simd {
     /// The fewest copies among which there is one for this instruction set.

@@ -6,12 +6,22 @@
 
 /// The least work that each thread must get, when a worker is still spinning.
 pub(crate) const WORK_PER_THREAD: usize = 16 << 10;
-/// With less work than this, a second thread saves less time than it takes to plan a program.
-pub const LEAST_PLANNED: usize = 4 * WORK_PER_THREAD;
+/// A program that is stored or reduced gets a second thread only from this much work on.
+///
+/// A chain's additions cost a third of a lone one's, so light formulas need more work than other
+/// kernels to repay a worker. In a tight loop on two Zen 3 cores, whose caller read each result, two
+/// threads drew level with one at 50k to 70k.
+pub const LEAST_PLANNED: usize = 80 << 10;
 /// The least work worth waking a parked worker for, which takes tens of microseconds.
 pub(crate) const WORK_TO_WAKE: usize = 256 << 10;
 /// Enough tasks to even out the threads' speeds.
 pub(crate) const TASKS_PER_THREAD: usize = 8;
+
+/// The work of a program for [`threads`](crate::threads) to share: none, if one thread is quicker.
+#[inline]
+pub(crate) fn shareable(work: usize) -> usize {
+    if work < LEAST_PLANNED { 0 } else { work }
+}
 
 // Rows.
 
@@ -47,6 +57,8 @@ pub(crate) const LIGHT: usize = 16;
 pub(crate) const SHORT_TILE: usize = 512;
 /// A row does not end in a tile shorter than this, which the loops would handle slowly.
 pub(crate) const SLIVER: usize = 64;
+/// A run this long repays a short first tile, after which its stores are aligned.
+pub(crate) const ALIGNED_RUN: usize = 2048;
 /// An operand of fewer bytes is likely to be in cache, and is not prefetched.
 pub(crate) const MIN_PREFETCHED_BYTES: usize = 1 << 20;
 

@@ -6,6 +6,7 @@ pub(super) const PRODUCTS_PER_ADDITION: usize = 8;
 const SMALLEST: usize = 1 << 19;
 
 /// The time for a product, in multiply-adds. A thin one spends it on reading and writing.
+#[inline]
 pub(super) fn cost([m, k, n]: [usize; 3]) -> usize {
     let moved = (m * k).max(k * n).max(m * n);
     (m * n).saturating_mul(k).max(moved * PRODUCTS_PER_ADDITION)

@@ -9,8 +9,10 @@ mod thin;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
 mod tiled;
 
+use std::ops::Range;
+
 use ndweave_core::number::Complex;
-use ndweave_core::{DType, Layout, Native, Number, Scalar};
+use ndweave_core::{DType, Layout, Native, Number, Scalar, dims};
 use ndweave_faer::product::{Matrix, Multiply};
 
 use self::blocks::PRODUCTS_PER_ADDITION;
@@ -21,7 +23,7 @@ use crate::{packing, threads};
 ///
 /// `k` must not be zero. The result is row-major.
 pub fn matmul(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, OutOfMemory> {
-    let (dtype, last, mut shape) = (a.0.dtype(), a.1.shape.len() - 1, a.1.shape.clone());
+    let (dtype, last, mut shape) = (a.0.dtype(), a.1.shape.len() - 1, dims(&a.1.shape));
     shape[last] = b.1.shape[last];
     let layout = Layout::row_major(&shape);
     let mut out = Buffer::new(dtype, layout.size())?;
@@ -34,46 +36,36 @@ pub fn matmul(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, Ou
 /// as a row and a column. The length must not be zero.
 #[inline]
 pub fn dot(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, OutOfMemory> {
-    let mut out = Buffer::new(a.0.dtype(), 1)?;
-    match out.dtype() {
-        DType::F32 => dot_into::<f32>(a, b, &mut out, thin::multiply_add),
-        DType::F64 => dot_into::<f64>(a, b, &mut out, thin::multiply_add),
-        DType::C64 => dot_into::<Complex<f32>>(a, b, &mut out, by_faer),
-        _ => dot_into::<Complex<f64>>(a, b, &mut out, by_faer),
-    }?;
-    Ok(out)
+    match (a.0.dtype(), run_of(a.1), run_of(b.1)) {
+        (DType::F32, Some(x), Some(y)) if x.len() == y.len() => {
+            Buffer::from_slice(&[thin::dot::<f32>(&a.0.as_slice()[x], &b.0.as_slice()[y])])
+        }
+        (DType::F64, Some(x), Some(y)) if x.len() == y.len() => {
+            Buffer::from_slice(&[thin::dot::<f64>(&a.0.as_slice()[x], &b.0.as_slice()[y])])
+        }
+        _ => dot_as_matrices(a, b),
+    }
 }
 
-fn dot_into<T: Multiply + Native>(
-    a: (&Buffer, &Layout),
-    b: (&Buffer, &Layout),
-    out: &mut Buffer,
-    kernel: Kernel<T>,
-) -> Result<(), OutOfMemory> {
-    let column = |(buffer, layout): (&Buffer, &Layout)| {
-        let (&[len], &[stride]) = (&layout.shape[..], &layout.strides[..]) else {
+/// The positions of a gapless vector that is short enough to be multiplied in one block.
+#[inline]
+fn run_of(layout: &Layout) -> Option<Range<usize>> {
+    let (&[len @ 1..=usize::MAX], [1]) = (&layout.shape[..], &layout.strides[..]) else {
+        return None;
+    };
+    blocks::is_one([1, len, 1]).then(|| layout.offset..layout.offset + len)
+}
+
+fn dot_as_matrices(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, OutOfMemory> {
+    let as_matrix = |vector: &Layout, axis: usize| {
+        let (&[len], &[stride]) = (&vector.shape[..], &vector.strides[..]) else {
             panic!("dot takes vectors");
         };
-        buffer.check(T::STORED_AS, layout);
-        let ptr = buffer.as_ptr().cast::<T>().cast_mut().wrapping_add(layout.offset);
-        Matrix { ptr, shape: [len, 1], strides: [stride, 0] }
+        let mut matrix = Layout { offset: vector.offset, ..Layout::row_major(&[1, 1]) };
+        (matrix.shape[axis], matrix.strides[axis], matrix.strides[1 - axis]) = (len, stride, 0);
+        matrix
     };
-    let (x, y) = (column(a).t(), column(b));
-    let k = y.shape[0];
-    assert!(k > 0 && x.shape[1] == k);
-    if blocks::is_one([1, k, 1]) {
-        let ptr = out.as_mut_slice::<T>().as_mut_ptr();
-        // SAFETY: both vectors were checked against their buffers, and `out` has its one element.
-        unsafe { kernel(Matrix { ptr, shape: [1, 1], strides: [1, 1] }, T::ONE, x, y, T::ZERO) };
-        return Ok(());
-    }
-    let layout = |Matrix { shape, strides, .. }: Matrix<T>, offset| Layout {
-        shape: shape[..].into(),
-        strides: strides[..].into(),
-        offset,
-    };
-    *out = matmul((a.0, &layout(x, a.1.offset)), (b.0, &layout(y, b.1.offset)))?;
-    Ok(())
+    matmul((a.0, &as_matrix(a.1, 1)), (b.0, &as_matrix(b.1, 0)))
 }
 
 /// Overwrites `out` with `alpha` times what [`matmul`] gives, plus `beta` times `out`, which is not
@@ -121,7 +113,7 @@ fn run<T: Multiply + Native>(
     for (buffer, layout, sides) in [(a.0, a.1, [m, k]), (b.0, b.1, [k, n]), (out.0, out.1, [m, n])]
     {
         buffer.check(T::STORED_AS, layout);
-        assert_eq!(layout.shape.split_last_chunk(), Some((batch, &sides)));
+        assert!(layout.shape.iter().eq(batch.iter().chain(&sides)));
     }
     assert!(k > 0 && !out.1.may_overlap());
     if out.1.size() == 0 {
@@ -300,5 +292,32 @@ fn split(number: usize, len: usize) -> (usize, usize) {
         1 => (number, 0),
         _ if number < len => (0, number),
         _ => (number / len, number % len),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_dot_has_the_bits_of_a_product_of_matrices() {
+        let mut x = 0.0f64;
+        let mut next = || {
+            x += 1.0;
+            x.sin()
+        };
+        let doubles = Buffer::from_fn(70_003, &mut next).unwrap();
+        let singles = Buffer::from_fn(70_003, || next() as f32).unwrap();
+        let _level = crate::simd::hold_level();
+        for buffer in [&singles, &doubles] {
+            for len in (1..200).chain([1000, 65_536, 65_537, 70_000]) {
+                let [a, b] = [0, 3].map(|offset| Layout { offset, ..Layout::row_major(&[len]) });
+                let (a, b) = ((buffer, &a), (buffer, &b));
+                assert_eq!(
+                    dot(a, b).unwrap().as_bytes(),
+                    dot_as_matrices(a, b).unwrap().as_bytes()
+                );
+            }
+        }
     }
 }

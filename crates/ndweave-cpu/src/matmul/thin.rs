@@ -64,6 +64,14 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
     }
 }
 
+/// What [`multiply_add`] gives for `x` as a row and `y` as a column, which has the same length.
+pub(super) fn dot<T: SimdFloatElement + Multiply>(x: &[T], y: &[T]) -> T {
+    if x.len() <= TINY {
+        return x.iter().zip(y).fold(T::ZERO, |sum, (&x, &y)| sum + x * y);
+    }
+    vectorize!(Level::current(), simd => dots::<_, T, 1, 8>(simd, [x], y)[0])
+}
+
 /// The kernel for a right factor of this shape, if that is from 2 by 2 to 4 by 4.
 fn narrow_kernel<T: SimdFloatElement + Multiply>([k, n]: [usize; 2]) -> Option<super::Kernel<T>> {
     let kernels: [[super::Kernel<T>; 3]; 3] = [
@@ -143,30 +151,30 @@ unsafe fn along_rows<S: Simd, T: SimdFloatElement + Multiply>(
     }
 }
 
-/// The product of each row with `x`, in `WAYS` vectors of running sums each.
+/// The product of each row with `x`, in `SUMS` vectors of running sums each.
 #[inline(always)]
-fn dots<S: Simd, T: SimdFloatElement + Multiply, const ROWS: usize, const WAYS: usize>(
+fn dots<S: Simd, T: SimdFloatElement + Multiply, const ROWS: usize, const SUMS: usize>(
     simd: S,
     rows: [&[T]; ROWS],
     x: &[T],
 ) -> [T; ROWS] {
     let lanes = T::Native::<S>::LEN;
-    let mut sums = [[T::Native::<S>::splat(simd, T::ZERO); WAYS]; ROWS];
+    let mut sums = [[T::Native::<S>::splat(simd, T::ZERO); SUMS]; ROWS];
     let mut done = 0;
-    while x.len() - done >= WAYS * lanes {
+    while x.len() - done >= SUMS * lanes {
         for (sums, row) in sums.iter_mut().zip(rows) {
-            let (row, x) = (&row[done..][..WAYS * lanes], &x[done..][..WAYS * lanes]);
-            for (way, sum) in sums.iter_mut().enumerate() {
-                *sum = load(simd, row, way * lanes).mul_add(load(simd, x, way * lanes), *sum);
+            let (row, x) = (&row[done..][..SUMS * lanes], &x[done..][..SUMS * lanes]);
+            for (k, sum) in sums.iter_mut().enumerate() {
+                *sum = load(simd, row, k * lanes).mul_add(load(simd, x, k * lanes), *sum);
             }
         }
-        done += WAYS * lanes;
+        done += SUMS * lanes;
     }
     let mut totals = [T::ZERO; ROWS];
     for ((total, sums), row) in totals.iter_mut().zip(sums).zip(rows) {
         let mut sum = sums[0];
-        for &way in &sums[1..] {
-            sum += way;
+        for &other in &sums[1..] {
+            sum += other;
         }
         let rest = row[done..].iter().zip(&x[done..]);
         *total = rest.fold(sum.reduce_sum(), |total, (&a, &x)| total + a * x);

@@ -47,7 +47,7 @@ impl Block {
     /// Gives up the memory of a block that is smaller than a huge page, without freeing it.
     #[inline]
     pub fn into_raw(self) -> NonNull<u8> {
-        assert!(self.mapping.is_none());
+        debug_assert!(self.mapping.is_none());
         ManuallyDrop::new(self).ptr
     }
 

@@ -31,10 +31,12 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
+        let vacancy = local::Vacancy::find(self.block.capacity());
         // SAFETY: the lease is being dropped, so nothing uses the block again.
-        let block = unsafe { ManuallyDrop::take(&mut self.block) };
-        if let Err(block) = local::keep(block) {
-            share(block);
+        let mut block = || unsafe { ManuallyDrop::take(&mut self.block) };
+        match vacancy {
+            Some(vacancy) => vacancy.fill(block()),
+            None => share(block()),
         }
     }
 }

@@ -94,7 +94,7 @@ fn take_from(place: &AtomicPtr<u8>, class: usize) -> Option<Block> {
     // Reading is much cheaper than swapping.
     NonNull::new(place.load(Relaxed))?;
     let ptr = NonNull::new(place.swap(ptr::null_mut(), Acquire))?;
-    // SAFETY: `keep` put there a block of this class's capacity, and the swap has made it ours.
+    // SAFETY: a `Vacancy` put there a block of this class's capacity, and the swap has made it ours.
     Some(unsafe { Block::from_raw(ptr, class_capacity(class)) })
 }
 
@@ -105,23 +105,32 @@ pub(super) fn take(bytes: usize) -> Option<Block> {
     TABLE.get(POSITION.get())?.blocks[class].iter().find_map(|place| take_from(place, class))
 }
 
-/// Puts `block` in this thread's lists, or gives it back if they have no place for it.
-#[inline]
-pub(super) fn keep(block: Block) -> Result<(), Block> {
-    let capacity = block.capacity();
-    let Some(class) = class(capacity).filter(|&class| class_capacity(class) == capacity) else {
-        return Err(block);
-    };
-    let position = if POSITION.get() == UNCLAIMED { claim() } else { POSITION.get() };
-    // Under a low limit, only the first few threads may keep anything.
-    if position < budget::local_cache_limit() / BYTES_PER_THREAD
-        && let Some(lists) = TABLE.get(position)
-        && let Some(place) = lists.blocks[class].iter().find(|place| place.load(Relaxed).is_null())
-    {
-        place.store(block.into_raw().as_ptr(), Release);
-        return Ok(());
+/// An empty place in this thread's lists.
+pub(super) struct Vacancy {
+    place: &'static AtomicPtr<u8>,
+    capacity: usize,
+}
+
+impl Vacancy {
+    /// A place for a block of this capacity, if there is one.
+    #[inline]
+    pub fn find(capacity: usize) -> Option<Vacancy> {
+        let class = class(capacity).filter(|&class| class_capacity(class) == capacity)?;
+        let position = if POSITION.get() == UNCLAIMED { claim() } else { POSITION.get() };
+        // Under a low limit, only the first few threads may keep anything.
+        let may_keep = position < budget::local_cache_limit() / BYTES_PER_THREAD;
+        let places = &TABLE.get(position).filter(|_| may_keep)?.blocks[class];
+        let place = places.iter().find(|place| place.load(Relaxed).is_null())?;
+        Some(Vacancy { place, capacity })
     }
-    Err(block)
+
+    /// Keeps `block`, which has the capacity that was asked for.
+    #[inline]
+    pub fn fill(self, block: Block) {
+        let (capacity, ptr) = (block.capacity(), block.into_raw());
+        assert!(capacity == self.capacity);
+        self.place.store(ptr.as_ptr(), Release);
+    }
 }
 
 impl Lists {
@@ -164,8 +173,9 @@ mod tests {
     #[test]
     fn a_thread_reuses_a_few_blocks_and_any_thread_can_free_them() {
         let keep_some = || {
-            let blocks = (0..2 * DEPTH).map(|_| Block::new(capacity(1000).unwrap()).unwrap());
-            blocks.filter_map(|block| keep(block).ok()).count()
+            let capacity = capacity(1000).unwrap();
+            let vacancies = (0..2 * DEPTH).map_while(|_| Vacancy::find(capacity));
+            vacancies.map(|vacancy| vacancy.fill(Block::new(capacity).unwrap())).count()
         };
         let run = move || {
             assert_eq!(keep_some(), DEPTH);

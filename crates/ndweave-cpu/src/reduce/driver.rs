@@ -13,8 +13,8 @@ use super::partials::{Partial, Partials, Row};
 use super::tree::RUN;
 use super::worker::Worker;
 use crate::memory::{Buffer, SharedPtr};
-use crate::threads;
 use crate::tile::{Machine, Plan, TILE, Walks};
+use crate::{threads, tuning};
 
 /// Enough tasks to even out the threads' speeds.
 const TASKS_PER_THREAD: usize = 4;
@@ -82,9 +82,9 @@ impl LoopNest<'_> {
         loops: &Loops<T, P>,
         emit: &(dyn Fn(usize, Partials<'_, P>) + Sync),
     ) {
-        // With so few items, a plan would be most of the work.
+        // Stored items that one thread will fold need no plan.
         if self.columns == 1
-            && self.program.size() < threads::LEAST_PLANNED
+            && self.program.size() < tuning::LEAST_PLANNED
             && let Some(items) = self.stored(0..self.program.size())
         {
             let mut row = Row::new();
@@ -102,7 +102,8 @@ impl LoopNest<'_> {
         }
         let (unit, units, period) = self.units();
         let plan = Plan::new(self.program, Walks::Borrowed(&self.walks), period);
-        let threads = threads::useful(plan.work());
+        let work = tuning::shareable(plan.work());
+        let threads = threads::useful(work);
         let wanted = if threads == 1 { 1 } else { threads * TASKS_PER_THREAD };
 
         // With many units a task is several of them. With few, it is a section of their lanes.
@@ -113,7 +114,7 @@ impl LoopNest<'_> {
         let slots = if sections > 1 { units * sections } else { 0 };
         let partials: Vec<_> = (0..slots).map(|_| OnceLock::new()).collect();
 
-        threads::share(units.div_ceil(batch) * sections, plan.work(), &|tasks| {
+        threads::share(units.div_ceil(batch) * sections, work, &|tasks| {
             let mut worker = Worker::new(loops, self, &plan);
             for task in tasks {
                 let (first, start) = (task / sections * batch, task % sections * section);

@@ -125,7 +125,7 @@ pub(super) fn store(
     let is_one_run = rows == 1 || pitch == Some(columns as isize);
 
     if let [(instr, _)] = program.instrs()
-        && threads::useful(size) == 1
+        && threads::useful(tuning::shareable(size)) == 1
     {
         let source = match instr {
             Instr::Const(x) => Grid { ptr: x.bytes().as_ptr().cast_mut(), row: 0, column: 0 },
@@ -168,7 +168,7 @@ pub(super) fn store(
     }
     let is_direct = target.column == width as isize && (!in_place || code.may_overwrite());
     let tile = if is_direct && !needs_registers { usize::MAX } else { TILE };
-    let (code, sources, work) = (&*code, &sources[..], size * cost);
+    let (code, sources, work) = (&*code, &sources[..], tuning::shareable(size * cost));
     let pass = Pass { program, code, sources, target, width, columns, strategy, is_direct, tile };
     if strategy == Strategy::RowByRow && !pass.suits_rows(rows, work) {
         return false;
@@ -271,10 +271,13 @@ impl Pass<'_> {
         while start < end {
             let to = self.target.from(row, start);
             let mut len = end - start;
+            // The first tile is cut short, so that the others' stores are aligned.
+            let misalignment = (to.ptr.addr() % LINE) >> self.width.ilog2();
             if len > self.tile {
-                // The first tile is cut short, so that the others' stores are aligned.
-                len = TILE - ((to.ptr.addr() % LINE) >> self.width.ilog2());
+                len = TILE - misalignment;
                 len -= if end - start - len < tuning::SLIVER { tuning::SLIVER } else { 0 };
+            } else if len >= tuning::ALIGNED_RUN && misalignment > 0 {
+                len = 2 * tuning::SLIVER - misalignment;
             }
             // SAFETY: the caller vouches for the tile, and it fits a register if one is used. The
             // code gets the result's memory only if it may write there.

@@ -103,7 +103,7 @@ fn formula(number: usize, layouts: &[Layout; 3], k: f64) -> (Program, fn([f64; 4
 #[test]
 fn a_formula_is_right_at_every_length_layout_and_level_and_writes_nothing_else() {
     let mut random = Random(1);
-    let levels = simd::available();
+    let (levels, _held) = (simd::available(), simd::hold_level());
     for case in 0..3000 {
         let columns = random.pick(&[1, 2, 7, 31, 32, 33, 64, 98, 257, 1025, 1100]);
         let shape = match random.below(4) {

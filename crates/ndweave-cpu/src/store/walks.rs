@@ -127,7 +127,7 @@ impl<'a> Pass<'a> {
     }
 
     fn run(&self) {
-        let (size, work) = (self.plan.size, self.plan.work());
+        let (size, work) = (self.plan.size, tuning::shareable(self.plan.work()));
         let (task, count) = if threads::useful(work) == 1 {
             (size, 1)
         } else {

@@ -18,8 +18,8 @@ pub(crate) struct Variant {
     level: Level,
     /// A bit for each of the first 64 inputs that is the same throughout each tile.
     uniform: u64,
-    /// Whether a tile can fill a chain's block with `f32`, and with `f64`. A chain is slow on less.
-    fills_block: [bool; 2],
+    /// The narrowest elements, in bytes, of which a tile fills a chain's block. A chain is slow on less.
+    narrowest_chained: usize,
 }
 
 impl Variant {
@@ -27,15 +27,21 @@ impl Variant {
     #[inline]
     pub fn new(level: Level, period: usize, uniform: impl Iterator<Item = bool>) -> Variant {
         let uniform = (0..64).zip(uniform).fold(0, |bits, (k, is)| bits | u64::from(is) << k);
-        let fills_block = [period >= kernels::BLOCK_BYTES / 4, period >= kernels::BLOCK_BYTES / 8];
-        Variant { level, uniform, fills_block }
+        let fills_block = |width: usize| period >= kernels::BLOCK_BYTES / width;
+        let narrowest_chained = if fills_block(4) {
+            4
+        } else if fills_block(8) {
+            8
+        } else {
+            16
+        };
+        Variant { level, uniform, narrowest_chained }
     }
 
     /// A hash of this and `result`, whose high bits are the best mixed.
     #[inline]
     pub(super) fn hash(self, result: Value) -> u64 {
-        let [singles, doubles] = self.fills_block.map(u64::from);
-        let rest = (result as u64) << 4 | (self.level.name() as u64) << 2 | singles << 1 | doubles;
+        let rest = (result << 8 | self.narrowest_chained << 2 | self.level.name() as usize) as u64;
         (self.uniform.rotate_left(20) ^ rest).wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
@@ -43,7 +49,8 @@ impl Variant {
 impl PartialEq for Variant {
     #[inline]
     fn eq(&self, other: &Variant) -> bool {
-        let key = |variant: &Variant| (variant.level.name(), variant.uniform, variant.fills_block);
+        let key =
+            |variant: &Variant| (variant.level.name(), variant.uniform, variant.narrowest_chained);
         key(self) == key(other)
     }
 }
@@ -190,7 +197,7 @@ impl Lowering<'_> {
 
     /// The arithmetic that leads to `value`, if any can run with it in one loop, and that loop.
     fn find_chain(&self, value: Value, dtype: DType) -> Option<(Chain, Found)> {
-        let fills_block = self.variant.fills_block[usize::from(dtype == DType::F64)];
+        let fills_block = dtype.itemsize() >= self.variant.narrowest_chained;
         if !fills_block || self.facts[value].uniform || self.is_chained[value] == Some(false) {
             return None;
         }
