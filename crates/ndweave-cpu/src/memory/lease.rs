@@ -13,7 +13,8 @@ pub(super) struct Lease {
 }
 
 impl Lease {
-    #[inline]
+    // Returned through memory, a lease would be copied before its stores had landed.
+    #[inline(always)]
     pub fn new(bytes: usize) -> Result<Lease, OutOfMemory> {
         let charge = Charge::new(bytes)?;
         let block = match local::take(bytes) {
