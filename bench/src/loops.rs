@@ -2,7 +2,7 @@
 
 use std::{hint::black_box, time::Instant};
 
-use ndweave::{NdArray, linalg::blas, s};
+use ndweave::{DType, NdArray, linalg::blas, s};
 
 use crate::serve::Result;
 
@@ -65,7 +65,30 @@ pub fn compare(names: &[&str]) -> Result<()> {
         let [ours, theirs] = best.map(|seconds| seconds * 1e9 / *steps as f64);
         println!("| {name} | {ours:.0} | {theirs:.0} | {:.2} | {target} |", ours / theirs);
     }
+    if is_chosen("set-up") {
+        println!("\n| operations | recording, ns | set-up, ns |\n|--:|--:|--:|");
+        for operations in [2, 6, 20, 60] {
+            let [recording, set_up] = set_up(operations)?.map(|seconds| seconds * 1e9);
+            println!("| {operations} | {recording:.0} | {set_up:.0} |");
+        }
+    }
     Ok(())
+}
+
+/// The seconds that it takes to record and drop a formula, and the further seconds to run 32 elements of it,
+/// which are nearly all set-up.
+fn set_up(operations: usize) -> Result<[f64; 2]> {
+    const FORMULAS: usize = 2000;
+    // Large enough to be deferred, and small enough that a slice of a formula on it is too.
+    let x = NdArray::from_slice(&noise(1025), 1025)?.cast(DType::F32).copy();
+    let (mut out, mut best) = (x.slice(..32)?.copy(), [f64::INFINITY; 2]);
+    let formula = || (1..operations / 2).fold(&x * RATE + &x, |sum, _| sum * RATE + &x).slice(..32);
+    for _ in 0..ROUNDS {
+        let recorded = time(FORMULAS, |_| Ok(formula().map(black_box).map(drop)?))?;
+        let run = time(FORMULAS, |_| Ok(out.set(.., formula()?)?))?;
+        best = [best[0].min(recorded), best[1].min(run)];
+    }
+    Ok([best[0], best[1] - best[0]].map(|seconds| seconds / FORMULAS as f64))
 }
 
 /// Times `step` for each number below `steps`.
@@ -180,7 +203,8 @@ fn elimination(_: usize) -> Outcome {
         let diagonal: f64 = pivot.get(k)?;
         for i in k + 1..ORDER {
             let factor = a.get::<f64>([i, k])? / diagonal;
-            a.update(i, |row| Ok(row - &pivot * factor))?;
+            let mut row = a.row_mut(i)?;
+            row -= &pivot * factor;
         }
         Ok(())
     })?;
@@ -221,12 +245,10 @@ fn word2vec(steps: usize) -> Outcome {
     let (mut words, mut contexts) = (words?, contexts?);
     let seconds = time(steps, |step| {
         let (i, j, gradient) = example(step);
-        let (mut word, mut context) = (words.row(i)?, contexts.row(j)?);
+        let (word, context) = (words.row(i)?, contexts.row(j)?);
         let g = gradient(word.dot(&context)?.item()?);
-        blas::axpy(g, &context, &mut word)?;
-        blas::axpy(g, words.row(i)?, &mut context)?;
-        words.set(i, word)?;
-        Ok(contexts.set(j, context)?)
+        blas::axpy(g, &context, &mut words.row_mut(i)?)?;
+        Ok(blas::axpy(g, &word, &mut contexts.row_mut(j)?)?)
     })?;
     Ok((seconds, [words.to_vec()?, contexts.to_vec()?].concat()))
 }

@@ -163,14 +163,12 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:
     """The slices at `indices` of `axis`, or the elements at those row-major positions."""
-    x, axis = along(x, axis)
-    return _native.take(x, _counting(indices), axis)
+    return asarray(x)._take(_counting(indices), axis)
 
 
 def take_along_axis(x: ArrayLike, indices: ArrayLike, /, axis: int | None = -1) -> Array:
     """From each lane along `axis`, the elements at that lane of `indices`."""
-    x, axis = along(x, axis)
-    return _native.take_along_axis(x, indices, axis)
+    return asarray(x)._take_along_axis(indices, axis)
 
 
 def with_length(x: Array, axis: int, length: int) -> tuple[int, ...]:

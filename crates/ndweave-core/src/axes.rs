@@ -8,13 +8,60 @@ pub const MAX_RANK: usize = 64;
 /// One length, index or axis number per axis.
 pub type Dims = SmallVec<[usize; 4]>;
 
-/// Copies `lengths`, without the call of `memcpy` that a few don't deserve.
+// Most arrays have one axis or two. For those, a loop's set-up or a call of `memcpy` would cost several
+// times as much as the work, so these functions spell them out.
+
+/// The list of `entry(axis)` for each of `rank` axes.
+#[inline(always)]
+pub fn per_axis<T: Copy + Default>(rank: usize, entry: impl Fn(usize) -> T) -> SmallVec<[T; 4]> {
+    #[inline(never)]
+    fn extend<T>(list: &mut SmallVec<[T; 4]>, rank: usize, entry: impl Fn(usize) -> T) {
+        list.extend((0..rank).map(entry));
+    }
+    let unused = T::default();
+    match rank {
+        0 => SmallVec::new(),
+        1 => SmallVec::from_buf_and_len([entry(0), unused, unused, unused], 1),
+        2 => SmallVec::from_buf_and_len([entry(0), entry(1), unused, unused], 2),
+        _ => {
+            // If the result's own address were passed on, the other arms could not stay in registers.
+            let mut list = SmallVec::new();
+            extend(&mut list, rank, entry);
+            list
+        }
+    }
+}
+
+/// A copy of `lengths`.
 #[inline(always)]
 pub fn dims(lengths: &[usize]) -> Dims {
-    let at = |axis: usize| lengths.get(axis).copied().unwrap_or(0);
-    match lengths.len() {
-        rank @ ..=4 => Dims::from_buf_and_len([at(0), at(1), at(2), at(3)], rank),
-        _ => Dims::from_slice(lengths),
+    per_axis(lengths.len(), |axis| lengths[axis])
+}
+
+/// The number of elements in `shape`.
+#[inline(always)]
+pub fn volume(shape: &[usize]) -> usize {
+    match *shape {
+        [] => 1,
+        [len] => len,
+        [rows, columns] => rows * columns,
+        _ => product(shape),
+    }
+}
+
+#[inline(never)]
+fn product(shape: &[usize]) -> usize {
+    shape.iter().product()
+}
+
+/// Whether two shapes are equal.
+#[inline(always)]
+pub fn same(a: &[usize], b: &[usize]) -> bool {
+    match (a, b) {
+        ([], []) => true,
+        ([a], [b]) => a == b,
+        ([a, c], [b, d]) => a == b && c == d,
+        _ => a == b,
     }
 }
 

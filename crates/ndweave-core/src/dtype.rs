@@ -49,7 +49,7 @@ pub enum DType {
 
 use DType::*;
 
-/// Every dtype.
+/// Every dtype, in the order of their discriminants.
 pub const ALL: [DType; 15] =
     [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F16, BF16, F32, F64, C64, C128];
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Dims, Strides, View, dims};
+use crate::{Dims, Strides, dims, per_axis, volume};
 
 /// Element `index` lies at `offset + Σ index[k] * strides[k]`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Layout {
     /// The length of each axis.
     pub shape: Dims,
@@ -17,17 +17,27 @@ pub struct Layout {
     pub offset: usize,
 }
 
+impl Clone for Layout {
+    #[inline(always)]
+    fn clone(&self) -> Layout {
+        let strides = &self.strides[..];
+        Layout {
+            shape: dims(&self.shape),
+            strides: per_axis(strides.len(), |axis| strides[axis]),
+            offset: self.offset,
+        }
+    }
+}
+
 impl Layout {
     /// The gapless layout whose last axis varies fastest.
     #[inline(always)]
     pub fn row_major(shape: &[usize]) -> Layout {
-        // Known lengths let the commonest layouts be built in registers.
-        let strides = match *shape {
-            [_] => Strides::from_buf_and_len([1, 0, 0, 0], 1),
-            [_, columns] => Strides::from_buf_and_len([columns as isize, 1, 0, 0], 2),
-            _ => return Layout::dense(shape, 0..shape.len()),
-        };
-        Layout { shape: dims(shape), strides, offset: 0 }
+        Layout {
+            shape: dims(shape),
+            strides: per_axis(shape.len(), |axis| volume(&shape[axis + 1..]) as isize),
+            offset: 0,
+        }
     }
 
     /// The gapless layout that nests its axes as `order` lists them, outermost first.
@@ -46,9 +56,9 @@ impl Layout {
     }
 
     /// The number of elements.
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        volume(&self.shape)
     }
 
     /// The position of the element at `index`.
@@ -65,8 +75,12 @@ impl Layout {
     }
 
     /// Whether the elements lie side by side in row-major order.
-    #[inline]
+    #[inline(always)]
     pub fn is_row_major(&self) -> bool {
+        self.strides[..] == [1] || self.has_row_major_strides()
+    }
+
+    fn has_row_major_strides(&self) -> bool {
         let nest = |inner, (len, stride)| (stride == inner).then(|| inner * len as isize);
         self.long_axes().rev().try_fold(1, nest).is_some() || self.size() == 0
     }
@@ -82,7 +96,16 @@ impl Layout {
     }
 
     /// Whether two indices might share a position. Never wrong when it says no.
+    #[inline]
     pub fn may_overlap(&self) -> bool {
+        match (&self.shape[..], &self.strides[..]) {
+            (_, [] | [1]) => false,
+            (&[_, columns], &[row, 1]) if row.unsigned_abs() >= columns => false,
+            _ => self.axes_may_collide(),
+        }
+    }
+
+    fn axes_may_collide(&self) -> bool {
         let mut axes: SmallVec<[_; 4]> =
             self.long_axes().map(|(len, stride)| (stride.unsigned_abs(), len)).collect();
         axes.sort_unstable();
@@ -91,18 +114,9 @@ impl Layout {
     }
 
     /// Whether `other`, of the same shape, puts every element where this does.
+    #[inline]
     pub fn coincides(&self, other: &Layout) -> bool {
         self.offset == other.offset && self.long_axes().eq(other.long_axes())
-    }
-
-    /// The layout of the elements that `view` selects.
-    pub fn view(&self, view: &View) -> Layout {
-        let shape = view.shape();
-        if shape.contains(&0) {
-            return Layout::row_major(&shape);
-        }
-        let strides = view.axes.iter().map(|a| a.source.map_or(0, |k| self.strides[k] * a.step));
-        Layout { shape, strides: strides.collect(), offset: self.position(&view.origin) }
     }
 
     /// The same elements, in row-major order, under another `shape`, if strides can express that.

@@ -14,14 +14,12 @@ pub mod number;
 mod op;
 mod program;
 mod reduction;
-mod view;
 mod window;
 
-pub use axes::{AxisSet, Dims, MAX_RANK, Strides, dims};
+pub use axes::{AxisSet, Dims, MAX_RANK, Strides, dims, per_axis, same, volume};
 pub use dtype::{DType, Kind};
 pub use layout::{Layout, axis_order};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
 pub use program::{Body, Input, Instr, Operands, Program, Value};
 pub use reduction::{Normalization, Reduction};
-pub use view::{View, ViewAxis};

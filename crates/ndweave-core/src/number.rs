@@ -6,6 +6,7 @@ pub use half::{bf16, f16};
 pub use num_complex::Complex;
 
 use crate::DType;
+use crate::dtype::ALL;
 
 /// Evaluates `$body` with `$T` naming the Rust type of a [`DType`].
 #[macro_export]
@@ -56,34 +57,46 @@ impl fmt::Display for Number {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scalar {
     words: [u64; 2],
-    dtype: DType,
+    /// Its dtype's position in [`ALL`]. A whole word leaves no padding, whose copies stall the CPU.
+    dtype: usize,
 }
 
 impl Scalar {
     /// Converts `number` to `dtype` as `cast` does.
-    #[inline]
+    #[inline(always)]
     pub fn new(number: Number, dtype: DType) -> Scalar {
-        let mut words = [0; 2];
-        with_native!(dtype, T => bytemuck::bytes_of_mut(&mut words)[..size_of::<T>()]
-            .copy_from_slice(bytemuck::bytes_of(&T::from_number(number))));
-        Scalar { words, dtype }
+        #[inline(never)]
+        fn convert(number: Number, dtype: DType) -> u128 {
+            let mut bits = 0;
+            with_native!(dtype, T => bytemuck::bytes_of_mut(&mut bits)[..size_of::<T>()]
+                .copy_from_slice(bytemuck::bytes_of(&T::from_number(number))));
+            bits
+        }
+        // The commonest numbers stay in registers.
+        let words = match (number, dtype) {
+            (Number::Float(x), DType::F64) => [x.to_bits(), 0],
+            (Number::Float(x), DType::F32) => [bytemuck::cast([x as f32, 0.0]), 0],
+            _ => bytemuck::cast(convert(number, dtype)),
+        };
+        Scalar { words, dtype: dtype as usize }
     }
 
     /// The element's dtype.
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.dtype
+        ALL[self.dtype]
     }
 
     /// The element as it is stored.
     #[inline]
     pub fn bytes(&self) -> &[u8] {
-        &bytemuck::bytes_of(&self.words)[..self.dtype.itemsize()]
+        &bytemuck::bytes_of(&self.words)[..self.dtype().itemsize()]
     }
 
     /// The element's value.
+    #[inline]
     pub fn number(&self) -> Number {
-        with_native!(self.dtype, T => bytemuck::checked::from_bytes::<T>(self.bytes()).to_number())
+        with_native!(self.dtype(), T => bytemuck::checked::from_bytes::<T>(self.bytes()).to_number())
     }
 }
 

@@ -51,12 +51,13 @@ macro_rules! op_table {
             pub const ALL: &[Op] = &[$(Op::$op),*];
 
             /// The name that messages use.
+            #[inline]
             pub const fn name(self) -> &'static str {
                 match self { $(Op::$op => $name),* }
             }
 
             /// The number of operands.
-            #[inline]
+            #[inline(always)]
             pub const fn arity(self) -> usize {
                 match self { $(Op::$op => $arity),* }
             }
@@ -67,7 +68,7 @@ macro_rules! op_table {
                 match self { $(Op::$op => $cost),* }
             }
 
-            #[inline]
+            #[inline(always)]
             const fn rule(self) -> Rule {
                 match self { $(Op::$op => Rule::$rule),* }
             }

@@ -38,7 +38,7 @@ impl Program {
     /// The number of results.
     #[inline]
     pub fn size(&self) -> usize {
-        self.shape.iter().product()
+        crate::volume(&self.shape)
     }
 
     /// The arrays read.
@@ -171,6 +171,11 @@ impl Program {
             input.layout = input.layout.narrowed(axis, range.clone());
         }
         part
+    }
+
+    /// Has `input` start at another `offset`, for a buffer that holds only part of its old one.
+    pub fn move_input(&mut self, input: usize, offset: usize) {
+        self.parts.inputs[input].layout.offset = offset;
     }
 
     /// The time per element, in additions.

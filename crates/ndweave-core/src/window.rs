@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Dims, Layout, Strides};
+use crate::{Dims, Layout, Strides, dims, per_axis, volume};
 
 impl Layout {
     /// The first element alone, to which axes can be added.
@@ -31,6 +31,18 @@ impl Layout {
     #[inline(always)]
     pub fn advance(&mut self, count: usize, stride: isize) {
         self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(count as isize));
+    }
+
+    /// The slice at `index` on axis 0, which there must be.
+    #[inline(always)]
+    pub fn row(&self, index: usize) -> Layout {
+        let (shape, strides) = (&self.shape[1..], &self.strides[..]);
+        let offset = self.offset.wrapping_add_signed(index as isize * strides[0]);
+        Layout {
+            shape: dims(shape),
+            strides: per_axis(shape.len(), |axis| strides[axis + 1]),
+            offset,
+        }
     }
 
     /// Lists the axes anew. `None` adds one of length 1, and one that is left out stays at index 0.
@@ -84,6 +96,26 @@ impl Layout {
         diagonal
     }
 
+    /// Windows on all the elements that this one leaves out of an array of `shape`, each on them once, if
+    /// this one is a range on each axis.
+    pub fn margins(&self, shape: &[usize]) -> Option<Vec<Layout>> {
+        let (mut rest, mut margins) = (Layout::row_major(shape), Vec::new());
+        if self.shape.len() != shape.len() || self.size() == 0 {
+            return None;
+        }
+        for (axis, (&len, &stride)) in self.shape.iter().zip(&self.strides).enumerate() {
+            let start = self.offset / rest.strides[axis] as usize % shape[axis];
+            if len > 1 && stride != rest.strides[axis] || start + len > shape[axis] {
+                return None;
+            }
+            let sides =
+                [0..start, start + len..shape[axis]].into_iter().filter(|side| !side.is_empty());
+            margins.extend(sides.map(|side| rest.narrowed(axis, side)));
+            rest = rest.narrowed(axis, start..start + len);
+        }
+        Some(margins)
+    }
+
     /// Each axis that only repeats its first entry, cut to that entry.
     pub fn without_repeats(&self) -> Layout {
         let mut distinct = self.clone();
@@ -102,6 +134,10 @@ impl Layout {
         if self.is_row_major() {
             return Some(window.placed(self.offset, 1));
         }
+        self.compose_strided(window)
+    }
+
+    fn compose_strided(&self, window: &Layout) -> Option<Layout> {
         let mut axes = SmallVec::<[(usize, isize); 4]>::new();
         for (len, stride) in self.long_axes().rev() {
             match axes.last_mut() {
@@ -124,18 +160,20 @@ impl Layout {
     /// This window on elements that lie `step` apart from `start` on.
     #[inline(always)]
     pub fn placed(&self, start: usize, step: isize) -> Layout {
-        let mut placed = Layout { shape: crate::dims(&self.shape), ..self.origin() };
-        let mut is_empty = false;
-        for (&len, &stride) in self.shape.iter().zip(&self.strides) {
-            placed.strides.push(if len > 1 { stride.wrapping_mul(step) } else { 0 });
-            is_empty |= len == 0;
+        let (shape, strides) = (&self.shape[..], &self.strides[..]);
+        let offset = start.wrapping_add_signed(step.wrapping_mul(self.offset as isize));
+        // A layout with no elements must reach outside no buffer.
+        let is_empty = volume(shape) == 0;
+        let stride = |axis: usize| match shape[axis] {
+            _ if is_empty => volume(&shape[axis + 1..]) as isize,
+            2.. => strides[axis].wrapping_mul(step),
+            _ => 0,
+        };
+        Layout {
+            shape: dims(shape),
+            strides: per_axis(shape.len(), stride),
+            offset: if is_empty { 0 } else { offset },
         }
-        if is_empty {
-            return Layout::row_major(&self.shape);
-        }
-        placed.offset = start;
-        placed.advance(self.offset, step);
-        placed
     }
 
     /// This window on a layout with these lengths and strides, innermost first.
@@ -144,7 +182,7 @@ impl Layout {
     /// step changes it by the same vector, unless the index would leave the array and carry.
     fn across(&self, start: usize, axes: &[(usize, isize)]) -> Option<Layout> {
         if self.size() == 0 {
-            return Some(Layout::row_major(&self.shape));
+            return Some(self.placed(0, 1));
         }
         let index_of = |position: usize| {
             axes.iter().scan(position, |rest, &(len, _)| {
@@ -193,6 +231,27 @@ mod tests {
             positions = positions.into_iter().flat_map(along).collect();
         }
         positions
+    }
+
+    #[test]
+    fn a_box_and_its_margins_hold_each_element_once() {
+        let shape = [4, 5, 6];
+        let whole = Layout::row_major(&shape);
+        for inner in
+            [whole.narrowed(0, 1..3).narrowed(2, 2..6), whole.narrowed(1, 4..5), whole.clone()]
+        {
+            let margins = inner.margins(&shape).unwrap();
+            let mut all: Vec<_> = margins.iter().chain([&inner]).flat_map(positions).collect();
+            all.sort_unstable();
+            assert_eq!(all, positions(&whole));
+        }
+        for other in [
+            whole.clone().flipped(1),
+            whole.row(0),
+            Layout { offset: 1, ..whole.narrowed(0, 0..2) },
+        ] {
+            assert_eq!(other.margins(&shape), None);
+        }
     }
 
     #[test]

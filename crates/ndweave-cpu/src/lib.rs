@@ -37,4 +37,4 @@ pub use reduce::reduce;
 pub use scan::scan;
 pub use select::{Positions, compress, gather, positions_of, scatter};
 pub use store::{evaluate, evaluate_together, store};
-pub use tile::{TILE, Values};
+pub use tile::{TILE, Values, forget_plans};

@@ -72,7 +72,7 @@ impl Level {
     }
 
     /// The level that new kernels should use.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn current() -> Level {
         AVAILABLE[CHOSEN.load(Ordering::Relaxed)]
     }

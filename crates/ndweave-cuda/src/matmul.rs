@@ -1,7 +1,7 @@
 //! Matrix products: putting strided arrays in cuBLAS's terms.
 
 use ndweave_core::dtype::working;
-use ndweave_core::{Dims, Layout, Number, Scalar, View};
+use ndweave_core::{Dims, Layout, Number, Scalar};
 
 use crate::driver::cublas::{Gemm, Matrices};
 use crate::kernel::{Axis, merge};
@@ -82,7 +82,7 @@ impl Card {
             .for_each(|axis| distinct.shape[axis] = 1);
         let dense = Layout::row_major(&distinct.shape);
         let copy = self.evaluate(&Values::reading(buffer, &distinct), &dense)?;
-        Ok(Some((copy, dense.view(&View::broadcast(&dense.shape, &layout.shape)))))
+        Ok(Some((copy, dense.broadcast(&layout.shape))))
     }
 
     /// One call of cuBLAS takes the longest evenly spaced run of the batch.

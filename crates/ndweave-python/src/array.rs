@@ -10,9 +10,8 @@ use ndweave::{Context, DType, NdArray, Shape};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use smallvec::SmallVec;
 
-use crate::cell::{Cell, Glance};
+use crate::cell::{Cell, Contents, Glance};
 use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::error::{check_room, fitting, to_python};
@@ -94,6 +93,11 @@ impl Array {
         }
     }
 
+    /// The owner's cell, for a thread that has let go of the GIL.
+    pub fn wait_for_cell(&self) -> MutexGuard<'_, Cell> {
+        self.mutex().lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Has `work` do something to the owner's cell that takes a pass over `size` elements.
     #[inline]
     fn with_cell<T: Send>(
@@ -105,15 +109,17 @@ impl Array {
         let result = if size <= SMALL && self.context(py) == Context::cpu() {
             work(&mut self.cell(py))
         } else {
-            released(py, || {
-                Ok(work(&mut self.mutex().lock().unwrap_or_else(PoisonError::into_inner)))
-            })?
+            released(py, || Ok(work(&mut self.wait_for_cell())))?
         };
         fitting(py, result)
     }
 
     fn owner_size(&self, py: Python<'_>) -> usize {
         self.cell(py).shape().product()
+    }
+
+    pub fn with_owner_shape<T>(&self, py: Python<'_>, read: impl FnOnce(&[usize]) -> T) -> T {
+        read(self.cell(py).shape())
     }
 
     pub fn window(&self, py: Python<'_>) -> Window {
@@ -126,7 +132,7 @@ impl Array {
     pub fn with_shape<T>(&self, py: Python<'_>, read: impl FnOnce(&[usize]) -> T) -> T {
         match &self.0 {
             Body::Owner(_) => read(self.cell(py).shape()),
-            Body::View(view) => read(&view.window.shape),
+            Body::View(view) => read(view.window.shape()),
         }
     }
 
@@ -141,7 +147,7 @@ impl Array {
     /// Whether this shows just the elements in `window` of the owner behind `other`.
     pub fn is_view_of(&self, other: &Array, window: &Window) -> bool {
         std::ptr::eq(self.mutex(), other.mutex())
-            && matches!(&self.0, Body::View(view) if view.window == *window)
+            && matches!(&self.0, Body::View(view) if view.window.coincides(window))
     }
 
     pub fn context(&self, py: Python<'_>) -> Context {
@@ -150,35 +156,32 @@ impl Array {
 
     /// All the elements of the owner.
     #[inline]
-    pub fn glance_at_owner(&self, py: Python<'_>) -> PyResult<Glance> {
-        let glance = self.cell(py).glance();
-        glance.map_err(|error| to_python(py, &error))
+    pub fn owner_contents(&self, py: Python<'_>) -> PyResult<Contents> {
+        let contents = self.cell(py).contents();
+        contents.map_err(|error| to_python(py, &error))
     }
 
     /// Its elements, which are not copied even if they are shared.
     pub fn glance(&self, py: Python<'_>) -> PyResult<Glance> {
-        let owner = self.glance_at_owner(py)?;
-        let Body::View(view) = &self.0 else { return Ok(owner) };
-        Ok(Glance {
-            values: released_unless(py, true, || view.window.read(&owner.values))?,
-            ..owner
-        })
+        let owner = self.owner_contents(py)?;
+        let Body::View(view) = &self.0 else { return Ok(owner.whole()) };
+        released_unless(py, true, || owner.within(&view.window))
     }
 
     /// The values that it has now.
     #[inline]
     pub fn values(&self, py: Python<'_>) -> PyResult<NdArray> {
-        let owner = self.glance_at_owner(py)?;
-        let size = owner.values.size();
-        let is_quick = |size| !owner.is_volatile || size <= SMALL;
+        let owner = self.owner_contents(py)?;
+        let (size, is_volatile) = (owner.stored.values.size(), owner.stored.is_volatile);
+        let is_quick = |size| !is_volatile || size <= SMALL;
         match &self.0 {
-            Body::Owner(_) => released_unless(py, is_quick(size), || owner.read(Ok)),
+            Body::Owner(_) => released_unless(py, is_quick(size), || owner.whole().read(Ok)),
             // Of a broadcast, only the distinct elements are copied.
             Body::View(view) if view.window.size() > size => {
-                released_unless(py, is_quick(size), || view.window.read(&owner.read(Ok)?))
+                released_unless(py, is_quick(size), || view.window.read(&owner.whole().read(Ok)?))
             }
             Body::View(view) => released_unless(py, is_quick(view.window.size()), || {
-                owner.read(|base| view.window.read(&base))
+                owner.within(&view.window)?.read(Ok)
             }),
         }
     }
@@ -337,30 +340,4 @@ impl Array {
         }
         py.import("operator")?.call_method1("index", (self.only(py, "an index")?,))
     }
-}
-
-/// Computes and stores the arrays now, in one pass where they share inputs, and waits for their GPUs.
-///
-/// For a view, that is the whole array behind it. Without arrays, it waits for every GPU.
-#[pyfunction]
-#[pyo3(signature = (*arrays))]
-pub fn eval(arrays: &Bound<'_, PyTuple>) -> PyResult<()> {
-    let py = arrays.py();
-    check_room(py, arrays.len(), 0)?;
-    let base = |object: Bound<'_, PyAny>| match object.cast::<Array>() {
-        Ok(array) => array.get().glance_at_owner(py),
-        Err(_) => Err(PyTypeError::new_err(format!(
-            "eval takes ndweave arrays, not {}",
-            object.get_type()
-        ))),
-    };
-    let bases = arrays.iter().map(base).collect::<PyResult<SmallVec<[_; 2]>>>()?;
-    let values = || bases.iter().filter(|base| !base.is_volatile).map(|base| &base.values);
-    released(py, || {
-        if bases.is_empty() {
-            return ndweave::wait_all();
-        }
-        ndweave::eval(values())?;
-        values().try_for_each(|values| values.context().wait())
-    })
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ndweave::{Context, DType, NdArray, Order, Result, Shape};
 
 use crate::memory::Memory;
+use crate::window::Window;
 
 pub enum Cell {
     /// No write can change a clone of this, so work on it can be deferred.
@@ -31,6 +32,45 @@ impl Glance {
         // It may be pending, or a view. A copy is neither.
         let copy = result.copy();
         copy.eval().map(|()| copy)
+    }
+}
+
+/// All that a cell holds at one moment.
+///
+/// Elements are chosen from it as they are stored. Making `bool`s of shared bytes, and taking a complex
+/// part, come afterwards, or else they might be done for every element.
+pub struct Contents {
+    pub stored: Glance,
+    dtype: DType,
+}
+
+impl Contents {
+    #[inline]
+    pub fn whole(mut self) -> Glance {
+        if self.stored.is_volatile {
+            self.stored.values = self.stored.values.cast(self.dtype);
+        }
+        self.stored
+    }
+
+    /// What `window` shows.
+    #[inline]
+    pub fn within(self, window: &Window) -> Result<Glance> {
+        self.chosen(window, Ok)
+    }
+
+    /// What `choose` picks from the elements in `window`.
+    #[inline]
+    pub fn chosen(
+        mut self,
+        window: &Window,
+        choose: impl FnOnce(NdArray) -> Result<NdArray>,
+    ) -> Result<Glance> {
+        let base = self.stored.values;
+        let elements = if window.is_whole(base.shape()) { base } else { window.elements(&base)? };
+        self.stored.values = choose(elements)?;
+        let Glance { values, is_volatile } = self.whole();
+        Ok(Glance { values: window.part_of(values), is_volatile })
     }
 }
 
@@ -70,12 +110,13 @@ impl Cell {
     }
 
     #[inline]
-    pub fn glance(&mut self) -> Result<Glance> {
+    pub fn contents(&mut self) -> Result<Contents> {
         self.reclaim();
-        Ok(match self {
+        let stored = match self {
             Cell::Value(values) => Glance { values: values.clone(), is_volatile: false },
             Cell::Shared(memory) => Glance { values: memory.to_read()?, is_volatile: true },
-        })
+        };
+        Ok(Contents { stored, dtype: self.dtype() })
     }
 
     /// Has `change` write to the elements. It must keep their shape and dtype.

@@ -159,7 +159,7 @@ pub fn to_capsule<'py>(
             ));
         }
         Some(copy) => !copy,
-        None => can_share && own.window(py).strides.iter().all(|&stride| stride >= 0),
+        None => can_share && own.window(py).layout.strides.iter().all(|&stride| stride >= 0),
     };
     let lent = match is_shared {
         true => Lent::shared(array)?,

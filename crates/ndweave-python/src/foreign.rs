@@ -3,6 +3,7 @@
 use std::slice;
 use std::sync::Arc;
 
+use ndweave::__private::Layout;
 use ndweave::{Context, DType, NdArray, Result, Shape};
 use pyo3::prelude::*;
 
@@ -36,7 +37,7 @@ impl<T> AsRef<[T]> for Raw<T> {
 impl Borrowed {
     /// The strides of a gapless array in row-major order.
     pub fn row_major(shape: &[usize], dtype: DType) -> Vec<isize> {
-        let strides = Window::whole(shape).strides;
+        let strides = Layout::row_major(shape).strides;
         strides.iter().map(|stride| stride.wrapping_mul(dtype.itemsize() as isize)).collect()
     }
 
@@ -66,15 +67,12 @@ impl Borrowed {
         } else if !self.is_native() {
             return Ok(None);
         }
-        let mut window = Window::whole(&[]);
-        (self.shape.iter().zip(&self.strides))
-            .for_each(|(&len, stride)| window.push(len, stride / size as isize));
-        let (before, len) = extent(&window.shape, &window.strides);
-        let shape = if window.is_contiguous() { self.shape.clone() } else { len.into() };
-        let start = self.address - before * size;
+        let (layout, len) = span(&self.shape, &self.strides, size);
+        let shape = if layout.is_row_major() { self.shape.clone() } else { len.into() };
+        let start = self.address - layout.offset * size;
         // SAFETY: the caller's promise, and the alignment was checked.
         let memory = unsafe { Memory::adopt(start, shape, self.dtype, owner.clone().unbind()) };
-        let window = Window { offset: before, ..window };
+        let window = Window { layout, part: None };
         Array::view(&Bound::new(py, Array::from(memory))?, window, is_writable).map(Some)
     }
 
@@ -122,22 +120,22 @@ impl Borrowed {
         shape: &Shape,
         strides: &[isize],
     ) -> Result<NdArray> {
-        let strides: Vec<_> =
-            strides.iter().map(|stride| stride / size_of::<T>() as isize).collect();
-        let (before, len) = extent(shape, &strides);
+        let (Layout { strides, offset, .. }, len) = span(shape, strides, size_of::<T>());
         // SAFETY: that is the range of the elements. Only the copy outlives this call.
-        let memory = unsafe { slice::from_raw_parts((self.address as *const T).sub(before), len) };
+        let memory = unsafe { slice::from_raw_parts((self.address as *const T).sub(offset), len) };
         let copy =
-            NdArray::from_owner(Raw(memory), len)?.as_strided(shape, strides, before)?.copy();
+            NdArray::from_owner(Raw(memory), len)?.as_strided(shape, strides, offset)?.copy();
         copy.eval().map(|()| copy)
     }
 }
 
-/// How far the lowest of some elements is before the first, and how many span it and the highest.
-fn extent(shape: &[usize], strides: &[isize]) -> (usize, usize) {
-    let reaches = || shape.iter().zip(strides).map(|(&len, stride)| (len as isize - 1) * stride);
-    let before = reaches().filter(|&reach| reach < 0).sum::<isize>().unsigned_abs();
-    (before, reaches().map(isize::unsigned_abs).sum::<usize>() + 1)
+/// The layout of elements of `size` that lie `strides` bytes apart, counted from the lowest of them, and
+/// how many elements span that and the highest.
+fn span(shape: &[usize], strides: &[isize], size: usize) -> (Layout, usize) {
+    let mut layout = Layout::row_major(&[]);
+    shape.iter().zip(strides).for_each(|(&len, stride)| layout.push(len, stride / size as isize));
+    let extent = layout.extent();
+    (Layout { offset: extent.start.unsigned_abs(), ..layout }, extent.len())
 }
 
 /// Our elements, which stay where they are for as long as this lives.
@@ -172,7 +170,7 @@ impl Lent {
     }
 
     pub fn shape(&self) -> &[usize] {
-        &self.window.shape
+        self.window.shape()
     }
 
     pub fn dtype(&self) -> DType {
@@ -181,7 +179,7 @@ impl Lent {
 
     /// The address of the first element.
     pub fn address(&self) -> usize {
-        let offset = if self.window.size() == 0 { 0 } else { self.window.offset };
+        let offset = if self.window.size() == 0 { 0 } else { self.window.layout.offset };
         let within = self.window.part.map_or(0, |part| part as usize * self.dtype().itemsize());
         self.memory.address + offset * self.memory.dtype.itemsize() + within
     }
@@ -189,7 +187,7 @@ impl Lent {
     /// In elements. An axis of length 1 has the stride that it would have in a contiguous array.
     pub fn strides(&self) -> Vec<isize> {
         let parts = if self.window.part.is_some() { 2 } else { 1 };
-        let (mut strides, mut gapless) = (self.window.strides.to_vec(), 1);
+        let (mut strides, mut gapless) = (self.window.layout.strides.to_vec(), 1);
         for (stride, &len) in strides.iter_mut().zip(self.shape()).rev() {
             *stride = if len > 1 { *stride * parts } else { gapless };
             gapless = gapless.saturating_mul(len as isize);

@@ -80,10 +80,6 @@ functions! {
     repeat(x: Values, counts: Values, axis: Axis) -> NdArray = x.0.repeat(counts.0.to(x.0.context())?, axis.0);
     roll(x: Values, shift: i64, axis: Axis) -> NdArray = x.0.roll(shift, axis.0);
     tile(x: Values, copies: Lengths) -> Array = x.0.tile(copies.0).map(Array::from);
-    take(x: Glance, indices: Values, axis: Axis) -> NdArray =
-        x.read(|x| x.take(indices.0.to(x.context())?, axis.0));
-    take_along_axis(x: Glance, indices: Values, axis: Axis) -> NdArray =
-        x.read(|x| x.take_along_axis(indices.0.to(x.context())?, axis.0));
 
     clip(x: Values, low: Option<Operand>, high: Option<Operand>) -> NdArray = match (low, high) {
         (Some(low), Some(high)) => x.0.clip(low.get(), high.get()),

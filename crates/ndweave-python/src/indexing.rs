@@ -8,14 +8,14 @@ use pyo3::types::{PyBool, PyEllipsis, PyInt, PySlice, PyTuple};
 use smallvec::SmallVec;
 
 use crate::array::Array;
-use crate::convert;
 use crate::dtype::{self, Kind, with_element};
 use crate::error::to_python;
 use crate::gil::{is_small, released, released_unless};
-use crate::lists;
 use crate::operand::Operand;
+use crate::points::Points;
 use crate::scalar::{Computed, Scalar};
 use crate::window::Window;
+use crate::{convert, gather, lists, scatter};
 
 enum Item<'py> {
     At(isize),
@@ -85,8 +85,7 @@ enum Choice {
     Region(Window),
     /// Where a mask of the window's leading axes is true.
     Masked(Window, NdArray),
-    /// The points that lists of indices give, for consecutive axes of the window from one on.
-    Points(Window, Vec<NdArray>, usize),
+    Points(Window, Points),
 }
 
 impl Choice {
@@ -103,7 +102,7 @@ impl Choice {
             Err(_) => [parse(key.clone())?].into_iter().collect(),
         };
 
-        let (taken, rank) = (items.iter().map(Item::rank).sum::<usize>(), source.shape.len());
+        let (taken, rank) = (items.iter().map(Item::rank).sum::<usize>(), source.shape().len());
         if taken > rank {
             return Err(PyIndexError::new_err(format!(
                 "{taken} indices are too many for rank {rank}"
@@ -113,7 +112,7 @@ impl Choice {
         } else if let [Item::Mask(mask)] = &items[..]
             && mask.ndim() > 0
         {
-            check_mask(mask, &source.shape)?;
+            check_mask(mask, source.shape())?;
             return Ok(Choice::Masked(source, mask.clone()));
         }
         resolve(py, &items, &source, rank - taken, context)
@@ -129,16 +128,17 @@ fn check_mask(mask: &NdArray, shape: &[usize]) -> PyResult<()> {
     Err(PyIndexError::new_err(format!("a mask of shape {own} does not match axes of shape {axes}")))
 }
 
-/// Applies `items` to `source`, of whose axes so many are `spare`.
+/// Applies `items` to the window `indexed`, of whose axes so many are `spare`.
 fn resolve(
     py: Python<'_>,
     items: &[Item<'_>],
-    source: &Window,
+    indexed: &Window,
     spare: usize,
     context: Context,
 ) -> PyResult<Choice> {
     let is_array = |item: &Item| matches!(item, Item::Indices(_) | Item::Mask(_));
     let has_arrays = items.iter().any(is_array);
+    let source = &indexed.layout;
     let (mut window, mut axis) = (source.origin(), 0);
     // The lists of indices, and the axis of the window that each is for.
     let (mut lists, mut listed) = (Vec::new(), Vec::new());
@@ -181,6 +181,7 @@ fn resolve(
     } else if !has_arrays {
         let is_element =
             window.shape.is_empty() && !items.iter().any(|item| matches!(item, Item::Ellipsis));
+        let window = indexed.with_layout(window);
         return Ok(if is_element { Choice::Element(window) } else { Choice::Region(window) });
     }
     // The points' axes stay in place only if the items that give them stand together.
@@ -188,10 +189,11 @@ fn resolve(
     if items.chunk_by(|a, b| is_listed(a) == is_listed(b)).filter(|run| is_listed(&run[0])).count()
         == 1
     {
-        return Ok(Choice::Points(window, lists, listed[0]));
+        return Ok(Choice::Points(indexed.with_layout(window), Points { lists, axis: listed[0] }));
     }
     let others = (0..window.shape.len()).filter(|axis| !listed.contains(axis));
-    Ok(Choice::Points(window.permuted(listed.iter().copied().chain(others)), lists, 0))
+    let window = window.arranged(listed.iter().copied().chain(others).map(Some));
+    Ok(Choice::Points(indexed.with_layout(window), Points { lists, axis: 0 }))
 }
 
 const MAX_RANK: usize = 64;
@@ -206,20 +208,6 @@ fn position(index: isize, axis: usize, shape: &[usize]) -> PyResult<usize> {
     })
 }
 
-/// Has `change` write to the elements in `window` of `base`: in place if they are all of it.
-fn change_within(
-    base: &mut NdArray,
-    window: &Window,
-    change: impl FnOnce(&mut NdArray) -> ndweave::Result<()>,
-) -> ndweave::Result<()> {
-    if *window == Window::whole(base.shape()) {
-        return change(base);
-    }
-    let mut region = window.read(base)?;
-    change(&mut region)?;
-    window.write(base, region)
-}
-
 #[pymethods]
 impl Array {
     fn __getitem__<'py>(
@@ -227,29 +215,23 @@ impl Array {
         key: &Bound<'_, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), slf.get());
-        let choice = Choice::of(array, key)?;
-        let owner = array.glance_at_owner(py)?;
-        let values = match choice {
+        let values = match Choice::of(array, key)? {
             Choice::Region(window) => return Array::view(slf, window, true)?.into_bound_py_any(py),
-            Choice::Element(window) if owner.values.context() == Context::cpu() => {
-                window.read(&owner.values).and_then(
-                    |one| with_element!(one.dtype(), T => one.item::<T>().map(ndweave::scalar)),
-                )
-            }
             Choice::Element(window) => {
-                released(py, || Ok(window.read(&owner.values).map(|one| one.copy())))?
+                let base = array.owner_contents(py)?.whole().values;
+                if base.context() == Context::cpu() {
+                    window.read(&base).and_then(
+                        |one| with_element!(one.dtype(), T => one.item::<T>().map(ndweave::scalar)),
+                    )
+                } else {
+                    released(py, || Ok(window.read(&base).map(|one| one.copy())))?
+                }
             }
-            Choice::Masked(window, mask) => released(py, || {
-                Ok(owner.read(|base| match mask.size() {
-                    0 => window.read(&base)?.take_points(mask.nonzero()?, 0),
-                    _ => window.read(&base)?.filter(mask),
-                }))
-            })?,
-            Choice::Points(window, lists, axis) => {
-                released(
-                    py,
-                    || Ok(owner.read(|base| window.read(&base)?.take_points(lists, axis))),
-                )?
+            Choice::Masked(window, mask) => {
+                released(py, || Ok(gather::take_masked(array, &window, mask)))?
+            }
+            Choice::Points(window, points) => {
+                released(py, || Ok(gather::take(array, &window, points)))?
             }
         };
         let values = values.map_err(|error| match error.kind() {
@@ -303,22 +285,11 @@ impl Array {
         match choice {
             Choice::Element(window) | Choice::Region(window) => self.assign(py, &window, values),
             Choice::Masked(window, mask) => self.modify(py, window.size(), |base| {
-                // Pending, as in `a[a > 0]`, it would keep the old values alive, and force a copy.
-                mask.eval()?;
-                change_within(base, &window, |region| {
-                    if values.ndim() == 0 && mask.shape() == region.shape() {
-                        return region.set_where(mask, values.get());
-                    }
-                    region.put_points(mask.nonzero()?, values.get(), 0)
-                })
+                scatter::put_masked(base, &window, mask, &values)
             }),
-            Choice::Points(window, lists, axis) => {
-                let size = lists.iter().map(NdArray::size).fold(window.size(), usize::max);
-                self.modify(py, size, |base| {
-                    change_within(base, &window, |region| {
-                        region.put_points(lists, values.get(), axis)
-                    })
-                })
+            Choice::Points(window, points) => {
+                let size = points.longest().max(window.size());
+                self.modify(py, size, |base| scatter::put(base, &window, &points, &values))
             }
         }
     }

@@ -1,7 +1,7 @@
 //! `ndweave._native`: the array type, and the calls that `python/ndweave` gives the standard's signatures.
 //!
-//! It uses only the public API of `ndweave`. What it adds is Python's habits: views that write through,
-//! NumPy's keys, and the ways in which memory is exchanged.
+//! It uses the public API of `ndweave`, and its `Layout`. What it adds is Python's habits: views that
+//! write through, NumPy's keys, and the ways in which memory is exchanged.
 
 mod argument;
 mod array;
@@ -16,6 +16,7 @@ mod error;
 mod files;
 mod foreign;
 mod functions;
+mod gather;
 mod gil;
 mod indexing;
 mod lists;
@@ -23,8 +24,11 @@ mod memory;
 mod nested;
 mod operand;
 mod operators;
+mod points;
 mod random;
+mod runtime;
 mod scalar;
+mod scatter;
 mod views;
 mod window;
 
@@ -35,6 +39,8 @@ use pyo3::prelude::*;
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     #[cfg(unix)]
     gil::guard_forks(module.py())?;
+    // Here a view writes through by way of its base, so no write to a value is a mistake.
+    ndweave::__private::allow_unread_writes();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("bfloat16", dtype::Dtype(ndweave::DType::BF16))?;
     module.add_class::<array::Array>()?;
@@ -46,7 +52,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<scalar::Scalar>()?;
     module.add_function(wrap_pyfunction!(convert::convert, module)?)?;
     module.add_function(wrap_pyfunction!(convert::share, module)?)?;
-    module.add_function(wrap_pyfunction!(array::eval, module)?)?;
     module.add_function(wrap_pyfunction!(bytes::from_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_capsule, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::to_capsule, module)?)?;
@@ -54,5 +59,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(files::load_csv, module)?)?;
     module.add_function(wrap_pyfunction!(files::save, module)?)?;
     module.add_function(wrap_pyfunction!(files::save_csv, module)?)?;
+    module.add_function(wrap_pyfunction!(runtime::bytes_in_use, module)?)?;
+    module.add_function(wrap_pyfunction!(runtime::bytes_moved, module)?)?;
+    module.add_function(wrap_pyfunction!(runtime::eval, module)?)?;
     functions::add_to(module)
 }

@@ -84,16 +84,12 @@ impl Memory {
     }
 
     /// An array that reads the elements in place, and so is no value: it changes when they do.
+    ///
+    /// Those of `Bool` come as `U8`, to be cast. Other libraries let any byte but 0 be true, and Rust
+    /// does not.
     pub fn to_read(self: &Arc<Memory>) -> Result<NdArray> {
-        match self.dtype {
-            // Other libraries let any byte but 0 be true, and Rust does not.
-            DType::Bool => {
-                NdArray::from_owner(self.elements::<u8>(), &self.shape).map(|a| a.cast(DType::Bool))
-            }
-            dtype => {
-                with_element!(dtype, T => NdArray::from_owner(self.elements::<T>(), &self.shape))
-            }
-        }
+        let dtype = if self.dtype == DType::Bool { DType::U8 } else { self.dtype };
+        with_element!(dtype, T => NdArray::from_owner(self.elements::<T>(), &self.shape))
     }
 
     /// Has `change` write to the elements. What it writes must not come from [`to_read`](Memory::to_read).

@@ -157,8 +157,8 @@ impl Array {
             let (from, to) = (dtype::name(result.dtype()), dtype::name(dtype));
             let message = format!("the result is {from}, which an array of {to} cannot hold");
             return Err(PyTypeError::new_err(message));
-        } else if result.shape()[..] != window.shape[..] {
-            let (from, to) = (result.shape(), ndweave::Shape::from(&window.shape[..]));
+        } else if result.shape()[..] != *window.shape() {
+            let (from, to) = (result.shape(), ndweave::Shape::from(window.shape()));
             let message = format!("the result has shape {from}, and the array written to {to}");
             return Err(PyValueError::new_err(message));
         } else if self.is_owner() && is_small(&result) {

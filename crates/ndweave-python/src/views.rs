@@ -1,5 +1,6 @@
 //! The views that are not made by indexing. The package builds the standard's functions on them.
 
+use ndweave::__private::Layout;
 use ndweave::{Context, NdArray};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -8,12 +9,11 @@ use crate::argument::{Diagonal, Lengths, one_or_many};
 use crate::array::Array;
 use crate::dtype::{self, Kind};
 use crate::gil::{released, released_unless};
-use crate::window::{Part, Window};
+use crate::window::{Part, Window, phantom};
 
-/// An array of the window's shape that takes no memory. An operation on it checks its arguments and
-/// gives the result's shape, but computes nothing.
-fn phantom(window: &Window) -> ndweave::Result<NdArray> {
-    Context::cpu().scope(|| ndweave::scalar(false)).broadcast_to(&window.shape[..])
+/// A phantom of the window's shape, on which to check the arguments of a view.
+fn trial(window: &Window) -> ndweave::Result<NdArray> {
+    phantom(window.shape(), Context::cpu())
 }
 
 #[pymethods]
@@ -27,9 +27,9 @@ impl Array {
     fn _permute(slf: &Bound<'_, Array>, axes: &Bound<'_, PyAny>) -> PyResult<Array> {
         let axes = one_or_many(axes, |axis| axis.extract::<i64>())?;
         let window = slf.get().window(slf.py());
-        let rank = released_unless(slf.py(), true, || phantom(&window)?.permute(&axes))?.ndim();
-        let axes = axes.iter().map(|axis| axis.rem_euclid(rank as i64) as usize);
-        Array::view(slf, window.permuted(axes), true)
+        let rank = released_unless(slf.py(), true, || trial(&window)?.permute(&axes))?.ndim();
+        let axes = axes.iter().map(|axis| Some(axis.rem_euclid(rank as i64) as usize));
+        Array::view(slf, window.with_layout(window.layout.arranged(axes)), true)
     }
 
     fn _reshape(
@@ -39,13 +39,14 @@ impl Array {
     ) -> PyResult<Array> {
         let (py, array) = (slf.py(), slf.get());
         let (window, lengths) = (array.window(py), one_or_many(shape, |len| len.extract::<i64>())?);
-        let result = released_unless(py, true, || phantom(&window)?.reshape(lengths))?;
-        match window.reshaped(result.shape()) {
-            Some((window, merges)) => {
-                if merges {
+        let result = released_unless(py, true, || trial(&window)?.reshape(lengths))?;
+        match window.layout.compose(&Layout::row_major(result.shape())) {
+            Some(layout) => {
+                // Axes can be merged only where they are evenly spaced in memory.
+                if !array.with_owner_shape(py, |shape| layout.follows_axes(shape)) {
                     array.compact(py)?;
                 }
-                Array::view(slf, window, true)
+                Array::view(slf, window.with_layout(layout), true)
             }
             None if may_copy => {
                 let values = array.values(py)?;
@@ -60,15 +61,15 @@ impl Array {
 
     fn _broadcast(slf: &Bound<'_, Array>, shape: Lengths) -> PyResult<Array> {
         let window = slf.get().window(slf.py());
-        let result = released_unless(slf.py(), true, || phantom(&window)?.broadcast_to(&shape.0))?;
-        Array::view(slf, window.broadcast(&shape.0), result.size() <= window.size())
+        let result = released_unless(slf.py(), true, || trial(&window)?.broadcast_to(&shape.0))?;
+        let stretched = window.with_layout(window.layout.broadcast(&shape.0));
+        Array::view(slf, stretched, result.size() <= window.size())
     }
 
     fn _diagonal(slf: &Bound<'_, Array>, k: Diagonal) -> PyResult<Array> {
         let window = slf.get().window(slf.py());
-        let _ = released_unless(slf.py(), true, || phantom(&window)?.diagonal(k.0))?;
-        slf.get().compact(slf.py())?;
-        Array::view(slf, window.diagonal(k.0), true)
+        let _ = released_unless(slf.py(), true, || trial(&window)?.diagonal(k.0))?;
+        Array::view(slf, window.with_layout(window.layout.diagonal(k.0 as i128)), true)
     }
 
     /// The real or the `imaginary` parts of a complex array.

@@ -1,15 +1,13 @@
 //! Which elements of an array a view shows.
 
-use ndweave::{DType, NdArray, Operand, Result};
-use smallvec::{SmallVec, smallvec};
+use ndweave::__private::Layout;
+use ndweave::{Context, DType, NdArray, Operand, Result};
 
-/// Element `index` of a view is element `offset + Σ index[k] * strides[k]` of its base, counted in
-/// row-major order. That doesn't depend on how, or whether, the base is stored.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Window {
-    pub shape: SmallVec<[usize; 4]>,
-    pub strides: SmallVec<[isize; 4]>,
-    pub offset: usize,
+    /// Its positions count the base's elements in row-major order. That doesn't depend on how, or
+    /// whether, the base is stored.
+    pub layout: Layout,
     /// Which half of each complex element it shows, unless it shows both.
     pub part: Option<Part>,
 }
@@ -21,137 +19,101 @@ pub enum Part {
     Imaginary,
 }
 
-impl Window {
-    pub fn whole(shape: &[usize]) -> Window {
-        let (mut strides, mut stride): (SmallVec<_>, isize) = (smallvec![0; shape.len()], 1);
-        for (slot, &len) in strides.iter_mut().zip(shape).rev() {
-            (*slot, stride) =
-                (if len > 1 { stride } else { 0 }, stride.saturating_mul(len as isize));
+impl Part {
+    /// `elements`, with `values` for this half of each. They broadcast and convert as in any write.
+    pub fn replaced(self, elements: &NdArray, values: impl Operand) -> Result<NdArray> {
+        let spec = (dtype_of_parts(elements.dtype()), elements.context());
+        let mut parts = ndweave::empty(elements.shape(), spec)?;
+        parts.set(.., values)?;
+        match self {
+            Part::Real => ndweave::complex(parts, elements.imag()),
+            Part::Imaginary => ndweave::complex(elements.real(), parts),
         }
-        Window { shape: shape.into(), strides, offset: 0, part: None }
+    }
+}
+
+fn dtype_of_parts(complex: DType) -> DType {
+    if complex == DType::C64 { DType::F32 } else { DType::F64 }
+}
+
+impl Window {
+    #[inline]
+    pub fn whole(shape: &[usize]) -> Window {
+        Window { layout: Layout::row_major(shape), part: None }
     }
 
-    /// Its first element, to which axes can be added.
-    pub fn origin(&self) -> Window {
-        Window { shape: SmallVec::new(), strides: SmallVec::new(), ..*self }
+    /// The same part of other elements.
+    #[inline]
+    pub fn with_layout(&self, layout: Layout) -> Window {
+        Window { layout, part: self.part }
+    }
+
+    #[inline]
+    pub fn shape(&self) -> &[usize] {
+        &self.layout.shape
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.layout.size()
     }
 
     /// The dtype that it shows of a base of `dtype`.
     pub fn dtype(&self, dtype: DType) -> DType {
-        match (self.part, dtype) {
-            (Some(_), DType::C64) => DType::F32,
-            (Some(_), DType::C128) => DType::F64,
-            _ => dtype,
-        }
+        if self.part.is_some() { dtype_of_parts(dtype) } else { dtype }
     }
 
     /// Whether its elements follow one another in its base, in row-major order.
     pub fn is_contiguous(&self) -> bool {
-        self.size() == 0
-            || self.part.is_none() && self.strides == Window::whole(&self.shape).strides
+        self.size() == 0 || self.part.is_none() && self.layout.is_row_major()
     }
 
-    pub fn size(&self) -> usize {
-        self.shape.iter().product()
+    /// Whether it shows a base of `shape` just as that is.
+    pub fn is_whole(&self, shape: &[usize]) -> bool {
+        self.shape() == shape && self.part.is_none() && self.layout.is_row_major()
     }
 
-    /// Adds a last axis. A stride that is never taken is forgotten, so that equal windows compare equal.
-    pub fn push(&mut self, len: usize, stride: isize) {
-        self.shape.push(len);
-        self.strides.push(if len > 1 { stride } else { 0 });
-    }
-
-    /// Moves the window by so many strides.
-    pub fn advance(&mut self, count: usize, stride: isize) {
-        self.offset = self.offset.wrapping_add_signed(stride.wrapping_mul(count as isize));
-    }
-
-    pub fn read(&self, base: &NdArray) -> Result<NdArray> {
-        let elements = self.elements(base)?;
-        Ok(match self.part {
-            None => elements,
-            Some(Part::Real) => elements.real(),
-            Some(Part::Imaginary) => elements.imag(),
-        })
-    }
-
-    fn elements(&self, base: &NdArray) -> Result<NdArray> {
-        base.as_strided(&self.shape[..], &self.strides, self.offset)
-    }
-
-    pub fn write(&self, base: &mut NdArray, values: impl Operand) -> Result<()> {
-        let Some(part) = self.part else {
-            return base.set_strided(&self.shape[..], &self.strides, self.offset, values);
-        };
-        let mut parts =
-            ndweave::empty(&self.shape[..], (self.dtype(base.dtype()), base.context()))?;
-        parts.set(.., values)?;
-        let elements = match part {
-            Part::Real => ndweave::complex(parts, self.elements(base)?.imag()),
-            Part::Imaginary => ndweave::complex(self.elements(base)?.real(), parts),
-        };
-        Window { part: None, ..self.clone() }.write(base, elements?)
-    }
-
-    /// These of its axes, in this order.
-    pub fn permuted(&self, axes: impl IntoIterator<Item = usize>) -> Window {
-        let mut window = self.origin();
-        axes.into_iter().for_each(|axis| window.push(self.shape[axis], self.strides[axis]));
-        window
+    /// Whether `other` shows the same elements at the same indices.
+    pub fn coincides(&self, other: &Window) -> bool {
+        self.part == other.part
+            && self.shape() == other.shape()
+            && self.layout.coincides(&other.layout)
     }
 
     pub fn transposed(&self) -> Window {
-        self.permuted((0..self.shape.len()).rev())
+        self.with_layout(self.layout.arranged((0..self.shape().len()).rev().map(Some)))
     }
 
-    /// Stretched to `shape`, to which it must broadcast.
-    pub fn broadcast(&self, shape: &[usize]) -> Window {
-        let new = std::iter::repeat_n(&0, shape.len() - self.shape.len());
-        let mut window = self.origin();
-        shape
-            .iter()
-            .zip(new.chain(&self.strides))
-            .for_each(|(&len, &stride)| window.push(len, stride));
-        window
+    pub fn read(&self, base: &NdArray) -> Result<NdArray> {
+        self.elements(base).map(|elements| self.part_of(elements))
     }
 
-    /// Diagonal `k` of the last two axes, which it must have.
-    pub fn diagonal(&self, k: isize) -> Window {
-        let last = self.shape.len() - 1;
-        let (skipped, other) = if k < 0 { (last - 1, last) } else { (last, last - 1) };
-        let len = self.shape[skipped].saturating_sub(k.unsigned_abs()).min(self.shape[other]);
-        let mut window = self.permuted(0..last - 1);
-        window.advance(k.unsigned_abs(), self.strides[skipped]);
-        window.push(len, self.strides[last - 1] + self.strides[last]);
-        window
+    /// Its elements, with both of their parts.
+    pub fn elements(&self, base: &NdArray) -> Result<NdArray> {
+        base.as_strided(self.shape(), &self.layout.strides, self.layout.offset)
     }
 
-    /// The same elements under a `shape` of the same size, if strides can express that, and whether any
-    /// axes were merged for it.
-    pub fn reshaped(&self, shape: &[usize]) -> Option<(Window, bool)> {
-        let mut window = Window { offset: self.offset, part: self.part, ..Window::whole(shape) };
-        if self.size() == 0 {
-            return Some((window, false));
+    /// What it shows of whole `elements`.
+    pub fn part_of(&self, elements: NdArray) -> NdArray {
+        match self.part {
+            None => elements,
+            Some(Part::Real) => elements.real(),
+            Some(Part::Imaginary) => elements.imag(),
         }
-        let mut old = self.shape.iter().zip(&self.strides).filter(|&(&len, _)| len > 1).rev();
-        // An evenly spaced run of old elements, from which new axes are split off.
-        let (mut run, mut step, mut merges) = (1, 0, false);
-        for (slot, &len) in window.strides.iter_mut().zip(shape).filter(|&(_, &len)| len > 1).rev()
-        {
-            while run % len != 0 {
-                let (&more, &stride) = old.next()?;
-                if run == 1 {
-                    step = stride;
-                } else if step.checked_mul(run as isize) == Some(stride) {
-                    merges = true;
-                } else {
-                    return None;
-                }
-                run *= more;
-            }
-            *slot = step;
-            (run, step) = (run / len, step.wrapping_mul(len as isize));
-        }
-        Some((window, merges))
     }
+
+    pub fn write(&self, base: &mut NdArray, values: impl Operand) -> Result<()> {
+        let Layout { shape, strides, offset } = &self.layout;
+        let Some(part) = self.part else {
+            return base.set_strided(&shape[..], strides, *offset, values);
+        };
+        let elements = part.replaced(&self.elements(base)?, values)?;
+        base.set_strided(&shape[..], strides, *offset, elements)
+    }
+}
+
+/// An array of `shape` that takes no memory. An operation on it checks its arguments and gives the
+/// result's shape.
+pub fn phantom(shape: &[usize], context: Context) -> Result<NdArray> {
+    context.scope(|| ndweave::scalar(false)).broadcast_to(shape)
 }

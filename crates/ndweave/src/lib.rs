@@ -29,11 +29,8 @@
 
 mod array;
 mod assemble;
-mod backend;
 mod einsum;
-mod error;
 pub mod fft;
-mod graph;
 mod interop;
 pub mod io;
 pub mod layout;
@@ -52,10 +49,11 @@ mod vocabulary;
 
 pub use ndweave_core::dtype::{DType, ParseDTypeError};
 pub use ndweave_core::number::{Complex, bf16, f16};
+use ndweave_engine::error;
 
 pub use array::{
-    Element, Elements, ElementsMut, NdArray, Operand, RawParts, Slices, Spec, arange, empty, eval,
-    eye, full, linspace, ones, scalar, wait_all, zeros,
+    Element, Elements, ElementsMut, NdArray, Operand, RawParts, SliceMut, Slices, Spec, Target,
+    arange, empty, eval, eye, full, linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use einsum::einsum;
@@ -87,6 +85,7 @@ struct Manual;
 #[doc(hidden)]
 pub mod __private {
     pub use ndweave_core::Layout;
+    pub use ndweave_engine::allow_unread_writes;
 
     pub use crate::array::from_nested;
     pub use crate::error::check_room;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndweave_core::{Dims, Layout, Strides, View, ViewAxis};
+use ndweave_core::{Dims, Layout, Strides};
 use smallvec::SmallVec;
 
 use super::block::Block;
@@ -34,17 +34,26 @@ pub(super) struct Geometry {
 /// One axis of a [`Geometry`], as an axis of each array.
 #[derive(Clone, Copy)]
 struct Axis {
-    signal: ViewAxis,
-    kernel: ViewAxis,
-    result: ViewAxis,
+    /// The axis of the arrays that it stands for, if any.
+    source: Option<usize>,
+    signal: Extent,
+    kernel: Extent,
+    result: Extent,
     shift: isize,
     kernel_step: isize,
 }
 
+/// A length, and how far each step moves along the array's own axis.
+#[derive(Clone, Copy)]
+struct Extent {
+    len: usize,
+    step: isize,
+}
+
 impl Axis {
     const UNIT: Axis = {
-        let one = ViewAxis { len: 1, source: None, step: 0 };
-        Axis { signal: one, kernel: one, result: one, shift: 0, kernel_step: 0 }
+        let one = Extent { len: 1, step: 0 };
+        Axis { source: None, signal: one, kernel: one, result: one, shift: 0, kernel_step: 0 }
     };
 }
 
@@ -54,19 +63,21 @@ impl Geometry {
         let (mut axes, mut last_tap) = (SmallVec::<[Axis; 4]>::new(), zeros.clone());
         for (k, wanted) in wanted.iter().enumerate() {
             let (len, taps) = (signal.shape[k], kernel.shape[k]);
-            let along = |len| ViewAxis::along(k, len, 1);
+            let along = |len| Extent { len, step: 1 };
             axes.push(if let Some(wanted) = wanted {
                 last_tap[k] = taps - 1;
                 Axis {
+                    source: Some(k),
                     signal: along(len),
-                    kernel: ViewAxis::along(k, taps, -1),
+                    kernel: Extent { len: taps, step: -1 },
                     result: along(wanted.len()),
                     shift: wanted.start as isize - last_tap[k] as isize,
                     kernel_step: 0,
                 }
             } else {
                 Axis {
-                    signal: if len == 1 { ViewAxis::repeat(taps) } else { along(len) },
+                    source: Some(k),
+                    signal: if len == 1 { Extent { len: taps, step: 0 } } else { along(len) },
                     result: along(len.max(taps)),
                     kernel_step: if taps == 1 { 0 } else { kernel.strides[k] },
                     ..Axis::UNIT
@@ -86,8 +97,15 @@ impl Geometry {
         axes.retain(|axis| axis.signal.len > 1 || axis.kernel.len > 1 || axis.result.len > 1);
         axes.push(row);
 
-        let view = |layout: &Layout, origin: &Dims, part: fn(&Axis) -> ViewAxis| {
-            layout.view(&View { origin: origin.clone(), axes: axes.iter().map(part).collect() })
+        let view = |layout: &Layout, origin: &Dims, part: fn(&Axis) -> Extent| {
+            let mut view = Layout { offset: layout.position(origin), ..layout.origin() };
+            for axis in &axes {
+                view.push(
+                    part(axis).len,
+                    axis.source.map_or(0, |k| layout.strides[k] * part(axis).step),
+                );
+            }
+            view
         };
         let kernel = view(kernel, &last_tap, |axis| axis.kernel);
         let result = view(&result, &zeros, |axis| axis.result);

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::slice;
 use std::sync::Arc;
 
-use ndweave_core::{DType, Layout, Native, Scalar};
+use ndweave_core::{DType, Layout, Native};
 
 use super::budget::{Charge, OutOfMemory};
 use super::lease::Lease;
@@ -64,6 +64,42 @@ impl Buffer {
             unsafe { lease.as_ptr().write_bytes(0, len) };
         }
         Ok(Buffer { dtype, len, memory: Memory::Pooled(lease) })
+    }
+
+    /// Becomes what [`Buffer::blank`] gives, without moving. If that fails, it is unchanged.
+    #[inline(always)]
+    pub fn renew(&mut self, dtype: DType, len: usize) -> Result<(), OutOfMemory> {
+        let bytes = len.saturating_mul(dtype.itemsize());
+        match &mut self.memory {
+            _ if dtype == DType::Bool => *self = Buffer::blank_flags(len)?,
+            memory if bytes > INLINE_WORDS * size_of::<u64>() => {
+                *memory = Memory::Pooled(Lease::new(bytes)?)
+            }
+            Memory::Inline(_) => {}
+            memory => *memory = Memory::Inline([0; INLINE_WORDS]),
+        }
+        (self.dtype, self.len) = (dtype, len);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn blank_flags(len: usize) -> Result<Buffer, OutOfMemory> {
+        Buffer::blank(DType::Bool, len)
+    }
+
+    /// Lets go of its elements, and of any memory outside itself.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.len = 0;
+        if !self.is_inline() {
+            self.memory = Memory::Inline([0; INLINE_WORDS]);
+        }
+    }
+
+    /// Whether it holds no memory outside itself.
+    #[inline(always)]
+    pub fn is_inline(&self) -> bool {
+        matches!(self.memory, Memory::Inline(_))
     }
 
     /// Allocates `len` elements, and takes them from `next` in order.
@@ -201,16 +237,6 @@ impl Buffer {
         unsafe { slice::from_raw_parts_mut(self.as_mut_ptr(), self.bytes()) }
     }
 
-    /// Overwrites one element.
-    pub fn put(&mut self, position: usize, value: &Scalar) {
-        assert!(value.dtype() == self.dtype && position < self.len);
-        let bytes = value.bytes();
-        // SAFETY: the position is in bounds, and a `Scalar` holds a valid element of its dtype.
-        unsafe {
-            self.as_mut_ptr().add(position * bytes.len()).copy_from(bytes.as_ptr(), bytes.len())
-        }
-    }
-
     /// Panics unless `layout` addresses only this buffer's elements, which are of `dtype`.
     #[inline]
     pub(crate) fn check(&self, dtype: DType, layout: &Layout) {
@@ -233,7 +259,7 @@ impl Buffer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_mut_ptr(&mut self) -> *mut u8 {
         match &mut self.memory {
             Memory::Inline(words) => words.as_mut_ptr().cast(),

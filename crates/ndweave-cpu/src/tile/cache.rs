@@ -58,6 +58,11 @@ pub(crate) fn lowered(program: &Program, results: &[Value], variant: Variant) ->
     })
 }
 
+/// Empties this thread's cache.
+pub fn forget_plans() {
+    let _ = CACHE.try_with(RefCell::take);
+}
+
 #[cold]
 fn keep(set: usize, entry: Entry) {
     // A thread that is ending has no cache.

@@ -20,6 +20,7 @@ mod transpose;
 mod values;
 mod walk;
 
+pub use cache::forget_plans;
 pub(crate) use cache::lowered;
 pub(crate) use copy::{Grid, grid as copy_grid};
 pub(crate) use frame::Frame;

@@ -119,11 +119,6 @@ impl Card {
         Ok(card)
     }
 
-    /// The cards that have been opened.
-    pub fn all_open() -> Vec<Card> {
-        lock(&OPEN).clone()
-    }
-
     /// The number that it was opened by.
     pub fn number(self) -> usize {
         self.0.number

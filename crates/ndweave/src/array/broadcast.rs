@@ -1,7 +1,5 @@
 //! Stretching axes of length 1, which takes no memory.
 
-use ndweave_core::{View, ViewAxis};
-
 use super::NdArray;
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Axes, Shape};
@@ -28,7 +26,7 @@ impl NdArray {
                 self.shape()
             );
             self.shape().check_stretches_to(&shape)?;
-            Ok(self.view(View::broadcast(self.shape(), &shape)))
+            Ok(self.view(&self.window().broadcast(&shape)))
         })
     }
 
@@ -81,7 +79,7 @@ impl NdArray {
             Axis,
             "the axes {axes:?} and {like:?} must be as many, and at least one"
         );
-        let mut view = View::identity(self.shape());
+        let mut shape = self.shape().clone();
         for (axis, like) in axes.into_iter().zip(like) {
             ensure!(
                 self.shape()[axis] == 1,
@@ -89,9 +87,8 @@ impl NdArray {
                 "axis {axis} of shape {} is not of length 1",
                 self.shape()
             );
-            view.axes[axis] = ViewAxis::repeat(other[like]);
+            shape.0[axis] = other[like];
         }
-        Shape(view.shape()).checked()?;
-        Ok(self.view(view))
+        self.broadcast_to(shape)
     }
 }

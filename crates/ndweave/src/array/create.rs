@@ -1,12 +1,11 @@
 //! Making arrays from data, or from one value.
 
-use ndweave_core::{DType, Layout, Number, Scalar};
-use ndweave_cpu::Buffer;
+use ndweave_core::{DType, Layout, Number};
+use ndweave_engine::host::{self, Elements};
+use ndweave_engine::{Arg, Header, Primitive, Value};
 
-use super::{Element, NdArray, Operand};
-use crate::backend::making;
+use super::{Element, NdArray, Operand, check_assignable};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, Job, Stored};
 use crate::vocabulary::{Context, Shape};
 
 /// The dtype and context of a new array: a [`DType`] (on the current context), a
@@ -23,6 +22,14 @@ pub struct Spec {
     pub(crate) context: Context,
 }
 
+impl Spec {
+    /// An array of this kind and `shape`.
+    #[inline]
+    pub(crate) fn header(self, shape: Shape) -> Header {
+        Header { shape, dtype: self.dtype, context: self.context }
+    }
+}
+
 impl From<DType> for Spec {
     fn from(dtype: DType) -> Spec {
         (dtype, Context::current()).into()
@@ -30,12 +37,14 @@ impl From<DType> for Spec {
 }
 
 impl From<(DType, Context)> for Spec {
+    #[inline]
     fn from((dtype, context): (DType, Context)) -> Spec {
         Spec { dtype, context }
     }
 }
 
 impl From<&NdArray> for Spec {
+    #[inline]
     fn from(array: &NdArray) -> Spec {
         (array.dtype(), array.context()).into()
     }
@@ -67,7 +76,7 @@ impl NdArray {
     /// ```
     #[doc(alias = "create")]
     pub fn from_vec<T: Element>(values: Vec<T>, shape: impl Into<Shape>) -> Result<NdArray> {
-        named("from_vec", || NdArray::adopt(Buffer::from_vec(values), shape.into()))
+        named("from_vec", || NdArray::adopt(Elements::from_vec(values), shape.into()))
     }
 
     /// Copies `values`, in row-major order.
@@ -83,16 +92,14 @@ impl NdArray {
     pub fn from_slice<T: Element>(values: &[T], shape: impl Into<Shape>) -> Result<NdArray> {
         named("from_slice", || {
             let layout = layout_for(values.len(), shape.into())?;
-            let buffer = Buffer::from_slice(values).map_err(making(&layout.shape, T::DTYPE))?;
-            NdArray::placed(Stored::new(buffer, layout), Context::current())
+            NdArray::placed(host::from_slice(values, &layout.shape)?, Context::current())
         })
     }
 
     /// Reads the row-major values that `owner` holds, such as a mapped file, where they are.
     ///
     /// The first write copies them, and so does this call if the current context is a GPU.
-    /// `owner` is dropped when no array needs it any more, which may be while one is being
-    /// computed: its `Drop` must not read arrays.
+    /// `owner` is dropped when no array needs it any more, which may be in any call that lets go of one.
     ///
     /// # Errors
     ///
@@ -108,7 +115,7 @@ impl NdArray {
         owner: impl AsRef<[T]> + Send + Sync + 'static,
         shape: impl Into<Shape>,
     ) -> Result<NdArray> {
-        named("from_owner", || NdArray::adopt(Buffer::from_owner(owner), shape.into()))
+        named("from_owner", || NdArray::adopt(Elements::from_owner(owner), shape.into()))
     }
 
     /// As `from_owner`, but a write may use `owner`'s memory. It may also move the array to a copy,
@@ -118,7 +125,7 @@ impl NdArray {
         owner: impl AsMut<[T]> + Send + Sync + 'static,
         shape: impl Into<Shape>,
     ) -> Result<NdArray> {
-        named("from_owner_mut", || NdArray::adopt(Buffer::from_owner_mut(owner), shape.into()))
+        named("from_owner_mut", || NdArray::adopt(Elements::from_owner_mut(owner), shape.into()))
     }
 
     /// Calls `value` with each index, in row-major order.
@@ -172,15 +179,19 @@ impl NdArray {
         NdArray::or_failed(self.shape(), self, named("ones_like", || ones(self.shape(), self)))
     }
 
-    fn adopt(buffer: Buffer, shape: Shape) -> Result<NdArray> {
-        let layout = layout_for(buffer.size(), shape)?;
-        NdArray::placed(Stored::adopt(buffer.into(), layout), Context::current())
+    fn adopt(elements: Elements, shape: Shape) -> Result<NdArray> {
+        let layout = layout_for(elements.size(), shape)?;
+        NdArray::placed(elements.into_value(layout), Context::current())
     }
 
     /// The array of elements that were just made in main memory, on `context`.
     #[inline]
-    pub(crate) fn placed(stored: Stored, context: Context) -> Result<NdArray> {
-        Ok(NdArray::from_stored(if context.is_cpu() { stored } else { stored.to(context)? }))
+    pub(crate) fn placed(value: Value, context: Context) -> Result<NdArray> {
+        if value.context == context {
+            Ok(NdArray(value))
+        } else {
+            NdArray(value).apply(Primitive::Transfer(context))
+        }
     }
 
     /// Fills a checked `shape` from `next`, in row-major order.
@@ -189,8 +200,7 @@ impl NdArray {
         context: Context,
         next: impl FnMut() -> T,
     ) -> Result<NdArray> {
-        let buffer = Buffer::from_fn(shape.product(), next).map_err(making(shape, T::DTYPE))?;
-        NdArray::placed(Stored::new(buffer, Layout::row_major(shape)), context)
+        NdArray::placed(host::from_fn(shape, next)?, context)
     }
 }
 
@@ -230,7 +240,7 @@ pub fn scalar<T: Element>(value: T) -> NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn zeros(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
-    named("zeros", || filled(shape.into(), Number::Int(0), spec.into()))
+    named("zeros", || filled(shape.into(), Arg::Number(Number::Int(0), DType::I64), spec.into()))
 }
 
 /// An array of ones.
@@ -244,7 +254,7 @@ pub fn zeros(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> 
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn ones(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
-    named("ones", || filled(shape.into(), Number::Int(1), spec.into()))
+    named("ones", || filled(shape.into(), Arg::Number(Number::Int(1), DType::I64), spec.into()))
 }
 
 /// An array with unspecified, but valid, contents.
@@ -258,16 +268,9 @@ pub fn ones(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn empty(shape: impl Into<Shape>, spec: impl Into<Spec>) -> Result<NdArray> {
-    fn body(shape: Shape, spec @ Spec { dtype, context }: Spec) -> Result<NdArray> {
-        if !context.is_cpu() {
-            // What a card's memory holds may be no valid `Bool`.
-            return filled(shape, Number::Int(0), spec);
-        }
-        let shape = shape.checked()?;
-        let buffer = Buffer::blank(dtype, shape.product()).map_err(making(&shape, dtype))?;
-        Ok(NdArray::from_stored(Stored::new(buffer, Layout::row_major(&shape))))
-    }
-    named("empty", || body(shape.into(), spec.into()))
+    named("empty", || {
+        NdArray::call(Primitive::Empty(spec.into().header(shape.into().checked()?)), &[])
+    })
 }
 
 /// An array filled with `value`, which broadcasts and converts as in [`NdArray::set`].
@@ -286,16 +289,11 @@ pub fn full(
     value: impl Operand,
     spec: impl Into<Spec>,
 ) -> Result<NdArray> {
-    fn body(shape: Shape, value: Arg<'_>, spec: Spec) -> Result<NdArray> {
-        super::write::assignment(value, &shape.checked()?, spec)?
-            .evaluate()
-            .map(NdArray::from_stored)
-    }
-    named("full", || body(shape.into(), value.arg(), spec.into()))
+    named("full", || filled(shape.into(), value.arg(), spec.into()))
 }
 
-fn filled(shape: Shape, value: Number, spec: Spec) -> Result<NdArray> {
-    Job::constant(&shape.checked()?, Scalar::new(value, spec.dtype), spec.context)
-        .evaluate()
-        .map(NdArray::from_stored)
+pub(crate) fn filled(shape: Shape, value: Arg<'_>, spec: Spec) -> Result<NdArray> {
+    let shape = shape.checked()?;
+    check_assignable(value, &shape, spec)?;
+    NdArray::call(Primitive::Fill(spec.header(shape)), &[value])
 }

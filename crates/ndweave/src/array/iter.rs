@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndweave_core::{AxisSet, View};
+use ndweave_core::AxisSet;
 
 use super::{NdArray, numbered_iterator};
 use crate::error::{Result, named};
@@ -64,15 +64,14 @@ impl NdArray {
 
 impl Slices {
     fn at(&self, mut number: usize) -> NdArray {
-        let shape = self.array.shape();
-        let mut view = View::arrange(
-            shape,
-            (0..shape.rank()).filter(|&axis| !self.fixed.contains(axis)).map(Some),
-        );
+        let (shape, all) = (self.array.shape(), self.array.window());
+        let mut window =
+            all.arranged((0..shape.rank()).filter(|&axis| !self.fixed.contains(axis)).map(Some));
         for axis in (0..shape.rank()).rev().filter(|&axis| self.fixed.contains(axis)) {
-            (number, view.origin[axis]) = (number / shape[axis], number % shape[axis]);
+            window.advance(number % shape[axis], all.strides[axis]);
+            number /= shape[axis];
         }
-        self.array.view(view)
+        self.array.view(&window)
     }
 }
 

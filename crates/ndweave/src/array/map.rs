@@ -1,8 +1,9 @@
 //! Element-wise functions of the user's own.
 
+use ndweave_engine::{Closure, Primitive};
+
 use super::{Element, NdArray};
 use crate::error::{Result, named};
-use crate::graph::{self, Stored};
 use crate::vocabulary::Context;
 
 impl NdArray {
@@ -22,9 +23,9 @@ impl NdArray {
     #[doc(alias("mapv", "vectorize"))]
     pub fn map<T: Element, U: Element>(&self, f: impl Fn(T) -> U + Sync) -> Result<NdArray> {
         named("map", || {
-            let job = self.to(Context::cpu())?.job()?.cast(T::DTYPE);
-            let result = job.feed(|values| ndweave_cpu::map(values.host(), f));
-            NdArray::placed(Stored::from_kernel(result, self.shape(), U::DTYPE)?, self.context())
+            let (here, shape) = (self.to(Context::cpu())?, self.shape());
+            Closure::unary(f, |closure| here.apply(Primitive::Custom { closure, shape }))?
+                .to(self.context())
         })
     }
 
@@ -47,10 +48,11 @@ impl NdArray {
         named("zip_map", || {
             let shape = self.shape().broadcast(other.as_ref().shape())?;
             let context = self.context_with(other.as_ref())?;
-            let a = graph::fuse(&self.to(Context::cpu())?.0, &shape)?.cast(A::DTYPE);
-            let b = graph::fuse(&other.as_ref().to(Context::cpu())?.0, &shape)?.cast(B::DTYPE);
-            let result = a.feed(|a| b.feed(|b| ndweave_cpu::zip_map(a.host(), b.host(), f)));
-            NdArray::placed(Stored::from_kernel(result, &shape, U::DTYPE)?, context)
+            let (a, b) = (self.to(Context::cpu())?, other.as_ref().to(Context::cpu())?);
+            let run = |closure: Closure<'_>| {
+                NdArray::call(Primitive::Custom { closure, shape: &shape }, &[a.arg(), b.arg()])
+            };
+            Closure::binary(f, run)?.to(context)
         })
     }
 }

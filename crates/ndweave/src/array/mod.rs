@@ -8,45 +8,45 @@ mod literal;
 mod map;
 mod numbered;
 mod operand;
-mod places;
 mod ranges;
 mod read;
 mod rearrange;
 mod slice;
+mod slice_mut;
 mod strided;
 mod write;
 
-use std::sync::Arc;
+use ndweave_core::{DType, Layout};
+use ndweave_engine::{Arg, Header, Primitive, Value, call, eval_all};
 
+use crate::error::{Result, check_room, failure, named};
+use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
+
+pub(crate) use create::filled;
 pub use create::{Spec, empty, full, ones, scalar, zeros};
 pub use elements::{Elements, ElementsMut};
 pub use iter::Slices;
 pub use literal::from_nested;
-use ndweave_core::{DType, Layout, View};
 pub(crate) use numbered::numbered_iterator;
 pub use operand::{Element, Operand};
-pub(crate) use places::Places;
 pub use ranges::{arange, eye, linspace};
 pub use read::RawParts;
-pub(crate) use write::assignment;
-
-use crate::error::{Result, check_room, failure, named};
-use crate::graph::{self, Job, Node, Stored};
-use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
+pub use slice_mut::{SliceMut, Target};
+pub(crate) use write::check_assignable;
 
 /// A dense array, whose dtype, rank and context are known at run time.
 ///
 /// # It is a value
 ///
 /// `clone`, slices and reshapes share memory and take constant time, yet no write is ever visible
-/// through another array. To change part of an array, use [`set`](NdArray::set) or
-/// [`update`](NdArray::update) on the array itself:
+/// through another array. To change part of an array, borrow that part with
+/// [`row_mut`](NdArray::row_mut) or [`slice_mut`](NdArray::slice_mut), or use [`set`](NdArray::set):
 ///
 /// ```
 /// let mut a = ndweave::array![[1, 2], [3, 4]];
 /// let mut row = a.row(0)?;
 /// row += 10; // changes `row` alone
-/// a.set(1, 0)?;
+/// a.row_mut(1)?.set(.., 0)?;
 /// assert_eq!(row, ndweave::array![11, 12]);
 /// assert_eq!(a, ndweave::array![[1, 2], [0, 0]]);
 /// # Ok::<(), ndweave::Error>(())
@@ -69,7 +69,7 @@ use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 #[derive(Clone)]
 #[must_use]
 #[doc(alias("INDArray", "NDArray", "Tensor"))]
-pub struct NdArray(pub(crate) Arc<Node>);
+pub struct NdArray(pub(crate) Value);
 
 impl NdArray {
     /// The length of each axis.
@@ -180,7 +180,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn explain(&self) -> String {
-        graph::explain(&self.0)
+        self.0.explain()
     }
 
     /// Converts each element. Integers wrap, and floats round to nearest. A float saturates an
@@ -192,7 +192,7 @@ impl NdArray {
     /// ```
     #[doc(alias("astype", "castTo"))]
     pub fn cast(&self, dtype: DType) -> NdArray {
-        NdArray(graph::cast(&self.0, dtype))
+        NdArray::or_failed(self.shape(), self.spec(dtype), self.apply(Primitive::Cast(dtype)))
     }
 
     /// The same values in new row-major memory, which keeps no larger parent alive.
@@ -204,7 +204,7 @@ impl NdArray {
     /// ```
     #[doc(alias = "dup")]
     pub fn copy(&self) -> NdArray {
-        let copy = named("copy", || self.job()?.evaluate().map(NdArray::from_stored));
+        let copy = named("copy", || self.copied());
         NdArray::or_failed(self.shape(), self, copy)
     }
 
@@ -222,7 +222,7 @@ impl NdArray {
     /// ```
     pub fn to_order(&self, order: Order) -> Result<NdArray> {
         named("to_order", || match order {
-            Order::C => self.row_major().map(|stored| NdArray(Node::sharing(stored))),
+            Order::C => self.row_major(),
             Order::F => Ok(self.t().to_order(Order::C)?.t()),
         })
     }
@@ -243,22 +243,30 @@ impl NdArray {
         if context == self.context() {
             return Ok(self.clone());
         }
-        named("to", || self.0.stored()?.to(context).map(NdArray::from_stored))
+        named("to", || self.apply(Primitive::Transfer(context)))
     }
 
-    pub(crate) fn from_stored(stored: Stored) -> NdArray {
-        NdArray(Node::ready(stored))
+    /// The one result of `primitive`.
+    #[inline(always)]
+    pub(crate) fn call(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Result<NdArray> {
+        call(primitive, inputs).map(|[value]| NdArray(value))
+    }
+
+    /// The one result of `primitive` on this array alone.
+    #[inline(always)]
+    pub(crate) fn apply(&self, primitive: Primitive<'_>) -> Result<NdArray> {
+        NdArray::call(primitive, &[self.arg()])
     }
 
     /// For calls that cannot return an error: an array that gives it to whoever reads the values.
+    #[inline]
     pub(crate) fn or_failed(
         shape: &Shape,
         spec: impl Into<Spec>,
         result: Result<NdArray>,
     ) -> NdArray {
         result.unwrap_or_else(|error| {
-            let Spec { dtype, context } = spec.into();
-            NdArray(Node::failed(shape.clone(), dtype, context, error))
+            NdArray(Value::failed(spec.into().header(shape.clone()), error))
         })
     }
 
@@ -276,19 +284,27 @@ impl NdArray {
         resolve_axis(axis.widen(), self.ndim())
     }
 
-    pub(crate) fn view(&self, view: View) -> NdArray {
-        NdArray(graph::view(&self.0, view))
+    /// The window that shows every element where it is. Every view starts from this.
+    #[inline(always)]
+    pub(crate) fn window(&self) -> Layout {
+        self.0.whole()
     }
 
-    /// The job that gives this array's values to a kernel.
-    pub(crate) fn job(&self) -> Result<Job> {
-        graph::fuse(&self.0, self.shape())
+    /// The elements that `window` shows. It follows the array's axes, so that nothing is copied.
+    #[inline]
+    pub(crate) fn view(&self, window: &Layout) -> NdArray {
+        self.apply(Primitive::View(window))
+            .unwrap_or_else(|error| NdArray::or_failed(&window.shape[..].into(), self, Err(error)))
     }
 
     /// The elements in row-major order: the array's own, or else a copy.
-    pub(crate) fn row_major(&self) -> Result<Stored> {
-        let stored = self.0.stored_as(Some(Layout::row_major(self.shape())))?;
-        if stored.layout.is_row_major() { Ok(stored) } else { Job::reading(&stored).evaluate() }
+    pub(crate) fn row_major(&self) -> Result<NdArray> {
+        self.apply(Primitive::Compact)
+    }
+
+    /// The elements in new row-major memory.
+    pub(crate) fn copied(&self) -> Result<NdArray> {
+        self.apply(Primitive::Fill(Header::clone(&self.0)))
     }
 }
 
@@ -320,11 +336,11 @@ impl AsRef<NdArray> for NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
-    let nodes = arrays.into_iter().map(|array| Arc::clone(&array.as_ref().0));
+    let values = arrays.into_iter().map(|array| array.as_ref().0.clone());
     named("eval", || {
         // The list's capacity is rounded up to a power of two.
-        check_room(nodes.size_hint().0.saturating_mul(2 * size_of::<NdArray>()))?;
-        graph::eval_all(&nodes.collect::<smallvec::SmallVec<[_; 4]>>())
+        check_room(values.size_hint().0.saturating_mul(2 * size_of::<NdArray>()))?;
+        eval_all(&values.collect::<smallvec::SmallVec<[_; 4]>>())
     })
 }
 
@@ -339,5 +355,5 @@ pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
 /// ```
 #[doc(alias = "waitall")]
 pub fn wait_all() -> Result<()> {
-    named("wait_all", crate::backend::wait_all)
+    named("wait_all", ndweave_engine::wait_all)
 }

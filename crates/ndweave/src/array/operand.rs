@@ -4,11 +4,11 @@ use std::fmt::Debug;
 
 use ndweave_core::number::{Complex, bf16, f16};
 use ndweave_core::{DType, Native};
+use ndweave_engine::{Arg, OwnedArg};
 
-use super::NdArray;
-use crate::graph::Arg;
+use super::{NdArray, SliceMut};
 
-/// An array, a number, or a reference to either.
+/// An array, a [`SliceMut`], a number, or a reference to one of those.
 ///
 /// A number is weak: it takes the dtype of the array beside it, unless it is of a higher kind, as
 /// a float is beside integers. An integer that doesn't fit that dtype is an error.
@@ -54,13 +54,21 @@ pub trait Element:
     const DTYPE: DType = Self::STORED_AS;
 }
 
-#[expect(private_interfaces, reason = "the trait cannot be named outside this crate")]
 mod sealed {
     use super::*;
 
     pub trait Sealed {
         #[doc(hidden)]
         fn arg(&self) -> Arg<'_>;
+
+        #[doc(hidden)]
+        #[inline]
+        fn into_arg(self) -> OwnedArg
+        where
+            Self: Sized,
+        {
+            self.arg().into()
+        }
     }
 
     pub trait Stored: Native {}
@@ -70,7 +78,20 @@ mod sealed {
     impl Sealed for NdArray {
         #[inline]
         fn arg(&self) -> Arg<'_> {
-            Arg::Node(&self.0)
+            Arg::Array(&self.0)
+        }
+
+        #[inline]
+        fn into_arg(self) -> OwnedArg {
+            OwnedArg::Array(self.0)
+        }
+    }
+
+    impl Operand for SliceMut<'_> {}
+
+    impl Sealed for SliceMut<'_> {
+        fn arg(&self) -> Arg<'_> {
+            self.as_ref().arg()
         }
     }
 
@@ -111,6 +132,6 @@ mod sealed {
 impl NdArray {
     #[inline]
     pub(crate) fn arg(&self) -> Arg<'_> {
-        Arg::Node(&self.0)
+        Arg::Array(&self.0)
     }
 }

@@ -4,10 +4,9 @@ use ndweave_core::{DType, Kind, Native, Number, with_native};
 
 use super::{Element, NdArray, Spec};
 use crate::Complex;
-use crate::backend::Buffer;
 use crate::error::{Result, ensure, named};
-use crate::graph::{Stored, fit};
-use crate::vocabulary::Shape;
+use crate::vocabulary::{Context, Shape};
+use ndweave_engine::{Primitive, fit};
 
 /// A vector of `value(0)` to `value(len - 1)`, converted as `cast` does.
 fn sequence(len: usize, spec: Spec, value: impl Fn(usize) -> Number) -> Result<NdArray> {
@@ -60,7 +59,9 @@ fn range(numbers: [Number; 3], spec: Spec) -> Result<NdArray> {
         let (len, value) =
             (len.try_into().unwrap_or(usize::MAX), |i| Number::Int(start + i as i128 * step));
         checked(len, &value)?;
-        if !spec.context.is_cpu() && [start, stop].iter().all(|&end| i64::try_from(end).is_ok()) {
+        if spec.context != Context::cpu()
+            && [start, stop].iter().all(|&end| i64::try_from(end).is_ok())
+        {
             return stepped_on_device(len, [start as i64, step as i64], spec);
         }
         return sequence(len, spec, value);
@@ -96,9 +97,9 @@ fn integer_range([start, stop, step]: [Number; 3], dtype: DType) -> Option<[i128
 
 /// A range of integers, made where it is wanted. Its values fit `I64`, so wrapping does no harm.
 fn stepped_on_device(len: usize, [start, step]: [i64; 2], spec: Spec) -> Result<NdArray> {
-    let shape = Shape::from(len).checked()?;
-    let indices = Stored::from_kernel(Buffer::indices(spec.context, len), &shape, DType::I64)?;
-    let range = NdArray::from_stored(indices).try_mul(step)?.try_add(start)?.cast(spec.dtype);
+    Shape::from(len).checked()?;
+    let indices = NdArray::call(Primitive::Iota { len, context: spec.context }, &[])?;
+    let range = indices.try_mul(step)?.try_add(start)?.cast(spec.dtype);
     range.eval()?;
     Ok(range)
 }

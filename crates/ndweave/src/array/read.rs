@@ -1,13 +1,11 @@
 //! Getting values out.
 
-use ndweave_core::{Layout, Number};
-use ndweave_cpu::{OutOfMemory, memory};
+use ndweave_core::Number;
+use ndweave_engine::host;
 
 use super::{Element, NdArray};
-use crate::backend::{Buffer, making};
 use crate::error::{Result, ensure, named};
-use crate::graph;
-use crate::vocabulary::Index;
+use crate::vocabulary::{Context, Index};
 
 /// An array's elements as they lie in memory: element `index` is
 /// `values[offset + Σ index[k] * strides[k]]`. Made by [`NdArray::as_raw_parts`].
@@ -45,11 +43,11 @@ impl NdArray {
     }
 
     /// The one element, unrounded.
+    #[inline]
     pub(crate) fn only_number(&self) -> Result<Number> {
         let size = self.size();
         ensure!(size == 1, Shape, "shape {} has {size} elements, not 1", self.shape());
-        let stored = self.0.stored()?;
-        stored.number_at(stored.layout.offset)
+        host::number_at(&self.0, 0)
     }
 
     /// One element, converted as [`cast`](NdArray::cast) does. For loops, see
@@ -65,20 +63,23 @@ impl NdArray {
     /// ```
     #[doc(alias = "getScalar")]
     pub fn get<T: Element>(&self, index: impl Into<Index>) -> Result<T> {
-        named("get", || self.number(&index.into()).map(T::from_number))
+        named("get", || {
+            let index = index.into();
+            let position = index.element(self.shape()).map_or_else(|| self.position(&index), Ok)?;
+            host::number_at(&self.0, position).map(T::from_number)
+        })
     }
 
-    fn number(&self, index: &Index) -> Result<Number> {
-        let view = index.resolve(self.shape())?;
+    fn position(&self, index: &Index) -> Result<usize> {
+        let window = index.resolve(&self.window())?;
         ensure!(
-            view.axes.is_empty(),
+            window.shape.is_empty(),
             Index,
             "shape {} needs {} integer indices",
             self.shape(),
             self.ndim()
         );
-        let stored = self.0.stored()?;
-        stored.number_at(stored.layout.position(&view.origin))
+        Ok(window.offset)
     }
 
     /// The elements in row-major order, converted as [`cast`](NdArray::cast) does.
@@ -92,21 +93,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        named("to_vec", || {
-            let (bytes, mut values) = (self.size() * size_of::<T>(), Vec::new());
-            if bytes > memory::room() || memory::reserve(&mut values, self.size()).is_err() {
-                return Err(making(self.shape(), T::DTYPE)(OutOfMemory { bytes }));
-            }
-            values.resize(self.size(), T::default());
-            let mut buffer = Buffer::from(ndweave_cpu::Buffer::from_vec(values));
-            if self.context().is_cpu() {
-                self.job()?.cast(T::DTYPE).store(&mut buffer, &Layout::row_major(self.shape()))?;
-            } else {
-                let stored = self.cast(T::DTYPE).row_major()?;
-                stored.download(stored.layout.offset, buffer.host_mut())?;
-            }
-            Ok(buffer.host_mut().take_vec().expect("the buffer was made from one"))
-        })
+        named("to_vec", || host::to_vec(&self.0))
     }
 
     /// As [`to_vec`](NdArray::to_vec), but gives back the allocation that
@@ -125,17 +112,8 @@ impl NdArray {
     /// assert_eq!((values.as_ptr(), &values[..]), (address, &[9, 2, 3][..]));
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn into_vec<T: Element>(mut self) -> Result<Vec<T>> {
-        named("into_vec", || {
-            self.eval()?;
-            let whole = |(buffer, layout): &(&mut Buffer, &Layout)| {
-                buffer.context().is_cpu() && layout.is_row_major() && layout.size() == buffer.size()
-            };
-            let taken = graph::claim(&mut self.0)
-                .filter(whole)
-                .and_then(|(buffer, _)| buffer.host_mut().take_vec());
-            taken.map_or_else(|| self.to_vec(), Ok)
-        })
+    pub fn into_vec<T: Element>(self) -> Result<Vec<T>> {
+        named("into_vec", || host::into_vec(self.0))
     }
 
     /// Borrows the elements in row-major order. A strided array is compacted, once.
@@ -152,7 +130,7 @@ impl NdArray {
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         named("as_slice", || {
             self.check_holds::<T>()?;
-            Ok(self.0.pin(true)?.as_slice())
+            host::as_slice(&self.0)
         })
     }
 
@@ -173,10 +151,10 @@ impl NdArray {
     pub fn as_raw_parts<T: Element>(&self) -> Result<RawParts<'_, T>> {
         named("as_raw_parts", || {
             self.check_holds::<T>()?;
-            let stored = self.0.pin(false)?;
-            let (layout, extent) = (&stored.layout, stored.layout.extent());
+            let (all, layout) = host::as_raw_parts(&self.0)?;
+            let extent = layout.extent();
             let (start, end) = (extent.start as usize, extent.end as usize);
-            let values = &stored.buffer().host().as_slice()[start..end];
+            let values = &all[start..end];
             let offset = if values.is_empty() { 0 } else { layout.offset - start };
             Ok(RawParts { values, offset, strides: &layout.strides })
         })
@@ -197,15 +175,14 @@ impl NdArray {
     pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T]> {
         named("as_mut_slice", || {
             self.check_holds::<T>()?;
-            let (buffer, layout) = graph::writable(&mut self.0, true)?;
-            Ok(&mut buffer.host_mut().as_mut_slice()[layout.offset..][..layout.size()])
+            host::as_mut_slice(&mut self.0)
         })
     }
 
     /// Passes if the elements can be borrowed as `T`s.
     pub(crate) fn check_holds<T: Element>(&self) -> Result<()> {
         ensure!(
-            self.context().is_cpu(),
+            self.context() == Context::cpu(),
             Context,
             "the array is on {}, whose memory cannot be borrowed: use `to_vec`, or `to(Context::cpu())`",
             self.context()

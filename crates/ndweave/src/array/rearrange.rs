@@ -1,16 +1,16 @@
 //! Giving the same elements other indices.
 
-use ndweave_core::{Layout, View, ViewAxis};
+use ndweave_core::{Dims, Layout};
+use ndweave_engine::Primitive;
 
 use super::NdArray;
 use crate::error::{Result, ensure, named};
-use crate::graph::{Job, Node};
-use crate::vocabulary::{Axes, Integer, NewShape, Shape};
+use crate::vocabulary::{Axes, Integer, NewShape, Shape, reshaped};
 
 impl NdArray {
     /// The same elements, in row-major order, under another shape. One length may be -1.
     ///
-    /// It copies only if strides cannot express the result.
+    /// It copies only if strides cannot express the result. A pending array stays pending.
     ///
     /// # Errors
     ///
@@ -23,26 +23,12 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn reshape(&self, shape: impl NewShape) -> Result<NdArray> {
-        named("reshape", || self.reshape_to(&self.shape().reshaped(&shape.lengths())?))
+        named("reshape", || self.reshape_to(&reshaped(self.shape(), &shape.lengths())?))
     }
 
     /// Reshapes to a checked shape of the same size.
     pub(crate) fn reshape_to(&self, shape: &Shape) -> Result<NdArray> {
-        // Splitting and merging axes needs strides, but axes of length 1 come and go without.
-        let long = |&&len: &&usize| len != 1;
-        if self.shape().iter().filter(long).eq(shape.iter().filter(long)) {
-            let mut old = (0..self.ndim()).filter(|&axis| self.shape()[axis] != 1);
-            return Ok(
-                self.arrange(shape.iter().map(|&len| if len == 1 { None } else { old.next() }))
-            );
-        }
-        let stored = self.0.stored_as(Some(Layout::row_major(self.shape())))?;
-        Ok(match stored.layout.reshape(shape) {
-            Some(layout) => NdArray(Node::sharing(stored.with_layout(layout))),
-            None => NdArray::from_stored(
-                Job::reading(&stored).evaluate()?.with_layout(Layout::row_major(shape)),
-            ),
-        })
+        self.apply(Primitive::View(&Layout::row_major(shape)))
     }
 
     /// All the elements, in row-major order, as a vector. To keep a batch axis of length `n`, as
@@ -121,13 +107,8 @@ impl NdArray {
     /// ```
     #[doc(alias = "reverse")]
     pub fn flip(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-        let mut view = View::identity(self.shape());
-        for axis in named("flip", || axes.into().resolve(self.ndim()))? {
-            let len = self.shape()[axis];
-            (view.origin[axis], view.axes[axis]) =
-                (len.saturating_sub(1), ViewAxis::along(axis, len, -1));
-        }
-        Ok(self.view(view))
+        let axes = named("flip", || axes.into().resolve(self.ndim()))?;
+        Ok(self.view(&axes.into_iter().fold(self.window(), Layout::flipped)))
     }
 
     /// Reverses the order of the axes.
@@ -199,9 +180,9 @@ impl NdArray {
     #[doc(alias("swapAxes", "swapaxes"))]
     pub fn swap_axes(&self, a: impl Integer, b: impl Integer) -> Result<NdArray> {
         named("swap_axes", || {
-            let mut view = View::identity(self.shape());
-            view.axes.swap(self.axis(a)?, self.axis(b)?);
-            Ok(self.view(view))
+            let mut order: Dims = (0..self.ndim()).collect();
+            order.swap(self.axis(a)?, self.axis(b)?);
+            Ok(self.arrange(order.into_iter().map(Some)))
         })
     }
 
@@ -219,10 +200,10 @@ impl NdArray {
     #[doc(alias = "move_axis")]
     pub fn moveaxis(&self, from: impl Integer, to: impl Integer) -> Result<NdArray> {
         named("moveaxis", || {
-            let mut view = View::identity(self.shape());
-            let moved = view.axes.remove(self.axis(from)?);
-            view.axes.insert(self.axis(to)?, moved);
-            Ok(self.view(view))
+            let mut order: Dims = (0..self.ndim()).collect();
+            let moved = order.remove(self.axis(from)?);
+            order.insert(self.axis(to)?, moved);
+            Ok(self.arrange(order.into_iter().map(Some)))
         })
     }
 
@@ -256,6 +237,6 @@ impl NdArray {
 
     /// Lists the axes anew. `None` adds one of length 1, and one left out stays at index 0.
     pub(crate) fn arrange(&self, order: impl IntoIterator<Item = Option<usize>>) -> NdArray {
-        self.view(View::arrange(self.shape(), order))
+        self.view(&self.window().arranged(order))
     }
 }

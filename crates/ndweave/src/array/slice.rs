@@ -1,14 +1,14 @@
 //! Taking part of an array, in constant time.
 
-use ndweave_core::{View, ViewAxis};
-use ndweave_cpu::memory;
+use ndweave_engine::cpu::memory;
 
 use super::NdArray;
 use crate::error::{Result, ensure, named, no_room};
 use crate::vocabulary::{AxisIndex, Index, Integer};
 
 impl NdArray {
-    /// The region that `index` selects; see [`s!`](crate::s). A write to it changes it alone.
+    /// The region that `index` selects; see [`s!`](crate::s). A write to it changes it alone: to
+    /// change this array, use [`slice_mut`](NdArray::slice_mut).
     ///
     /// # Errors
     ///
@@ -21,7 +21,11 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn slice(&self, index: impl Into<Index>) -> Result<NdArray> {
-        named("slice", || Ok(self.view(index.into().resolve(self.shape())?)))
+        named(
+            "slice",
+            #[inline(always)]
+            || Ok(self.view(&index.into().resolve(&self.window())?)),
+        )
     }
 
     /// Applies `index` to `axis`, and takes the other axes whole. For a list of positions, use
@@ -36,7 +40,9 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn slice_axis(&self, axis: impl Integer, index: impl AxisIndex) -> Result<NdArray> {
-        named("slice_axis", || self.slice(index.into().at_axis(self.axis(axis)?)?))
+        named("slice_axis", || {
+            Ok(self.view(&index.into().resolve_on(axis.widen(), &self.window())?))
+        })
     }
 
     /// The slice at `index` on axis 0.
@@ -51,7 +57,11 @@ impl NdArray {
     /// ```
     #[doc(alias = "getRow")]
     pub fn row(&self, index: impl Integer) -> Result<NdArray> {
-        named("row", || self.slice(index))
+        named(
+            "row",
+            #[inline(always)]
+            || Ok(self.view(&Index::row(index.widen(), &self.window())?)),
+        )
     }
 
     /// The slice at `index` on axis 1.
@@ -132,8 +142,6 @@ impl NdArray {
 
     /// `len` positions of `axis` from `start` on, all in range.
     pub(crate) fn range(&self, axis: usize, start: usize, len: usize) -> NdArray {
-        let mut view = View::identity(self.shape());
-        (view.origin[axis], view.axes[axis]) = (start, ViewAxis::along(axis, len, 1));
-        self.view(view)
+        self.view(&self.window().narrowed(axis, start..start + len))
     }
 }

@@ -1,11 +1,11 @@
 //! Regions given by strides: windows, and whatever the user spells out.
 
-use ndweave_core::{Dims, Layout, View, ViewAxis};
+use ndweave_core::Layout;
+use ndweave_engine::Primitive;
 
 use super::write::assignable;
 use super::{NdArray, Operand, Spec};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, Node};
 use crate::vocabulary::{Axes, Integer, Shape};
 
 impl NdArray {
@@ -43,7 +43,7 @@ impl NdArray {
             "the lengths {lens} and the steps {steps} must each be 1 or {} numbers",
             axes.len()
         );
-        let mut view = View::identity(self.shape());
+        let mut window = self.window();
         for ((&axis, &len), &step) in axes.iter().zip(lens.iter().cycle()).zip(steps.iter().cycle())
         {
             let whole = self.shape()[axis];
@@ -54,11 +54,13 @@ impl NdArray {
                 "a window of {len} is longer than axis {axis} of shape {}",
                 self.shape()
             );
-            view.axes[axis] = ViewAxis::along(axis, (whole - len) / step + 1, step as isize);
-            view.axes.push(ViewAxis::along(axis, len, 1));
+            let stride = window.strides[axis];
+            window.shape[axis] = (whole - len) / step + 1;
+            window.strides[axis] = stride.wrapping_mul(step as isize);
+            window.push(len, stride);
         }
-        Shape(view.shape()).checked()?;
-        Ok(self.view(view))
+        Shape(window.shape.clone()).checked()?;
+        Ok(self.view(&window))
     }
 
     /// The array whose element `index` is this one's element `offset + Σ index[k] * strides[k]`,
@@ -82,11 +84,7 @@ impl NdArray {
     ) -> Result<NdArray> {
         named("as_strided", || {
             let region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
-            if let Some(view) = along_axes(&region, self.shape()) {
-                return Ok(self.view(view));
-            }
-            let stored = self.row_major()?;
-            Ok(NdArray(Node::sharing(stored.with_layout(within(&stored.layout, &region)))))
+            self.apply(Primitive::View(&region))
         })
     }
 
@@ -103,6 +101,7 @@ impl NdArray {
     /// assert_eq!(a, ndweave::array![[0, 5], [6, 0]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[track_caller]
     pub fn set_strided<I: Integer>(
         &mut self,
         shape: impl Into<Shape>,
@@ -110,17 +109,15 @@ impl NdArray {
         offset: usize,
         values: impl Operand,
     ) -> Result<()> {
+        let mut all = self.whole_mut();
         named("set_strided", || {
-            let mut region = self.strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
-            if let Some(view) = along_axes(&region, self.shape()).filter(|_| !region.may_overlap())
-            {
-                return self.set_region(&view, values);
+            let mut region =
+                all.as_ref().strided_region(shape.into(), &widen(strides.as_ref()), offset)?;
+            if !region.may_overlap() {
+                return all.part(region).assign(values);
             }
-            let lasting = drop_repeats(&mut region, values.arg(), Spec::from(&*self))?;
-            drop(values);
-            self.write_region(&region.shape[..].into(), lasting, true, &|layout| {
-                within(layout, &region)
-            })
+            let lasting = drop_repeats(&mut region, values, all.spec())?;
+            all.part(region).assign(lasting)
         })
     }
 
@@ -157,9 +154,9 @@ impl NdArray {
 
 /// Cuts each axis of stride 0 to its last entry, which alone would be left, however long the axis.
 /// Gives the values for what remains of `region`.
-fn drop_repeats(region: &mut Layout, values: Arg<'_>, spec: Spec) -> Result<NdArray> {
+fn drop_repeats(region: &mut Layout, values: impl Operand, spec: Spec) -> Result<NdArray> {
     let rank = region.shape.len();
-    let mut values = assignable(values, &region.shape[..].into(), spec)?.with_rank(rank);
+    let mut values = assignable(values.arg(), &region.shape[..].into(), spec)?.with_rank(rank);
     for axis in (0..rank).filter(|&axis| region.strides[axis] == 0) {
         let own = values.ndim() - rank + axis;
         if region.shape[axis] > 1 {
@@ -169,37 +166,6 @@ fn drop_repeats(region: &mut Layout, values: Arg<'_>, spec: Spec) -> Result<NdAr
     Ok(values)
 }
 
-/// `region` of an array of `shape` as a view, if each of its axes moves along one of the array's.
-/// Such a region can be had however the array is stored, and while it is pending.
-fn along_axes(region: &Layout, shape: &Shape) -> Option<View> {
-    if region.size() == 0 {
-        let axes = region.shape.iter().map(|&len| ViewAxis::repeat(len)).collect();
-        return Some(View { axes, ..View::identity(shape) });
-    }
-    let units = Layout::row_major(shape).strides;
-    let origin: Dims =
-        (units.iter().zip(shape)).map(|(&unit, len)| region.offset / unit as usize % len).collect();
-    let (mut low, mut high) = (origin.clone(), origin.clone());
-    let along = |(&len, &stride): (&usize, &isize)| {
-        if stride == 0 {
-            return Some(ViewAxis::repeat(len));
-        }
-        let axis = (0..shape.rank()).find(|&k| shape[k] > 1 && stride % units[k] == 0)?;
-        let step = stride / units[axis];
-        let end = if step < 0 { &mut low[axis] } else { &mut high[axis] };
-        *end =
-            end.checked_add_signed(step * (len as isize - 1)).filter(|&end| end < shape[axis])?;
-        Some(ViewAxis::along(axis, len, step))
-    };
-    let axes = region.shape.iter().zip(&region.strides).map(along).collect::<Option<_>>()?;
-    Some(View { origin, axes })
-}
-
-fn widen(strides: &[impl Integer]) -> Vec<i128> {
+fn widen(strides: &[impl Integer]) -> smallvec::SmallVec<[i128; 4]> {
     strides.iter().map(|stride| stride.widen()).collect()
-}
-
-/// Moves `region` to where the elements of a row-major array start.
-fn within(array: &Layout, region: &Layout) -> Layout {
-    Layout { offset: array.offset + region.offset, ..region.clone() }
 }

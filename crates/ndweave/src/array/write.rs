@@ -1,36 +1,26 @@
 //! Changing part or all of an array.
 
-use ndweave_core::kernel::Combine;
-use ndweave_core::{DType, Kind, Layout, Op, View};
+use ndweave_core::{DType, Kind, Op, same};
+use ndweave_engine::{Arg, Primitive, Write};
 
-use super::places::Places;
-use super::{NdArray, Operand, Spec};
+use super::{NdArray, Operand, SliceMut, Spec};
 use crate::error::{Result, ensure, named};
-use crate::graph::{self, Arg, Job, Node};
 use crate::vocabulary::{Index, Shape};
-
-/// The job that gives `value` as an array of `shape` and `spec`.
-pub(crate) fn assignment(value: Arg<'_>, shape: &Shape, spec: Spec) -> Result<Job> {
-    match value {
-        Arg::Number(number, _) => {
-            Ok(Job::constant(shape, graph::fit(number, spec.dtype)?, spec.context))
-        }
-        Arg::Node(node) => {
-            check_assignable(node, shape, spec)?;
-            Ok(graph::fuse(node, shape)?.cast(spec.dtype))
-        }
-    }
-}
 
 /// `value` as an array of `spec`, if it may be assigned to a region of `shape`.
 pub(super) fn assignable(value: Arg<'_>, shape: &Shape, spec: Spec) -> Result<NdArray> {
-    if let Arg::Node(node) = value {
-        check_assignable(node, shape, spec)?;
-    }
+    check_assignable(value, shape, spec)?;
     NdArray::from_arg(value, spec)
 }
 
-fn check_assignable(value: &Node, shape: &Shape, Spec { dtype, context }: Spec) -> Result<()> {
+/// Passes if `value` may be assigned to a region of `shape`. A number is checked as it is converted.
+#[inline]
+pub(crate) fn check_assignable(
+    value: Arg<'_>,
+    shape: &[usize],
+    Spec { dtype, context }: Spec,
+) -> Result<()> {
+    let Arg::Array(value) = value else { return Ok(()) };
     context.shared_with(value.context)?;
     ensure!(
         Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,
@@ -38,7 +28,7 @@ fn check_assignable(value: &Node, shape: &Shape, Spec { dtype, context }: Spec) 
         "{} values would lose their imaginary parts in {dtype}: use `real`",
         value.dtype
     );
-    value.shape.check_stretches_to(shape)
+    if same(&value.shape, shape) { Ok(()) } else { value.shape.check_stretches_to(&shape.into()) }
 }
 
 impl NdArray {
@@ -62,35 +52,20 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     ///
-    /// Call it on the array that is to change, and not on a slice of it:
+    /// A slice is a value, so a write to it changes nothing else, and prints a warning if it is never
+    /// read. To write through a part of an array, borrow that part:
     ///
     /// ```
     /// let mut a = ndweave::array![[1, 2], [3, 4]];
-    /// a.row(0)?.set(0, 9)?; // wrong: this changes a temporary
-    /// assert_eq!(a.get::<i32>([0, 0])?, 1);
-    /// a.set([0, 0], 9)?;
+    /// a.row_mut(0)?.set(0, 9)?; // with `row`, this would change a temporary
     /// assert_eq!(a.get::<i32>([0, 0])?, 9);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("assign", "fill", "putScalar", "putRow", "putColumn", "putSlice"))]
-    pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
-        named("set", || self.set_region(&index.into().resolve(self.shape())?, value))
-    }
-
     #[inline]
-    pub(super) fn set_region(&mut self, region: &View, value: impl Operand) -> Result<()> {
-        if let (Arg::Number(number, _), []) = (value.arg(), &region.axes[..])
-            && self.context().is_cpu()
-        {
-            let scalar = graph::fit(number, self.dtype())?;
-            let (buffer, layout) = graph::writable(&mut self.0, false)?;
-            buffer.host_mut().put(layout.position(&region.origin), &scalar);
-            return Ok(());
-        }
-        let job = assignment(value.arg(), &Shape(region.shape()), Spec::from(&*self))?;
-        // The value may be all that shares this array's memory.
-        drop(value);
-        self.run_into(region, job)
+    #[track_caller]
+    pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
+        self.whole_mut().set(index, value)
     }
 
     /// Replaces a region by what `change` makes of it, in place where possible.
@@ -115,27 +90,13 @@ impl NdArray {
     /// assert_eq!(a, ndweave::array![[4, 6], [3, 4]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[track_caller]
     pub fn update(
         &mut self,
         index: impl Into<Index>,
         change: impl FnOnce(NdArray) -> Result<NdArray>,
     ) -> Result<()> {
-        let index = index.into();
-        let region = named("update", || {
-            let view = index.resolve(self.shape())?;
-            self.eval()?;
-            Ok(self.view(view))
-        })?;
-        let value = change(region)?;
-        named("update", || {
-            let (own, new) = (self.dtype(), value.dtype());
-            ensure!(
-                Kind::of(own) >= Kind::Float || Kind::of(new) < Kind::Float,
-                DType,
-                "the result is {new}, which an array of {own} cannot hold: cast it first"
-            );
-            self.set(index, value)
-        })
+        self.whole_mut().update(index, change)
     }
 
     /// Overwrites the elements where `mask` is true with those of `value`, as [`set`](NdArray::set)
@@ -155,27 +116,9 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("applyWhere", "clearNans", "copyto", "masked_fill"))]
+    #[track_caller]
     pub fn set_where(&mut self, mask: impl AsRef<NdArray>, value: impl Operand) -> Result<()> {
-        named("set_where", || {
-            let result = self.replaced_where(mask.as_ref(), value.arg())?;
-            drop((mask, value));
-            self.set(.., result)
-        })
-    }
-
-    fn replaced_where(&self, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
-        mask.check_is_mask()?;
-        let stretches = mask.shape().check_stretches_to(self.shape());
-        ensure!(
-            stretches.is_ok() || !self.shape().starts_with(mask.shape()),
-            Shape,
-            "cannot broadcast {} to {}: for a mask of the first axes, use `set_filtered`",
-            mask.shape(),
-            self.shape()
-        );
-        stretches?;
-        let value = assignable(value, self.shape(), self.into())?;
-        Ok(NdArray(graph::apply(Op::Select, &[mask.arg(), value.arg(), self.arg()])?))
+        self.whole_mut().set_where(mask, value)
     }
 
     /// Indices that were taken for truths would silently choose the wrong elements.
@@ -188,36 +131,99 @@ impl NdArray {
         );
         Ok(())
     }
+}
 
-    /// Writes `values`, as an array of `shape`, where `region` says given the array's layout, which
-    /// is made `row_major` if asked. Where indices share an element, the last one wins.
-    pub(crate) fn write_region(
-        &mut self,
-        shape: &Shape,
-        values: impl Operand,
-        row_major: bool,
-        region: &dyn Fn(&Layout) -> Layout,
-    ) -> Result<()> {
-        let job = assignment(values.arg(), shape, Spec::from(&*self))?;
-        drop(values);
-        graph::write_anywhere(&mut self.0, job, row_major, &|job, buffer, layout| {
-            let region = region(layout);
-            if region.may_overlap() {
-                return Places::of(&region, buffer.context())?.scatter(
-                    &job,
-                    buffer,
-                    Combine::Replace,
-                );
-            }
-            job.store(buffer, &region)
+impl SliceMut<'_> {
+    /// As [`NdArray::set`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2], [3, 4]];
+    /// a.column_mut(1)?.set(-1, 9)?;
+    /// assert_eq!(a, ndweave::array![[1, 2], [3, 9]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[inline]
+    pub fn set(&mut self, index: impl Into<Index>, value: impl Operand) -> Result<()> {
+        named("set", || match index.into() {
+            all if all.is_all() => self.assign(value),
+            index => self.part(index.resolve(&self.window())?).assign(value),
         })
     }
 
-    fn run_into(&mut self, region: &View, job: Job) -> Result<()> {
-        match region {
-            _ if region.shape().contains(&0) => Ok(()),
-            _ if *region == View::identity(self.shape()) => graph::overwrite(&mut self.0, job),
-            _ => graph::write(&mut self.0, region, job),
+    /// Overwrites all of it.
+    #[inline]
+    pub(crate) fn assign(&mut self, value: impl Operand) -> Result<()> {
+        check_assignable(value.arg(), self.dims(), self.spec())?;
+        let value = value.into_arg();
+        self.write(Write::Assign(value), &[])
+    }
+
+    /// As [`NdArray::update`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, -2], [-3, -4]];
+    /// a.row_mut(1)?.update(.., |row| Ok(row.abs()))?;
+    /// assert_eq!(a, ndweave::array![[1, -2], [3, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn update(
+        &mut self,
+        index: impl Into<Index>,
+        change: impl FnOnce(NdArray) -> Result<NdArray>,
+    ) -> Result<()> {
+        let mut region = self.part(named("update", || index.into().resolve(&self.window()))?);
+        let value = change(named("update", || region.stored_value())?)?;
+        named("update", || {
+            let (own, new) = (region.dtype(), value.dtype());
+            ensure!(
+                Kind::of(own) >= Kind::Float || Kind::of(new) < Kind::Float,
+                DType,
+                "the result is {new}, which an array of {own} cannot hold: cast it first"
+            );
+            region.assign(value)
+        })
+    }
+
+    /// As [`NdArray::set_where`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, -2], [-3, 4]];
+    /// let mut row = a.row_mut(0)?;
+    /// row.set_where(row.value().less(0)?, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 0], [-3, 4]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn set_where(&mut self, mask: impl AsRef<NdArray>, value: impl Operand) -> Result<()> {
+        named("set_where", || self.assign(self.replaced_where(mask, value)?))
+    }
+
+    fn replaced_where(&self, mask: impl AsRef<NdArray>, value: impl Operand) -> Result<NdArray> {
+        fn body(old: &NdArray, mask: &NdArray, value: Arg<'_>) -> Result<NdArray> {
+            mask.check_is_mask()?;
+            let stretches = mask.shape().check_stretches_to(old.shape());
+            ensure!(
+                stretches.is_ok() || !old.shape().starts_with(mask.shape()),
+                Shape,
+                "cannot broadcast {} to {}: for a mask of the first axes, use `set_filtered`",
+                mask.shape(),
+                old.shape()
+            );
+            stretches?;
+            let value = assignable(value, old.shape(), old.into())?;
+            NdArray::call(Primitive::Map(Op::Select), &[mask.arg(), value.arg(), old.arg()])
         }
+        body(&self.value(), mask.as_ref(), value.arg())
     }
 }

@@ -2,14 +2,12 @@
 
 use std::iter::repeat_n;
 
-use ndweave_core::Dims;
 use ndweave_core::dtype::promote;
-use ndweave_cpu::memory;
+use ndweave_engine::cpu::memory;
+use ndweave_engine::{Arg, Primitive, Write, fit};
 
-use super::Canvas;
-use crate::array::{NdArray, Operand, assignment};
+use crate::array::{NdArray, Operand, check_assignable, empty};
 use crate::error::{Result, ensure, failure, named, no_room};
-use crate::graph::{Arg, Job};
 use crate::vocabulary::{Integer, Shape};
 
 /// Joins arrays along an axis that they have. Their dtypes promote.
@@ -64,7 +62,7 @@ pub fn stack(
         }
         let mut stacked = shape.clone();
         stacked.0.insert(axis, arrays.len());
-        fill(stacked, axis, arrays, |array| array.expand_dims(axis)?.job())
+        fill(stacked, axis, arrays)
     }
     named("stack", || body(&list(arrays)?, axis.widen()))
 }
@@ -138,28 +136,16 @@ fn join(arrays: &[NdArray], rank: usize, axis: usize) -> Result<NdArray> {
         );
         shape.0[axis] = shape[axis].saturating_add(own[axis]);
     }
-    fill(shape, axis, arrays, |array| {
-        if array.ndim() < rank { array.with_rank(rank).job() } else { array.job() }
-    })
+    fill(shape, axis, arrays)
 }
 
-/// Makes an array of `shape` from each array's `part`, one after another along `axis`.
-fn fill(
-    shape: Shape,
-    axis: usize,
-    arrays: &[NdArray],
-    part: impl Fn(&NdArray) -> Result<Job>,
-) -> Result<NdArray> {
+/// The array of `shape` that `arrays` fill along `axis`.
+fn fill(shape: Shape, axis: usize, arrays: &[NdArray]) -> Result<NdArray> {
     let dtype = arrays.iter().map(NdArray::dtype).fold(arrays[0].dtype(), promote);
-    let mut corner = Dims::from_elem(0, shape.rank());
-    let mut canvas = Canvas::new(shape, arrays[0].spec(dtype))?;
-    for array in arrays {
-        let part = part(array)?;
-        let len = part.shape()[axis];
-        canvas.paint(&corner, part)?;
-        corner[axis] += len;
-    }
-    Ok(canvas.finish())
+    let (result, mut inputs) = (arrays[0].spec(dtype).header(shape.checked()?), Vec::new());
+    memory::reserve(&mut inputs, arrays.len()).map_err(no_room)?;
+    inputs.extend(arrays.iter().map(NdArray::arg));
+    NdArray::call(Primitive::Concat { result, axis }, &inputs)
 }
 
 impl NdArray {
@@ -192,21 +178,27 @@ impl NdArray {
             "shape {inner} needs a pair of widths for each axis, or one for all, not {}",
             widths.len()
         );
-        assignment(value, &Shape::default(), self.into())?;
+        check_assignable(value, &Shape::default(), self.into())?;
+        if let Arg::Number(number, _) = value {
+            fit(number, self.dtype())?;
+        }
         let widths = || widths.iter().cycle().take(inner.rank());
         let grown =
             |(len, &(before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
         let shape: Shape = inner.iter().zip(widths()).map(grown).collect();
-        let mut canvas = Canvas::new(shape.clone(), self.into())?;
+        let mut padded = empty(&shape, self)?;
+        let mut inside = padded.window();
         for (axis, &(before, after)) in widths().enumerate() {
-            for (start, len) in [(0, before), (shape[axis] - after, after)] {
-                let (mut corner, mut border) = (Dims::from_elem(0, shape.rank()), shape.clone());
-                (corner[axis], border.0[axis]) = (start, len);
-                canvas.paint(&corner, assignment(value, &border, self.into())?)?;
+            let end = shape[axis] - after;
+            for border in [0..before, end..shape[axis]] {
+                padded
+                    .part(inside.narrowed(axis, border))
+                    .write(Write::Assign(value.into()), &[])?;
             }
+            inside = inside.narrowed(axis, before..end);
         }
-        canvas.paint(&widths().map(|&(before, _)| before).collect::<Dims>(), self.job()?)?;
-        Ok(canvas.finish())
+        padded.part(inside).assign(self)?;
+        Ok(padded)
     }
 
     /// Moves the entries of `axis` on by `shift`, bringing those that fall off round to the start.

@@ -1,9 +1,6 @@
 //! Repeating an array, or its entries.
 
-use ndweave_core::{Dims, Layout, View, ViewAxis};
-
-use super::Canvas;
-use crate::array::{NdArray, zeros};
+use crate::array::{NdArray, empty, zeros};
 use crate::error::{Result, ensure, named};
 use crate::select::{Indices, integer_range};
 use crate::vocabulary::{Integer, Shape};
@@ -67,16 +64,16 @@ impl NdArray {
         let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count));
         let mut shape = self.shape().clone();
         shape.0[axis] = total;
-        let (mut canvas, mut corner) =
-            (Canvas::new(shape, self.into())?, Dims::from_elem(0, self.ndim()));
+        let (mut repeated, mut start) = (empty(shape, self)?, 0);
         let mut entries =
             (0i64..).zip(counts).flat_map(|(entry, count)| std::iter::repeat_n(entry, count));
-        while corner[axis] < total && self.size() > 0 {
+        while start < total && self.size() > 0 {
             let indices: Vec<_> = entries.by_ref().take(INDICES_AT_ONCE).collect();
-            canvas.paint(&corner, self.take(&indices, axis)?.job()?)?;
-            corner[axis] += indices.len();
+            let end = start + indices.len();
+            repeated.slice_axis_mut(axis, start..end)?.assign(self.take(&indices, axis)?)?;
+            start = end;
         }
-        Ok(canvas.finish())
+        Ok(repeated)
     }
 
     /// Repeats each axis whole, and each of its entries, by the two `factors` for that axis.
@@ -88,16 +85,16 @@ impl NdArray {
         if shape.contains(&0) {
             return zeros(shape, self);
         }
-        let mut view = View::identity(self.shape());
-        let axes = std::mem::take(&mut view.axes).into_iter().zip(factors);
-        // Only long axes are kept, so that there are never too many.
-        view.axes = axes
-            .flat_map(|(axis, &[whole, each])| {
-                [ViewAxis::repeat(whole), axis, ViewAxis::repeat(each)]
-            })
-            .filter(|axis| axis.len > 1)
-            .collect();
-        let stored = self.view(view).job()?.evaluate()?;
-        Ok(NdArray::from_stored(stored.with_layout(Layout::row_major(&shape))))
+        let all = self.window();
+        let mut window = all.origin();
+        for ((&len, &stride), &[whole, each]) in all.shape.iter().zip(&all.strides).zip(factors) {
+            // Only long axes are kept, so that there are never too many.
+            for (len, stride) in
+                [(whole, 0), (len, stride), (each, 0)].into_iter().filter(|&(len, _)| len > 1)
+            {
+                window.push(len, stride);
+            }
+        }
+        self.view(&window).copied()?.reshape_to(&shape)
     }
 }

@@ -1,10 +1,9 @@
 //! Diagonals and triangles of matrices, which are an array's last two axes.
 
-use ndweave_core::{DType, Layout};
+use ndweave_core::DType;
 
-use crate::array::{NdArray, Operand, arange, zeros};
-use crate::error::{Result, ensure, named};
-use crate::graph::Node;
+use crate::array::{NdArray, Operand, SliceMut, arange, zeros};
+use crate::error::{Result, ensure, failure, named};
 use crate::math::select;
 use crate::vocabulary::{Integer, Shape};
 
@@ -30,27 +29,10 @@ pub fn diag(vector: impl AsRef<NdArray>, k: impl Integer) -> Result<NdArray> {
         );
         let side = vector.size().saturating_add(k.unsigned_abs() as usize);
         let mut matrix = zeros([side, side], vector)?;
-        matrix.write_region(vector.shape(), vector, false, &|layout| diagonal_of(layout, k))?;
+        matrix.part(matrix.window().diagonal(k)).assign(vector)?;
         Ok(matrix)
     }
     named("diag", || body(vector.as_ref(), k.widen()))
-}
-
-/// The layout of diagonal `k` of each matrix.
-fn diagonal_of(matrices: &Layout, k: i128) -> Layout {
-    let (mut diagonal, last) = (matrices.clone(), matrices.shape.len() - 1);
-    let (columns, across) = (diagonal.shape.remove(last), diagonal.strides.remove(last));
-    let (rows, down) = (diagonal.shape[last - 1], diagonal.strides[last - 1]);
-    let (row, column) =
-        ((-k).clamp(0, rows as i128) as usize, k.clamp(0, columns as i128) as usize);
-    (diagonal.shape[last - 1], diagonal.strides[last - 1]) =
-        ((rows - row).min(columns - column), down + across);
-    if diagonal.size() == 0 {
-        return Layout::row_major(&diagonal.shape);
-    }
-    diagonal.offset =
-        matrices.offset.wrapping_add_signed(row as isize * down + column as isize * across);
-    diagonal
 }
 
 impl NdArray {
@@ -66,9 +48,8 @@ impl NdArray {
     /// ```
     pub fn diagonal(&self, k: impl Integer) -> Result<NdArray> {
         named("diagonal", || {
-            self.matrix_dims()?;
-            let stored = self.0.stored()?;
-            Ok(NdArray(Node::sharing(stored.with_layout(diagonal_of(&stored.layout, k.widen())))))
+            matrix_dims(self.shape())?;
+            Ok(self.view(&self.window().diagonal(k.widen())))
         })
     }
 
@@ -85,12 +66,9 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("doAlongDiagonal", "fill_diagonal"))]
+    #[track_caller]
     pub fn set_diagonal(&mut self, values: impl Operand) -> Result<()> {
-        named("set_diagonal", || {
-            let [rows, columns] = self.matrix_dims()?;
-            let shape: Shape = self.shape().slice(0, -2).concat(rows.min(columns));
-            self.write_region(&shape, values, false, &|layout| diagonal_of(layout, 0))
-        })
+        self.whole_mut().set_diagonal(values)
     }
 
     /// Zeroes what is above diagonal `k` of the last two axes.
@@ -123,7 +101,7 @@ impl NdArray {
 
     /// The mask of diagonal `k` and all below it.
     fn on_or_below(&self, k: i128) -> Result<NdArray> {
-        let [rows, columns] = self.matrix_dims()?;
+        let [rows, columns] = matrix_dims(self.shape())?;
         if self.size() == 0 {
             return zeros([], (DType::Bool, self.context()));
         }
@@ -132,14 +110,32 @@ impl NdArray {
         let diagonals = arange(1 - rows as i64, columns as i64, 1, (DType::I64, self.context()))?;
         diagonals.less_equal(k)?.windows(columns, 1, 0)?.flip(0)
     }
+}
 
-    fn matrix_dims(&self) -> Result<[usize; 2]> {
-        ensure!(
-            self.ndim() >= 2,
-            Shape,
-            "shape {} is not that of a matrix, or of a batch of them",
-            self.shape()
-        );
-        Ok([self.dim(-2)?, self.dim(-1)?])
+impl SliceMut<'_> {
+    /// As [`NdArray::set_diagonal`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// a.slice_axis_mut(1, 1..)?.set_diagonal(0)?;
+    /// assert_eq!(a, ndweave::array![[1, 0, 3], [4, 5, 0]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn set_diagonal(&mut self, values: impl Operand) -> Result<()> {
+        named("set_diagonal", || {
+            matrix_dims(&self.shape())?;
+            self.part(self.window().diagonal(0)).assign(values)
+        })
     }
+}
+
+fn matrix_dims(shape: &Shape) -> Result<[usize; 2]> {
+    let dims = shape.last_chunk().copied();
+    dims.ok_or_else(|| {
+        failure!(Shape, "shape {shape} is not that of a matrix, or of a batch of them")
+    })
 }

@@ -12,8 +12,8 @@ use self::labels::{Labels, Lengths};
 use self::term::Term;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, named};
-use crate::graph::common_context;
 use crate::vocabulary::Shape;
+use ndweave_engine::common_context;
 
 /// A sum of products in Einstein's notation, as NumPy writes it.
 ///

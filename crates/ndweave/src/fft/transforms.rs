@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 use super::Fft;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, named};
-use crate::graph::Stored;
 use crate::math::fractional;
 use crate::vocabulary::Shape;
+use ndweave_engine::Primitive;
 
 /// The discrete Fourier transform, `X[k] = Σ x[j] exp(-2πi jk / n)`, along each of the axes.
 ///
@@ -201,6 +201,5 @@ fn along(a: &NdArray, axis: usize, step: Transform, scale: f64) -> Result<NdArra
     if a.size() == 0 {
         return zeros(shape, (to, a.context()));
     }
-    let result = a.job()?.cast(from).feed(|values| values.transform(axis, step, scale));
-    Ok(NdArray::from_stored(Stored::from_laid(result, &shape, to)?).cast(to))
+    Ok(a.apply(Primitive::Fft { axis, transform: step, scale, operand: from })?.cast(to))
 }

@@ -4,12 +4,11 @@ use ::ndarray::{
     Array, ArrayD, ArrayView, ArrayViewD, ArrayViewMutD, Dimension, IxDyn, ShapeBuilder,
 };
 use ndweave_core::Layout;
-use ndweave_cpu::Buffer;
+use ndweave_engine::host::Elements;
 
 use crate::array::RawParts;
 use crate::array::{Element, NdArray};
 use crate::error::{Error, Result, named};
-use crate::graph::Stored;
 use crate::vocabulary::{Context, Shape};
 
 /// Takes the allocation, whatever its strides. It fails only for a shape that is too large.
@@ -32,7 +31,7 @@ impl<T: Element, D: Dimension> TryFrom<Array<T, D>> for NdArray {
             Some(offset) => Layout { shape: shape.0, strides, offset },
             None => Layout::row_major(&shape),
         };
-        NdArray::placed(Stored::adopt(Buffer::from_vec(values).into(), layout), Context::current())
+        NdArray::placed(Elements::from_vec(values).into_value(layout), Context::current())
     }
 }
 
@@ -74,8 +73,8 @@ impl<T: Element> TryFrom<NdArray> for ArrayD<T> {
         named("try_from", || {
             let shape = IxDyn(array.shape());
             array.eval()?;
-            let by_columns = array.t().0.stored()?.layout.is_row_major()
-                && !array.0.stored()?.layout.is_row_major();
+            let by_columns =
+                array.t().0.layout()?.is_row_major() && !array.0.layout()?.is_row_major();
             if by_columns {
                 array = array.t();
             }

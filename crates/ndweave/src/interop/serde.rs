@@ -1,4 +1,4 @@
-//! `Serialize` and `Deserialize` for shapes and arrays.
+//! `Serialize` and `Deserialize` for arrays.
 
 use ::serde::de::{self, Deserializer, Visitor};
 use ::serde::ser::{self, Serializer};
@@ -9,19 +9,6 @@ use crate::array::NdArray;
 use crate::error::Result;
 use crate::vocabulary::Shape;
 use crate::{Complex, DType, bf16, f16};
-
-/// A list of lengths.
-impl Serialize for Shape {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self[..].serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Shape {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Shape, D::Error> {
-        Vec::<usize>::deserialize(deserializer).map(Shape::from)
-    }
-}
 
 /// The shape, and the row-major elements under the name of their dtype.
 ///

@@ -3,15 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ndweave_cpu::{Buffer, memory, threads};
+use ndweave_engine::cpu::{memory, threads};
+use ndweave_engine::host;
 use ndweave_formats::{Body, Header, Kind, Metadata, NameIndex, quoted, room};
 use ndweave_store::Source;
 
 use super::source::{Opened, refused};
 use super::{Bundle, Csv, Entry, Format, names};
-use crate::backend::making;
 use crate::error::{Error, Result, ensure, failure};
-use crate::graph::Stored;
 use crate::vocabulary::wrap;
 use crate::{Context, NdArray, Shape};
 
@@ -146,10 +145,7 @@ impl<'a> Contents<'a> {
             return self.fetch(source, index, &part, &[&[rows.len()], &shape[1..]].concat());
         }
         let whole = Context::cpu().scope(|| self.read(source, index))?;
-        NdArray::placed(
-            whole.range(0, rows.start, rows.len()).job()?.evaluate()?,
-            Context::current(),
-        )
+        whole.range(0, rows.start, rows.len()).copied()?.to(Context::current())
     }
 
     pub fn read(&self, source: &dyn Source, index: usize) -> Result<NdArray> {
@@ -169,14 +165,12 @@ impl<'a> Contents<'a> {
         body: &Body,
         shape: &[usize],
     ) -> Result<NdArray> {
-        let (dtype, (len, layout)) = (self.entries[index].dtype, body.layout(shape));
-        let mut buffer = Buffer::blank(dtype, len).map_err(making(shape, dtype))?;
-        room::taken(buffer.bytes() + ARRAY_BYTES + 4 * size_of_val(shape))
-            .and_then(|()| {
-                buffer.write_bytes(|out| body.read(source, shape, out, threads::count()))
-            })
-            .map_err(|error| self.refusal(index, error))?;
-        NdArray::placed(Stored::new(buffer, layout), Context::current())
+        let value = host::from_bytes(self.entries[index].dtype, body.layout(shape), |out| {
+            room::taken(out.len() + ARRAY_BYTES + 4 * size_of_val(shape))
+                .and_then(|()| body.read(source, shape, out, threads::count()))
+                .map_err(|error| self.refusal(index, error))
+        });
+        NdArray::placed(value?, Context::current())
     }
 
     /// Fails, with this `advice`, if the array at `index` is not readable.

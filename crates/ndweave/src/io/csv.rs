@@ -7,8 +7,9 @@ use std::io::Write;
 use std::path::Path;
 
 use ndweave_core::{Native, with_native};
-use ndweave_cpu::{memory, threads};
 use ndweave_csv::{Options, Resources, Writer};
+use ndweave_engine::cpu::{memory, threads};
+use ndweave_engine::host;
 
 use super::source::{Opened, failed, save_with};
 use super::{Format, pieces};
@@ -166,11 +167,10 @@ impl Csv {
         let writer = writer.map_err(|error| refused("write", name, error))?;
         let mut start = 0;
         pieces::parts(array).try_for_each(|part| {
-            let (stored, positions) = (pieces::fetch(&part)?, start..start + part.size());
-            let written = with_native!(array.dtype(), T => {
-                let values = &stored.buffer().host().as_slice::<T>()[stored.layout.offset..];
+            let (here, positions) = (pieces::fetch(&part)?, start..start + part.size());
+            let written = with_native!(array.dtype(), T => host::with_slice(&here.0, |values: &[T]| {
                 writer.write(out, positions, &|position| values[position - start].to_number())
-            });
+            }))?;
             start += part.size();
             written.map_err(|error| failed("write", name, error))
         })

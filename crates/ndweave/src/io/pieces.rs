@@ -2,13 +2,13 @@
 
 use std::io;
 
-use ndweave_cpu::memory;
+use ndweave_engine::cpu::memory;
 use ndweave_formats::Elements;
 
 use super::supervisor;
 use crate::error::Result;
-use crate::graph::Stored;
 use crate::{Context, NdArray};
+use ndweave_engine::host;
 
 /// The most that is computed, compacted or fetched from a GPU at a time.
 const PIECE_BYTES: usize = 16 << 20;
@@ -19,11 +19,10 @@ pub(super) struct Pieces<'a>(pub &'a NdArray);
 
 impl Elements for Pieces<'_> {
     fn pieces(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        let width = self.0.dtype().itemsize();
         parts(self.0).try_for_each(|part| {
-            let stored = fetch(&part).map_err(io::Error::other)?;
-            let bytes = &stored.buffer().host().as_bytes()[stored.layout.offset * width..];
-            take(&bytes[..part.size() * width])
+            fetch(&part)
+                .and_then(|here| host::with_bytes(&here.0, &mut *take))
+                .map_err(io::Error::other)?
         })
     }
 }
@@ -50,10 +49,10 @@ pub(super) fn parts(array: &NdArray) -> impl Iterator<Item = NdArray> + use<> {
 }
 
 /// The elements of a part, row-major and in main memory.
-pub(super) fn fetch(part: &NdArray) -> Result<Stored> {
+pub(super) fn fetch(part: &NdArray) -> Result<NdArray> {
     // Storing a slice of a pending array could store that array too.
     if part.0.is_pending() {
-        return supervisor::compute(|| part.job()?.evaluate()?.to(Context::cpu()));
+        return supervisor::compute(|| part.copied()?.to(Context::cpu()));
     }
     part.row_major()?.to(Context::cpu())
 }

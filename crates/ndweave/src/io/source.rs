@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use ndweave_cpu::memory;
+use ndweave_engine::cpu::memory;
 use ndweave_formats::{HEAD_LEN, room};
 use ndweave_store::{Location, Source};
 

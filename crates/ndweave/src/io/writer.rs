@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use ndweave_cpu::memory;
+use ndweave_engine::cpu::memory;
 use ndweave_formats::{Item, mxnet, nd4j, nd4j_text, npy, npz, room, safetensors};
 
 use super::pieces::Pieces;

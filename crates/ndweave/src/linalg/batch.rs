@@ -1,15 +1,13 @@
 //! Running a factorisation over a batch of matrices.
 
+use ndweave_core::DType;
 use ndweave_core::dtype::working;
-use ndweave_core::{DType, Layout};
-use ndweave_cpu::factor::{self, Failure, Routine, Task};
+use ndweave_engine::cpu::{Routine, Task, working_dtype};
+use ndweave_engine::{Factorisation, Primitive, call};
 
 use crate::array::NdArray;
-use crate::backend::making;
 use crate::error::{Error, Result, ensure, failure};
-use crate::graph::{Stored, Tally};
 use crate::math::fractional;
-use crate::vocabulary::{Context, Shape};
 
 /// The dtype that matrices of `dtype` are factorised in.
 pub(super) fn field(dtype: DType) -> DType {
@@ -57,27 +55,16 @@ pub(super) fn run_with(
     };
     let task = Task { routine, shape, sides: sides.map_or(Ok(0), |b| b.dim(-1))? };
     let (batch, wanted) = (a.shape().slice(0, -2), field(a.dtype()));
-    let dtype = factor::working_dtype(routine, wanted);
+    let dtype = working_dtype(routine, wanted);
     let [first, second, third] =
         task.results().map(|(_, [rows, columns])| batch.concat([columns, rows]).checked());
     let shapes = [first?, second?, third?];
 
-    // The factorisations run on the CPU, wherever their matrices are.
-    let context = sides.map_or(Ok(a.context()), |sides| a.context_with(sides))?;
-    let fetch = |x: &NdArray| x.to(Context::cpu())?.cast(dtype).row_major();
-    let matrices = fetch(a)?;
-    let sides = sides.map_or_else(|| Ok(matrices.clone()), fetch)?;
-    let inputs = [&matrices, &sides].map(|stored| (stored.buffer().host(), stored.layout.offset));
-    let results = factor::factor(task, batch.product(), inputs).map_err(|error| match error {
-        factor::Error::OutOfMemory(refused) => making(a.shape(), dtype)(refused),
-        factor::Error::Matrix(number, why) => unfactorisable(name, a.shape(), number, why),
-    })?;
-    Tally::KERNEL.count();
-
-    let mut shapes = shapes.iter();
-    let [first, second, third] = results.map(|buffer| {
-        let layout = Layout::row_major(shapes.next().expect("one for each result"));
-        let result = NdArray::placed(Stored::new(buffer, layout), context)?.matrix_transpose()?;
+    let operands: Vec<_> = [a].into_iter().chain(sides).map(|x| x.cast(dtype)).collect();
+    let factor = Primitive::Factor(Factorisation { task, name, shapes: &shapes });
+    let results = call(factor, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?;
+    let [first, second, third] = results.map(|result| {
+        let result = NdArray(result).matrix_transpose()?;
         Ok::<_, Error>(match result.dtype() {
             DType::F64 if dtype != wanted => result.cast(DType::F32),
             DType::C128 if dtype != wanted => result.cast(DType::C64),
@@ -85,25 +72,4 @@ pub(super) fn run_with(
         })
     });
     Ok([first?, second?, third?])
-}
-
-#[cold]
-fn unfactorisable(name: &str, shape: &Shape, mut number: usize, why: Failure) -> Error {
-    let mut index = shape.slice(0, -2).to_vec();
-    for at in index.iter_mut().rev() {
-        (*at, number) = (number % *at, number / *at);
-    }
-    let which = match &index[..] {
-        [] => format!("the {name} of shape {shape}"),
-        _ => format!("the {name} at {index:?} in shape {shape}"),
-    };
-    match why {
-        Failure::NotFinite => failure!(LinAlg, "{which} holds NaN or infinity"),
-        Failure::Singular => failure!(LinAlg, "{which} is singular"),
-        Failure::Indefinite { order } => failure!(
-            LinAlg,
-            "{which} is not positive definite: its leading minor of order {order} is not positive"
-        ),
-        Failure::NoConvergence => failure!(LinAlg, "the iteration did not converge for {which}"),
-    }
 }

@@ -1,6 +1,7 @@
 //! Updates in place, under their BLAS names.
 //!
-//! Each writes into its target's own memory, in any layout, with no temporary array. If another
+//! A target is an array, or a part of one that [`row_mut`](NdArray::row_mut) and its kin borrow. Each
+//! function writes into its target's own memory, in any layout, with no large temporary. If another
 //! array shares that memory, the target gets a copy first, so no other array ever changes.
 //!
 //! - The target keeps its shape and dtype. As with `+=`, it cannot take a result of a higher kind,
@@ -25,14 +26,13 @@
 #![doc(alias = "BlasWrapper")]
 
 use ndweave_core::dtype::{promote, working};
-use ndweave_core::{DType, Kind, Native, Op, Scalar};
+use ndweave_core::{DType, Kind, Native, Op, Scalar, same};
+use ndweave_engine::{Arg, OwnedArg, Write, common_dtype, fit};
 
 use super::outer;
-use crate::array::{NdArray, Operand};
-use crate::backend::multiplies_in;
+use crate::array::{NdArray, Operand, SliceMut, Target};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, common_dtype, fit};
-use crate::math::primitive;
+use crate::math::{multiplies_in, primitive};
 use crate::vocabulary::Shape;
 
 /// `c ← alpha a b + beta c` for matrices. Leading axes are a batch, as in
@@ -52,23 +52,26 @@ use crate::vocabulary::Shape;
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias = "mmuli")]
+#[track_caller]
 pub fn gemm(
     alpha: impl Operand,
     a: impl AsRef<NdArray>,
     b: impl AsRef<NdArray>,
     beta: impl Operand,
-    c: &mut NdArray,
+    c: &mut impl Target,
 ) -> Result<()> {
-    named("gemm", || {
-        let (a, b) = (a.as_ref(), b.as_ref());
-        ensure!(
-            a.ndim() >= 2 && b.ndim() >= 2,
-            Shape,
-            "{} and {} must both be matrices, or batches of them",
-            a.shape(),
-            b.shape()
-        );
-        add_product(alpha.arg(), [a, b], beta.arg(), c)
+    c.write_with(|c| {
+        named("gemm", || {
+            let (a, b) = (a.as_ref(), b.as_ref());
+            ensure!(
+                a.ndim() >= 2 && b.ndim() >= 2,
+                Shape,
+                "{} and {} must both be matrices, or batches of them",
+                a.shape(),
+                b.shape()
+            );
+            add_product(alpha.arg(), [a, b], beta.arg(), c)
+        })
     })
 }
 
@@ -87,23 +90,26 @@ pub fn gemm(
 /// assert_eq!(y, array![6.0, 14.0]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[track_caller]
 pub fn gemv(
     alpha: impl Operand,
     a: impl AsRef<NdArray>,
     x: impl AsRef<NdArray>,
     beta: impl Operand,
-    y: &mut NdArray,
+    y: &mut impl Target,
 ) -> Result<()> {
-    named("gemv", || {
-        let (a, x) = (a.as_ref(), x.as_ref());
-        ensure!(
-            a.ndim() == 2 && x.ndim() == 1,
-            Shape,
-            "{} and {} must be a matrix and a vector",
-            a.shape(),
-            x.shape()
-        );
-        add_product(alpha.arg(), [a, x], beta.arg(), y)
+    y.write_with(|y| {
+        named("gemv", || {
+            let (a, x) = (a.as_ref(), x.as_ref());
+            ensure!(
+                a.ndim() == 2 && x.ndim() == 1,
+                Shape,
+                "{} and {} must be a matrix and a vector",
+                a.shape(),
+                x.shape()
+            );
+            add_product(alpha.arg(), [a, x], beta.arg(), y)
+        })
     })
 }
 
@@ -123,15 +129,18 @@ pub fn gemv(
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias = "geru")]
+#[track_caller]
 pub fn ger(
     alpha: impl Operand,
     x: impl AsRef<NdArray>,
     y: impl AsRef<NdArray>,
-    a: &mut NdArray,
+    a: &mut impl Target,
 ) -> Result<()> {
-    named("ger", || {
-        let dtype = arithmetic(&[x.as_ref(), y.as_ref()], a)?;
-        axpy(alpha, outer(x.as_ref().cast(dtype), y.as_ref().cast(dtype))?, a)
+    a.write_with(|a| {
+        named("ger", || {
+            let dtype = arithmetic(&[x.as_ref(), y.as_ref()], a)?;
+            axpy(alpha, outer(x.as_ref().cast(dtype), y.as_ref().cast(dtype))?, a)
+        })
     })
 }
 
@@ -150,17 +159,17 @@ pub fn ger(
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias("saxpy", "daxpy"))]
-pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut NdArray) -> Result<()> {
-    named("axpy", || {
-        check_target(x.as_ref().shape(), y)?;
-        let alpha = coefficient("alpha", alpha.arg(), y, arithmetic(&[x.as_ref()], y)?)?;
-        if is_zero(alpha) {
-            return Ok(());
-        }
-        let sum = scaled(alpha, x.as_ref())?.try_add(&*y)?;
-        // `x` may be all that shares the target's memory.
-        drop(x);
-        y.set(.., sum)
+#[track_caller]
+pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut impl Target) -> Result<()> {
+    y.write_with(|y| {
+        named("axpy", || {
+            check_target(x.as_ref().shape(), y)?;
+            let alpha = coefficient("alpha", alpha.arg(), y, arithmetic(&[x.as_ref()], y)?)?;
+            if is_zero(alpha) {
+                return Ok(());
+            }
+            y.write(Write::Apply(Op::Add, OwnedArg::Array(scaled(alpha, x)?.0)), &[])
+        })
     })
 }
 
@@ -176,10 +185,13 @@ pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut NdArray) -> Res
 /// assert_eq!(x, ndweave::array![3.0, -6.0]);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
-pub fn scal(alpha: impl Operand, x: &mut NdArray) -> Result<()> {
-    named("scal", || {
-        let alpha = coefficient("alpha", alpha.arg(), x, working(x.dtype()))?;
-        x.set(.., scaled(alpha, x)?)
+#[track_caller]
+pub fn scal(alpha: impl Operand, x: &mut impl Target) -> Result<()> {
+    x.write_with(|x| {
+        named("scal", || {
+            let alpha = coefficient("alpha", alpha.arg(), x, working(x.dtype()))?;
+            x.assign(scaled(alpha, x.value())?)
+        })
     })
 }
 
@@ -187,42 +199,50 @@ fn add_product(
     alpha: Arg<'_>,
     [a, b]: [&NdArray; 2],
     beta: Arg<'_>,
-    c: &mut NdArray,
+    c: &mut SliceMut<'_>,
 ) -> Result<()> {
     check_target(&a.product_shape(b)?, c)?;
     let dtype = arithmetic(&[a, b], c)?;
     let (alpha, beta) =
         (coefficient("alpha", alpha, c, dtype)?, coefficient("beta", beta, c, dtype)?);
     if is_zero(alpha) || a.size() == 0 || b.size() == 0 {
-        return if is_zero(beta) { c.set(.., false) } else { c.set(.., scaled(beta, c)?) };
+        return if is_zero(beta) { c.assign(false) } else { c.assign(scaled(beta, c.value())?) };
     }
     // A GPU multiplies half floats as they are.
     let product = multiplies_in(c.context(), promote(c.dtype(), promote(a.dtype(), b.dtype())));
     if product == c.dtype() && Kind::of(dtype) >= Kind::Float {
-        return c.add_product(alpha, [a, b], beta);
+        let [a, b] = a.factors(b, product)?;
+        return c.write(Write::AddProduct([alpha, beta]), &[a.arg(), b.arg()]);
     }
-    let mut sum = scaled(alpha, &a.cast(dtype).matmul(b.cast(dtype))?)?;
+    let mut sum = scaled(alpha, a.cast(dtype).matmul(b.cast(dtype))?)?;
     if !is_zero(beta) {
-        sum = sum.try_add(scaled(beta, c)?)?;
+        sum = sum.try_add(scaled(beta, c.value())?)?;
     }
-    c.set(.., sum)
+    c.assign(sum)
 }
 
-fn check_target(shape: &Shape, target: &NdArray) -> Result<()> {
-    let own = target.shape();
-    ensure!(own == shape, Shape, "the array written to must have shape {shape}, not {own}");
+#[inline(always)]
+fn check_target(shape: &Shape, target: &SliceMut<'_>) -> Result<()> {
+    ensure!(
+        same(target.dims(), shape),
+        Shape,
+        "the array written to must have shape {shape}, not {}",
+        target.shape()
+    );
     Ok(())
 }
 
 /// The dtype in which to update `target` from `arrays`.
-fn arithmetic(arrays: &[&NdArray], target: &NdArray) -> Result<DType> {
-    arrays.iter().try_for_each(|array| target.context_with(array).map(drop))?;
+#[inline(always)]
+fn arithmetic(arrays: &[&NdArray], target: &SliceMut<'_>) -> Result<DType> {
+    arrays.iter().try_for_each(|array| target.context().shared_with(array.context()).map(drop))?;
     let dtype = arrays.iter().map(|array| array.dtype()).fold(target.dtype(), promote);
     check_kind(dtype, target)?;
     Ok(working(dtype))
 }
 
-fn check_kind(result: DType, target: &NdArray) -> Result<()> {
+#[inline(always)]
+fn check_kind(result: DType, target: &SliceMut<'_>) -> Result<()> {
     let dtype = target.dtype();
     ensure!(
         Kind::of(result) <= Kind::of(dtype),
@@ -233,26 +253,31 @@ fn check_kind(result: DType, target: &NdArray) -> Result<()> {
 }
 
 /// The coefficient `value` in `dtype`, if it may scale a term of `target`.
-fn coefficient(name: &str, value: Arg<'_>, target: &NdArray, dtype: DType) -> Result<Scalar> {
-    check_kind(common_dtype(&[target.arg(), value]), target)?;
+#[inline(always)]
+fn coefficient(name: &str, value: Arg<'_>, target: &SliceMut<'_>, dtype: DType) -> Result<Scalar> {
+    check_kind(common_dtype(&[target.like(), value]), target)?;
     let number = match value {
         Arg::Number(number, _) => number,
-        Arg::Node(node) => {
+        Arg::Array(node) => {
             let (array, shape) = (NdArray(node.clone()), &node.shape);
             ensure!(shape.rank() == 0, Shape, "{name} must be one number, but has shape {shape}");
-            target.context_with(&array)?;
+            target.context().shared_with(array.context())?;
             array.only_number()?
         }
     };
     fit(number, dtype)
 }
 
+#[inline(always)]
 fn is_zero(coefficient: Scalar) -> bool {
     !bool::from_number(coefficient.number())
 }
 
 /// `coefficient * x`, in the coefficient's dtype.
-fn scaled(coefficient: Scalar, x: &NdArray) -> Result<NdArray> {
-    let (x, number) = (x.cast(coefficient.dtype()), coefficient.number());
-    primitive(Op::Multiply, &[x.arg(), Arg::Number(number, coefficient.dtype())])
+#[inline(always)]
+fn scaled(coefficient: Scalar, x: impl AsRef<NdArray>) -> Result<NdArray> {
+    let (x, dtype) = (x.as_ref(), coefficient.dtype());
+    let times =
+        |x: &NdArray| primitive(Op::Multiply, &[x.arg(), Arg::Number(coefficient.number(), dtype)]);
+    if x.dtype() == dtype { times(x) } else { times(&x.cast(dtype)) }
 }

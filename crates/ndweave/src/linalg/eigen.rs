@@ -1,7 +1,7 @@
 //! Eigenvalues and eigenvectors.
 
 use ndweave_core::dtype::promote;
-use ndweave_cpu::factor::{Part, Routine, Vectors};
+use ndweave_engine::cpu::{Part, Routine, Vectors};
 
 use super::batch::{adjoint, field, order, run, run_with};
 use super::solve::solve_part;

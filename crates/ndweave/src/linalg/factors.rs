@@ -1,6 +1,6 @@
 //! Factorisations with a triangular factor.
 
-use ndweave_cpu::factor::{Routine, Vectors};
+use ndweave_engine::cpu::{Routine, Vectors};
 
 use super::batch::{matrix_dims, run};
 use crate::array::NdArray;

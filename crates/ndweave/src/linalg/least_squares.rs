@@ -1,7 +1,7 @@
 //! Ranks, pseudo-inverses and least squares, which all discard the small singular values.
 
 use ndweave_core::DType;
-use ndweave_cpu::factor::Vectors;
+use ndweave_engine::cpu::Vectors;
 
 use super::batch::{adjoint, matrix_dims};
 use super::singular::{Svd, decompose};

@@ -1,6 +1,6 @@
 //! The singular value decomposition.
 
-use ndweave_cpu::factor::{Routine, Vectors};
+use ndweave_engine::cpu::{Routine, Vectors};
 
 use super::batch::run;
 use crate::array::NdArray;

@@ -1,7 +1,7 @@
 //! Square systems of equations, inverses and determinants.
 
 use ndweave_core::dtype::promote;
-use ndweave_cpu::factor::{Part, Routine};
+use ndweave_engine::cpu::{Part, Routine};
 
 use super::batch::{field, matrix_dims, order, run, run_with};
 use crate::array::{NdArray, eye};

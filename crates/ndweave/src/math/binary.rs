@@ -6,7 +6,7 @@ use ndweave_core::{DType, Kind, Native, Number, Op, dtype};
 use super::{apply, primitive};
 use crate::array::{NdArray, Operand};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, common_context, common_dtype, fit};
+use ndweave_engine::{Arg, common_context, common_dtype, fit};
 
 /// Declares methods with one more operand, each with an example that asserts.
 macro_rules! binary {
@@ -95,7 +95,7 @@ pub(crate) fn gaps(a: &NdArray, b: &NdArray) -> Result<NdArray> {
 /// Applies an operation that is defined for real floats alone.
 pub(super) fn between_floats(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     // Each integer becomes a float before they meet: `I8` and `U8` give `F16`, not that of `I16`.
-    if let [Arg::Node(a), Arg::Node(b)] = *args
+    if let [Arg::Array(a), Arg::Array(b)] = *args
         && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer())
     {
         let [a, b] = [a, b].map(|x| NdArray(x.clone()).cast(dtype::inexact(x.dtype)));
@@ -228,7 +228,7 @@ pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
     if Kind::of(power.dtype()).is_integer() && power.size() > 0 {
         let least = match args[1] {
             Arg::Number(Number::Int(n), _) => n,
-            Arg::Node(node) if Kind::of(node.dtype) == Kind::Signed => {
+            Arg::Array(node) if Kind::of(node.dtype) == Kind::Signed => {
                 NdArray(node.clone()).min(..)?.item::<i64>()?.into()
             }
             _ => 0,
@@ -243,7 +243,7 @@ pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
 }
 
 fn unchecked_power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
-    let [Arg::Node(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
+    let [Arg::Array(base), Arg::Number(exponent @ (Number::Int(_) | Number::Float(_)), _)] = *args
     else {
         return apply(Op::Pow, args);
     };

@@ -34,10 +34,7 @@ impl Block {
 
 /// The bytes of wide values that a result of `shape` and `spec` may take at a time.
 pub(crate) fn budget(shape: &[usize], Spec { dtype, context }: Spec) -> usize {
-    /// Enough for a product of about 512 by 512, below which converting costs as much as multiplying.
-    const LEAST_ELEMENTS: usize = 4 << 20;
-    // A GPU needs far more work to fill it.
-    let least = LEAST_ELEMENTS * if context.is_cpu() { 1 } else { 16 };
+    let least = context.traits().saturation;
     least.max(shape.iter().product::<usize>() / 4).saturating_mul(dtype.itemsize())
 }
 

@@ -5,9 +5,10 @@ use ndweave_core::{DType, Kind, Number, Op};
 use super::binary::binary;
 use super::operators::or_panic;
 use super::{apply, gaps, primitive, select};
-use crate::array::{NdArray, Operand, Spec, full};
+use crate::array::{NdArray, Operand, Spec, filled, full};
 use crate::error::{Result, named};
-use crate::graph::{Arg, common_dtype, fit};
+use crate::vocabulary::Shape;
+use ndweave_engine::{Arg, common_dtype, fit};
 
 binary! {
     primitive;
@@ -40,14 +41,18 @@ pub(super) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     };
     let common = common_dtype(args);
     named(op.name(), || match *args {
-        [Arg::Node(a), Arg::Number(number @ Number::Int(n), _)] if fit(number, common).is_err() => {
+        [Arg::Array(a), Arg::Number(number @ Number::Int(n), _)]
+            if fit(number, common).is_err() =>
+        {
             full([], known(n > 0), (DType::Bool, a.context))?.broadcast_to(&a.shape)
         }
-        [Arg::Number(number @ Number::Int(n), _), Arg::Node(b)] if fit(number, common).is_err() => {
+        [Arg::Number(number @ Number::Int(n), _), Arg::Array(b)]
+            if fit(number, common).is_err() =>
+        {
             full([], known(n < 0), (DType::Bool, b.context))?.broadcast_to(&b.shape)
         }
         // `U64` and a signed dtype meet in `F64`, which would round them.
-        [Arg::Node(a), Arg::Node(b)]
+        [Arg::Array(a), Arg::Array(b)]
             if common == DType::F64 && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer()) =>
         {
             let left_signed = a.dtype != DType::U64;
@@ -112,14 +117,10 @@ impl NdArray {
     /// An operand as an array of `dtype`.
     pub(crate) fn from_arg(arg: Arg<'_>, Spec { dtype, context }: Spec) -> Result<NdArray> {
         match arg {
-            Arg::Node(node) => {
+            Arg::Array(node) => {
                 context.shared_with(node.context).map(|_| NdArray(node.clone()).cast(dtype))
             }
-            Arg::Number(number, _) => {
-                crate::graph::Job::constant(&[], fit(number, dtype)?, context)
-                    .evaluate()
-                    .map(NdArray::from_stored)
-            }
+            Arg::Number(..) => filled(Shape::default(), arg, (dtype, context).into()),
         }
     }
 }

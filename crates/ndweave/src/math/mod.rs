@@ -15,13 +15,14 @@ mod unary;
 pub use binary::{complex, pow, select};
 pub(crate) use binary::{gaps, logical};
 pub(crate) use blocks::{Block, in_blocks};
+pub(crate) use matmul::multiplies_in;
 use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
 pub(crate) use overflow::SHRINK;
 
 use crate::array::NdArray;
 use crate::error::{Result, named};
-use crate::graph::{self, Arg};
+use ndweave_engine::{Arg, Primitive};
 
 /// The dtype in which arrays of these two dtypes meet, by NumPy's rules.
 ///
@@ -53,5 +54,5 @@ pub(crate) fn primitive(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
 
 #[inline]
 fn apply(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
-    named(op.name(), || graph::apply(op, args).map(NdArray))
+    named(op.name(), || NdArray::call(Primitive::Map(op), args))
 }

@@ -2,6 +2,8 @@
 
 use ndweave_core::dtype::working;
 use ndweave_core::{DType, Kind, Normalization, Reduction};
+use ndweave_engine::Primitive;
+use ndweave_engine::cpu::MAX_NORMALIZED_LANE;
 
 use super::reduce::Lanes;
 use super::{in_blocks, pow, select};
@@ -73,8 +75,8 @@ impl NdArray {
         }
         let wide = working(dtype);
         let rescale = |x: &NdArray| match lanes.len {
-            ..=ndweave_cpu::MAX_NORMALIZED_LANE if trailing => {
-                x.job()?.cast(wide).normalize(kind, lanes.len).map(NdArray::from_stored)
+            ..=MAX_NORMALIZED_LANE if trailing => {
+                x.apply(Primitive::Normalize { kind, lane: lanes.len, operand: wide })
             }
             _ => x.cast(wide).normalize_in_passes(kind, &axes),
         };

@@ -3,12 +3,12 @@
 use std::ops;
 
 use ndweave_core::number::Complex;
-use ndweave_core::{Kind, Op};
+use ndweave_core::{Kind, Op, same};
 
 use super::apply;
-use crate::array::{NdArray, Operand};
+use crate::array::{NdArray, Operand, SliceMut};
 use crate::error::{Error, Result, ensure, named};
-use crate::graph::{Arg, common_dtype};
+use ndweave_engine::{Arg, Write, common_dtype};
 
 #[inline]
 #[track_caller]
@@ -24,16 +24,22 @@ pub(super) fn or_panic<T>(result: Result<T>) -> T {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn between(op: Op, left: impl Operand, right: impl Operand) -> Result<NdArray> {
     apply(op, &[left.arg(), right.arg()])
 }
 
-impl NdArray {
-    /// `self op other`, if that can be stored in `self`.
-    fn compound(&self, op: Op, other: Arg<'_>) -> Result<NdArray> {
-        let (args, dtype) = ([self.arg(), other], self.dtype());
-        let common = common_dtype(&args);
+impl SliceMut<'_> {
+    /// Replaces the elements by `op` of them and `other`.
+    #[inline(always)]
+    fn compound(&mut self, op: Op, other: impl Operand) -> Result<()> {
+        self.check_compound(op, &other.arg())?;
+        self.write(Write::Apply(op, other.into_arg()), &[])
+    }
+
+    /// Passes if this can hold the result of `op` on itself and `other`.
+    fn check_compound(&self, op: Op, other: &Arg<'_>) -> Result<()> {
+        let (common, dtype) = (common_dtype(&[self.like(), *other]), self.dtype());
         let result = op.signature(common).map_or(dtype, |signature| signature.result);
         ensure!(
             Kind::of(result) <= Kind::of(dtype),
@@ -45,32 +51,22 @@ impl NdArray {
                 ""
             }
         );
-        if let Arg::Node(other) = other {
-            let fits = other.shape == *self.shape()
-                || self.shape().broadcast(&other.shape)? == *self.shape();
+        if let Arg::Array(other) = other {
+            let fits = same(&other.shape, self.dims())
+                || self.shape().broadcast(&other.shape)? == self.shape();
             ensure!(
                 fits,
                 Shape,
                 "cannot broadcast {} to {}, the shape of the array written to{}",
                 other.shape,
                 self.shape(),
-                match other.shape.check_stretches_to(self.shape()) {
+                match other.shape.check_stretches_to(&self.shape()) {
                     Ok(()) => ": `squeeze` the operand's leading axes of length 1",
                     Err(_) => "",
                 }
             );
         }
-        apply(op, &args)
-    }
-
-    fn assign(&mut self, result: NdArray) -> Result<()> {
-        // A small result has been computed already.
-        if result.0.is_computed_at_once() && result.dtype() == self.dtype() {
-            result.eval()?;
-            *self = result;
-            return Ok(());
-        }
-        self.set(.., result)
+        Ok(())
     }
 }
 
@@ -126,17 +122,42 @@ macro_rules! operators {
             /// # Ok::<(), ndweave::Error>(())
             /// ```
             $($(#[doc(alias = $assign_alias)])*)?
+            #[inline]
+            #[track_caller]
             pub fn $assign_twin(&mut self, other: impl Operand) -> Result<()> {
-                named(Op::$op.name(), || {
-                    let result = self.compound(Op::$op, other.arg())?;
-                    // The operand may be all that shares this array's memory.
-                    drop(other);
-                    self.assign(result)
-                })
+                self.whole_mut().$assign_twin(other)
+            }
+        }
+
+        impl SliceMut<'_> {
+            #[doc = concat!("`self ", stringify!($symbol), "= other`, in the array that this is a part of.")]
+            ///
+            /// # Errors
+            ///
+            #[doc = concat!("As for [`NdArray::", stringify!($assign_twin), "`].")]
+            ///
+            /// ```
+            #[doc = concat!("let mut a = ndweave::array![", $example, ", ", $example, "];")]
+            #[doc = concat!("a.slice_mut(1..)?.", stringify!($assign_twin), "(2)?;")]
+            #[doc = concat!("assert_eq!(a, ndweave::array![", $example, ", ", $answer, "]);")]
+            /// # Ok::<(), ndweave::Error>(())
+            /// ```
+            #[inline]
+            pub fn $assign_twin(&mut self, other: impl Operand) -> Result<()> {
+                named(Op::$op.name(), || self.compound(Op::$op, other))
             }
         }
 
         impl<R: Operand> ops::$AssignTrait<R> for NdArray {
+            #[inline]
+            #[track_caller]
+            fn $assign(&mut self, other: R) {
+                or_panic(self.$assign_twin(other));
+            }
+        }
+
+        impl<R: Operand> ops::$AssignTrait<R> for SliceMut<'_> {
+            #[inline]
             #[track_caller]
             fn $assign(&mut self, other: R) {
                 or_panic(self.$assign_twin(other));

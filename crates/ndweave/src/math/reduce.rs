@@ -1,13 +1,13 @@
 //! Reductions. Each runs at once, in one kernel with its pending operand.
 
 use ndweave_core::dtype::working;
-use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar, View};
+use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar};
+use ndweave_engine::{Arg, Primitive};
 
 use super::{in_blocks, select};
-use crate::array::NdArray;
+use crate::array::{NdArray, Spec, filled};
 use crate::error::{Result, failure, named};
-use crate::graph::{Job, Stored};
-use crate::vocabulary::{Axes, Context, Shape};
+use crate::vocabulary::{Axes, Shape};
 
 /// Declares reductions without options, each with an example that asserts.
 macro_rules! reductions {
@@ -172,14 +172,15 @@ impl NdArray {
 
     fn test(&self, axes: &Axes, reduction: Reduction) -> Result<NdArray> {
         let lanes = Lanes::new(self.shape(), axes)?;
-        Ok(lanes.finish(match lanes.len {
-            0 => lanes.fill(
-                self.context(),
-                Number::Bool(reduction == Reduction::Min),
-                DType::Bool,
-            )?,
-            _ => self.job()?.cast(DType::Bool).reduce(reduction, lanes.axes)?,
-        }))
+        match lanes.len {
+            0 => lanes.fill(Number::Bool(reduction == Reduction::Min), self.spec(DType::Bool)),
+            _ => self.apply(Primitive::Reduce {
+                reduction,
+                axes: lanes.axes,
+                keep: lanes.keep,
+                operand: DType::Bool,
+            }),
+        }
     }
 
     /// Folds with the reduction that `choose` gives for the lanes' length.
@@ -204,31 +205,30 @@ impl NdArray {
         // Half floats are folded in `f32`.
         let dtype =
             dtype.unwrap_or(if wide == working(self.dtype()) { self.dtype() } else { wide });
-        Ok(lanes.finish(match (lanes.len, reduction) {
+        let (axes, operand, spec) = (lanes.axes, self.dtype(), self.spec(dtype));
+        let fold =
+            |x: &NdArray, keep| x.apply(Primitive::Reduce { reduction, axes, keep, operand });
+        match (lanes.len, reduction) {
             (1.., _) if dtype != wide => {
                 let bytes = |lengths: &[usize]| lengths.iter().product::<usize>() * wide.itemsize();
-                let results = in_blocks(&lanes.results(), self.spec(dtype), &bytes, &|block| {
-                    let part = block.of(self, |_| false);
-                    part.job()?.reduce(reduction, lanes.axes).map(NdArray::from_stored)
-                });
-                results?.0.stored()?
+                let results = in_blocks(&lanes.results(true), spec, &bytes, &|block| {
+                    fold(&block.of(self, |_| false), true)
+                })?;
+                results.eval()?;
+                results.reshape_to(&lanes.results(lanes.keep))
             }
-            (1.., _) => self.job()?.reduce(reduction, lanes.axes)?,
-            (_, Reduction::Sum) => lanes.fill(self.context(), Number::Int(0), dtype)?,
-            (_, Reduction::Prod) => lanes.fill(self.context(), Number::Int(1), dtype)?,
+            (1.., _) => fold(self, lanes.keep),
+            (_, Reduction::Sum) => lanes.fill(Number::Int(0), spec),
+            (_, Reduction::Prod) => lanes.fill(Number::Int(1), spec),
             (_, Reduction::Max | Reduction::Min | Reduction::ArgMax | Reduction::ArgMin) => {
-                return Err(failure!(
+                Err(failure!(
                     Shape,
                     "shape {} has no elements to choose from along the reduced axes",
                     self.shape()
-                ));
+                ))
             }
-            _ => lanes.fill(
-                self.context(),
-                Number::Complex(crate::Complex::new(f64::NAN, f64::NAN)),
-                dtype,
-            )?,
-        }))
+            _ => lanes.fill(Number::Complex(crate::Complex::new(f64::NAN, f64::NAN)), spec),
+        }
     }
 }
 
@@ -247,24 +247,17 @@ impl Lanes<'_> {
         Ok(Lanes { shape, axes: set, len: set.volume(shape), keep: axes.are_kept() })
     }
 
-    /// The shape of one result for each lane, with the axes kept.
-    fn results(&self) -> Shape {
-        let len = |(axis, &len): (usize, &usize)| if self.axes.contains(axis) { 1 } else { len };
-        self.shape.iter().enumerate().map(len).collect()
+    /// The shape with one element for each lane, which may `keep` the lanes' axes at length 1.
+    fn results(&self, keep: bool) -> Shape {
+        let len = |(axis, &len): (usize, &usize)| {
+            if self.axes.contains(axis) { keep.then_some(1) } else { Some(len) }
+        };
+        self.shape.iter().enumerate().filter_map(len).collect()
     }
 
-    /// One `value` for each lane, with the axes kept.
-    fn fill(&self, context: Context, value: Number, dtype: DType) -> Result<Stored> {
-        Job::constant(&self.results(), Scalar::new(value, dtype), context).evaluate()
-    }
-
-    /// Drops the reduced axes from a result, unless they are to be kept.
-    fn finish(&self, mut result: Stored) -> NdArray {
-        if !self.keep {
-            let kept = (0..self.shape.rank()).filter(|&axis| !self.axes.contains(axis));
-            result.layout =
-                result.layout.view(&View::arrange(&result.layout.shape, kept.map(Some)));
-        }
-        NdArray::from_stored(result)
+    /// The result if each lane gives `value`.
+    fn fill(&self, value: Number, spec: Spec) -> Result<NdArray> {
+        let value = Scalar::new(value, spec.dtype).number();
+        filled(self.results(self.keep), Arg::Number(value, spec.dtype), spec)
     }
 }

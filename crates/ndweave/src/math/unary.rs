@@ -4,7 +4,7 @@ use ndweave_core::{DType, Kind, Number, Op, dtype};
 
 use super::{apply, fractional};
 use crate::array::NdArray;
-use crate::graph::Arg;
+use ndweave_engine::Arg;
 
 /// Declares methods that apply one row of the op table, each with an example that asserts.
 macro_rules! unary {

@@ -2,14 +2,15 @@
 
 use ndweave_core::dtype::promote;
 use ndweave_core::{AxisSet, Kind};
-use ndweave_cpu::sort;
+use ndweave_engine::Primitive;
+use ndweave_engine::backend::Kernel;
 
 use crate::array::{NdArray, Operand, full, scalar};
 use crate::error::{Result, ensure, failure, named};
-use crate::graph::Arg;
 use crate::math::{fractional, select};
 use crate::vocabulary::{Axes, Context, Shape};
 use crate::{Complex, DType, s};
+use ndweave_engine::Arg;
 
 impl NdArray {
     /// The middle value along `axes`, or the mean of the middle two. It is NaN if any value is, or
@@ -58,13 +59,13 @@ impl NdArray {
     fn quantiles(&self, q: Arg<'_>, axes: &Axes) -> Result<NdArray> {
         let own = fractional(self.dtype());
         let given = match q {
-            Arg::Node(node) => node.dtype,
+            Arg::Array(node) => node.dtype,
             Arg::Number(_, dtype) => dtype,
         };
         ensure!(Kind::of(given) != Kind::Complex, DType, "q must be real, not {given}");
-        let promotes = matches!(q, Arg::Node(_)) && Kind::of(given) == Kind::Float;
+        let promotes = matches!(q, Arg::Array(_)) && Kind::of(given) == Kind::Float;
         let dtype = if promotes { promote(own, given) } else { own };
-        let context = if let Arg::Node(_) = q { self.context() } else { Context::cpu() };
+        let context = if let Arg::Array(_) = q { self.context() } else { Context::cpu() };
         // The ranks are worked out on the CPU.
         let q = NdArray::from_arg(q, (DType::F64, context).into())?.to(Context::cpu())?;
         let stray = q.as_slice::<f64>()?.iter().find(|q| !(0.0..=1.0).contains(*q));
@@ -116,12 +117,10 @@ impl NdArray {
         let len = axes.volume(self.shape());
         let shape = Shape::from([self.size() / len, ranks.len()]).checked()?;
         let rows = self.arrange(outer.into_iter().chain(inner).map(Some));
-        if !self.context().is_cpu() {
+        if !self.context().supports(&Kernel::Select { lane: len, ranks }, self.dtype()) {
             return rows.reshape_to(&[shape[0], len].into())?.sort(1)?.take(ranks, 1);
         }
-        rows.through_lanes(len, (&shape, self.dtype()), |lanes| {
-            Ok(sort::select(&lanes.host(), ranks)?.into())
-        })
+        rows.apply(Primitive::Select { lane: len, ranks })
     }
 }
 

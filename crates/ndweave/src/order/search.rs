@@ -4,12 +4,14 @@ use ndweave_core::dtype::promote;
 use ndweave_core::kernel::Query;
 use ndweave_core::{Kind, Native, Number, Scalar};
 
-use super::lanes;
 use crate::array::{NdArray, Operand, zeros};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, common_dtype};
 use crate::math::select;
-use crate::{Complex, DType};
+use crate::{Complex, DType, s};
+use ndweave_engine::{Arg, Primitive, common_dtype};
+
+/// How many entries of a table that is not gapless a search copies at each step.
+const SAMPLES: usize = 256;
 
 /// Which side of its equals [`searchsorted`](NdArray::searchsorted) puts a value.
 ///
@@ -69,7 +71,7 @@ impl NdArray {
                 self.equal(NdArray::from_arg(number, self.spec(self.dtype_to_find(number)))?)
             }
             Arg::Number(..) => self.equal(&other),
-            Arg::Node(node) => self.is_among(&NdArray(node.clone())),
+            Arg::Array(node) => self.is_among(&NdArray(node.clone())),
         })
     }
 
@@ -89,7 +91,7 @@ impl NdArray {
         let weak = common_dtype(&[self.arg(), values]);
         let is_finite = |number| Complex::<f64>::from_number(number).is_finite();
         match values {
-            Arg::Node(node) => node.dtype,
+            Arg::Array(node) => node.dtype,
             Arg::Number(Number::Int(_), own) => {
                 if Kind::of(weak) < Kind::Float {
                     own
@@ -114,13 +116,30 @@ impl NdArray {
     fn look_up(&self, values: &NdArray, query: Query) -> Result<NdArray> {
         let dtype = if query == Query::Present { DType::Bool } else { DType::I64 };
         self.context_with(values)?;
-        if self.size() == 0 {
+        if self.size() == 0 || values.size() == 0 {
             return zeros(values.shape(), self.spec(dtype));
         }
-        let sorted = self.row_major()?;
-        values.through_lanes(values.size(), (values.shape(), dtype), |values| {
-            lanes(&sorted, self.size()).search(values, query)
-        })
+        let are_few = query != Query::Present && values.size() <= self.size() / (16 * SAMPLES);
+        if are_few && (self.0.is_pending() || !self.0.layout()?.is_row_major()) {
+            let places = values.ravel().axis_iter(0)?.map(|value| self.place_of(&value, query));
+            let places: Vec<i64> = places.collect::<Result<_>>()?;
+            return self.context().scope(|| NdArray::from_vec(places, values.shape()));
+        }
+        NdArray::call(Primitive::Search(query), &[self.arg(), values.arg()])
+    }
+
+    /// Looks up one `value` in evenly spaced samples, then between two of those, and so on.
+    fn place_of(&self, value: &NdArray, query: Query) -> Result<i64> {
+        let (mut start, mut end) = (0, self.size());
+        while start < end {
+            let step = (end - start).div_ceil(SAMPLES);
+            let samples = self.slice(s![start..end;step])?;
+            let before: usize =
+                NdArray::call(Primitive::Search(query), &[samples.arg(), value.arg()])?.item()?;
+            end = end.min(start + before * step);
+            start = end.min(start + before.saturating_sub(1) * step + 1);
+        }
+        Ok(start as i64)
     }
 
     /// Which elements a cast to `dtype` would wrap, if any could be.

@@ -1,9 +1,10 @@
 //! Sorting along an axis.
 
 use ndweave_core::kernel::Direction;
+use ndweave_engine::Primitive;
 
 use crate::DType;
-use crate::array::NdArray;
+use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::Integer;
 
@@ -120,10 +121,10 @@ impl NdArray {
     }
 
     fn sorted(&self, axis: usize, direction: Direction) -> Result<NdArray> {
-        let rows = self.swap_axes(axis, -1)?;
-        let result = (&rows.shape()[..], self.dtype());
-        rows.through_lanes(self.shape()[axis], result, |lanes| lanes.sort(direction))?
-            .swap_axes(axis, -1)
+        if self.size() == 0 {
+            return zeros(self.shape(), self);
+        }
+        self.swap_axes(axis, -1)?.apply(Primitive::Sort(direction))?.swap_axes(axis, -1)
     }
 
     /// The positions of the first `count` elements in order, or of all.
@@ -136,7 +137,10 @@ impl NdArray {
         let (rows, len) = (self.swap_axes(axis, -1)?, self.shape()[axis]);
         let count = count.unwrap_or(len);
         let shape = rows.shape().slice(0, -1).concat(count);
-        rows.through_lanes(len, (&shape, DType::I64), |lanes| lanes.argsort(direction, count))?
-            .swap_axes(axis, -1)
+        let positions = match shape.contains(&0) {
+            true => zeros(shape, self.spec(DType::I64)),
+            false => rows.apply(Primitive::ArgSort { direction, count }),
+        };
+        positions?.swap_axes(axis, -1)
     }
 }

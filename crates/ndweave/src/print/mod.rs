@@ -7,7 +7,7 @@ mod grid;
 
 use std::fmt;
 
-use ndweave_core::{Native, Number, View, ViewAxis, with_native};
+use ndweave_core::{Native, Number, with_native};
 
 use self::flags::Flags;
 use self::grid::{Extent, LINE_WIDTH, Style};
@@ -117,18 +117,18 @@ fn values(array: &NdArray, flags: Flags, style: &Style) -> String {
 
 /// The elements that are shown, in row-major order, if there is room to print them.
 fn shown(array: &NdArray, extents: &[Extent], flags: Flags) -> Result<Vec<Number>> {
-    let mut view = View::identity(array.shape());
-    view.axes.clear();
-    for (axis, (&len, extent)) in array.shape().iter().zip(extents).enumerate() {
+    let all = array.window();
+    let mut window = all.origin();
+    for ((&len, &stride), extent) in all.shape.iter().zip(&all.strides).zip(extents) {
         // An elided axis becomes two: which end, and where in it. Axes of length 1 make room.
         if extent.elided {
-            view.axes.push(ViewAxis::along(axis, 2, (len - EDGE) as isize));
-            view.axes.push(ViewAxis::along(axis, EDGE, 1));
+            window.push(2, (len - EDGE) as isize * stride);
+            window.push(EDGE, stride);
         } else if len != 1 {
-            view.axes.push(ViewAxis::along(axis, len, 1));
+            window.push(len, stride);
         }
     }
-    let edges = array.view(view);
+    let edges = array.view(&window);
     ensure!(edges.size() <= MAX_SHOWN, Shape, "shape {} has too much to show", array.shape());
     // Each element's text is held a few times over, with brackets and spaces for each axis.
     let each = 512 + 16 * array.ndim() + 8 * flags.most_added();

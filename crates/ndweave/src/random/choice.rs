@@ -6,10 +6,10 @@ use ndweave_core::Kind;
 use super::Rng;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, failure};
-use crate::graph::common_context;
 use crate::math::select;
 use crate::order::Side;
 use crate::vocabulary::{Context, Order, Shape};
+use ndweave_engine::common_context;
 
 /// What [`Rng::choice`] picks from, and how. It converts from a count, for the positions below it,
 /// or from an array, for its rows.

@@ -9,8 +9,8 @@ use super::Rng;
 use super::draw::{Draw, Parameter};
 use crate::array::{NdArray, Operand, Spec};
 use crate::error::{Result, ensure};
-use crate::graph::{Arg, common_dtype};
 use crate::vocabulary::Shape;
+use ndweave_engine::{Arg, common_dtype};
 
 impl Rng {
     /// Floats spread evenly from `low` up to `high`, which is never reached.

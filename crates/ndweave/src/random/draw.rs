@@ -3,13 +3,12 @@
 use std::fmt::Display;
 
 use ndweave_core::kernel::Distribution;
-use ndweave_core::{DType, Kind, Layout, Native, Number, Scalar};
+use ndweave_core::{DType, Kind, Native, Number, Scalar};
+use ndweave_engine::{Arg, Header, Primitive};
 
 use super::Rng;
-use crate::array::{NdArray, Spec};
-use crate::backend::{self, Buffer, making};
+use crate::array::{NdArray, Spec, empty};
 use crate::error::{Result, ensure, failure};
-use crate::graph::{self, Arg, Stored, Tally};
 use crate::vocabulary::{Context, Shape};
 
 /// A parameter's values. A number is not made into an array, which keeps small draws cheap.
@@ -45,40 +44,31 @@ impl Parameter {
     }
 
     fn array(&self, context: Context) -> Result<NdArray> {
-        match self {
-            Parameter::Number(x) => {
-                NdArray::from_arg(Arg::Number(x.number(), x.dtype()), (x.dtype(), context).into())
-            }
-            Parameter::Array(array) => Ok(array.clone()),
-        }
+        NdArray::from_arg(self.arg(), (self.dtype(), context).into())
     }
 
-    fn feed<T>(
-        &self,
-        shape: &Shape,
-        kernel: impl FnOnce(backend::Parameter<'_>) -> T,
-    ) -> Result<T> {
-        Ok(match self {
-            Parameter::Number(scalar) => kernel(backend::Parameter::Same(*scalar)),
-            Parameter::Array(array) => graph::fuse(&array.0, shape)?
-                .feed(|values| kernel(backend::Parameter::Each(values))),
-        })
+    fn arg(&self) -> Arg<'_> {
+        match self {
+            Parameter::Number(x) => Arg::Number(x.number(), x.dtype()),
+            Parameter::Array(array) => array.arg(),
+        }
     }
 }
 
 /// A result that is yet to be filled. Its memory is found before any parameter is read, since that
 /// bounds the size of a broadcast one.
 pub(super) struct Draw {
-    shape: Shape,
-    out: Buffer,
+    out: Header,
 }
 
 impl Draw {
-    pub fn new(shape: Shape, Spec { dtype, context }: Spec) -> Result<Draw> {
-        let shape = shape.checked()?;
-        let out =
-            Buffer::to_overwrite(context, dtype, shape.product()).map_err(making(&shape, dtype))?;
-        Ok(Draw { shape, out })
+    pub fn new(shape: Shape, spec: Spec) -> Result<Draw> {
+        let out = spec.header(shape.checked()?);
+        // A draw that cannot fit is refused before its parameters, which may be as large, are read.
+        if out.size() * spec.dtype.itemsize() > spec.context.capacity() {
+            drop(empty(&out.shape, spec)?);
+        }
+        Ok(Draw { out })
     }
 
     /// Takes `arg` as the parameter called `name`, if it is real and broadcasts to the result, and
@@ -92,9 +82,9 @@ impl Draw {
     ) -> Result<Parameter> {
         let parameter = match arg {
             Arg::Number(number, dtype) => Parameter::Number(Scalar::new(number, dtype)),
-            Arg::Node(node) => {
-                self.out.context().shared_with(node.context)?;
-                node.shape.check_stretches_to(&self.shape)?;
+            Arg::Array(node) => {
+                self.out.context.shared_with(node.context)?;
+                node.shape.check_stretches_to(&self.out.shape)?;
                 Parameter::Array(NdArray(node.clone()))
             }
         };
@@ -125,7 +115,7 @@ impl Draw {
             (Parameter::Number(low), Parameter::Number(high)) => (low.number(), high.number()),
             _ if self.out.size() == 0 => return Ok(()),
             _ => {
-                let (low, high) = (low.array(self.out.context())?, high.array(self.out.context())?);
+                let (low, high) = (low.array(self.out.context)?, high.array(self.out.context)?);
                 let fine = if closed { low.less_equal(&high) } else { low.less(&high) }?;
                 if fine.all(..)?.item()? {
                     return Ok(());
@@ -144,7 +134,7 @@ impl Draw {
             below || (closed && low == high),
             Value,
             "there is no {} from low {low} up to high {high}",
-            self.out.dtype()
+            self.out.dtype
         );
         Ok(())
     }
@@ -156,16 +146,9 @@ impl Draw {
         distribution: Distribution,
         [a, b]: [Parameter; 2],
     ) -> Result<NdArray> {
-        let (Draw { shape, mut out }, stream) = (self, rng.take_stream());
-        if out.size() > 0 {
-            let dtypes = distribution.parameters(out.dtype());
-            let (a, b) = (a.cast(dtypes[0]), b.cast(dtypes[1]));
-            let drawn = a.feed(&shape, |a| {
-                b.feed(&shape, |b| backend::draw((&mut out, &shape), stream, distribution, [a, b]))
-            });
-            drawn??.map_err(making(&shape, out.dtype()))?;
-            Tally::KERNEL.count();
-        }
-        Ok(NdArray::from_stored(Stored::new(out, Layout::row_major(&shape))))
+        let dtypes = distribution.parameters(self.out.dtype);
+        let (a, b) = (a.cast(dtypes[0]), b.cast(dtypes[1]));
+        let draw = Primitive::Random { result: self.out, stream: rng.take_stream(), distribution };
+        NdArray::call(draw, &[a.arg(), b.arg()])
     }
 }

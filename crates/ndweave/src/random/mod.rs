@@ -18,7 +18,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
 pub use choice::Choice;
-use ndweave_cpu::random::Stream;
+use ndweave_engine::cpu::Stream;
 
 use crate::error::{Result, named};
 

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::graph::events::Entry;
 use crate::{DType, Shape};
+use ndweave_engine::profile;
 
 /// What happened to an array's memory.
 ///
@@ -43,7 +43,7 @@ pub struct Event {
 }
 
 impl Event {
-    pub(super) fn new(entry: Entry, start: Instant) -> Event {
+    pub(super) fn new(entry: profile::Event, start: Instant) -> Event {
         Event {
             kind: if entry.freed { EventKind::Freed } else { EventKind::Allocated },
             dtype: entry.dtype,

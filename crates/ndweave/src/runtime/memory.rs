@@ -1,6 +1,6 @@
 //! Memory statistics, and the limit.
 
-use ndweave_cpu::{memory, threads};
+use ndweave_engine::cpu::{memory, threads};
 
 /// The main memory that the process's arrays hold, in bytes.
 ///
@@ -54,6 +54,7 @@ pub fn memory_limit() -> usize {
 /// ```
 pub fn set_memory_limit(bytes: usize) {
     threads::stop();
+    ndweave_engine::release_thread();
     memory::set_limit(bytes);
-    crate::backend::release_all();
+    ndweave_engine::release_all();
 }

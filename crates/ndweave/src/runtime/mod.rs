@@ -8,9 +8,9 @@ mod profile;
 
 pub use event::{Event, EventKind};
 pub use memory::{Memory, memory, memory_limit, set_memory_limit};
-pub use ndweave_cpu::simd::SimdLevel;
-use ndweave_cpu::threads::MAX_THREADS;
-use ndweave_cpu::{simd, threads};
+pub use ndweave_engine::cpu::simd::SimdLevel;
+use ndweave_engine::cpu::threads::MAX_THREADS;
+use ndweave_engine::cpu::{simd, threads};
 pub use profile::{Profile, profile};
 
 use crate::error::{Result, ensure};

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use super::Event;
-use crate::graph::{Tally, events};
+use ndweave_engine::profile::{Counts, record};
 
 /// What [`profile`] counted. How work is split into kernels may change between versions.
 ///
@@ -14,7 +14,7 @@ use crate::graph::{Tally, events};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Profile {
-    tally: Tally,
+    counts: Counts,
     elapsed: Duration,
     events: Vec<Event>,
 }
@@ -31,10 +31,10 @@ pub struct Profile {
 /// ```
 #[doc(alias("Instrumentation", "TimeOperations"))]
 pub fn profile<T>(body: impl FnOnce() -> T) -> (T, Profile) {
-    let (before, start) = (Tally::now(), Instant::now());
-    let ((result, elapsed), entries) = events::record(|| (body(), start.elapsed()));
+    let start = Instant::now();
+    let ((result, elapsed), counts, entries) = record(|| (body(), start.elapsed()));
     let events = entries.into_iter().map(|entry| Event::new(entry, start)).collect();
-    (result, Profile { tally: Tally::now().since(before), elapsed, events })
+    (result, Profile { counts, elapsed, events })
 }
 
 impl Profile {
@@ -46,7 +46,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn kernels(&self) -> usize {
-        self.tally.kernels
+        self.counts.kernels
     }
 
     /// The number of element-wise operations, once for each element that they computed.
@@ -57,7 +57,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn operations(&self) -> usize {
-        self.tally.operations
+        self.counts.operations
     }
 
     /// The total size of the new arrays' memory, whether or not it was recycled.
@@ -68,7 +68,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn bytes_allocated(&self) -> usize {
-        self.tally.bytes_allocated
+        self.counts.bytes_allocated
     }
 
     /// The bytes moved by kernels that did nothing else, as when a write must copy a shared array.
@@ -79,7 +79,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn bytes_copied(&self) -> usize {
-        self.tally.bytes_copied
+        self.counts.bytes_copied
     }
 
     /// The number of copies between main memory and a GPU: those of `to`, of reads such as `item`,
@@ -91,7 +91,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn transfers(&self) -> usize {
-        self.tally.transfers
+        self.counts.transfers
     }
 
     /// The total size of those [`transfers`](Profile::transfers).
@@ -104,7 +104,7 @@ impl Profile {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn bytes_transferred(&self) -> usize {
-        self.tally.bytes_transferred
+        self.counts.bytes_transferred
     }
 
     /// The first 65,536 allocations and frees on this thread, in order.
@@ -134,14 +134,14 @@ impl Profile {
 
 impl fmt::Display for Profile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Tally {
+        let Counts {
             kernels,
             operations,
             bytes_allocated,
             bytes_copied,
             transfers,
             bytes_transferred,
-        } = self.tally;
+        } = self.counts;
         write!(
             f,
             "{kernels} kernels, {operations} operations, {bytes_allocated} bytes allocated, "

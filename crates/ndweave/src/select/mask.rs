@@ -1,11 +1,11 @@
 //! Reading and writing by mask.
 
 use ndweave_core::DType;
+use ndweave_engine::{Arg, Primitive};
 
-use crate::array::{NdArray, Operand};
-use crate::backend::{self, Buffer, Fault};
+use crate::array::{NdArray, Operand, SliceMut};
 use crate::error::{Result, ensure, named};
-use crate::graph::{Arg, Stored};
+use crate::vocabulary::Shape;
 
 impl NdArray {
     /// The elements where `mask` is true, in row-major order: NumPy's `a[mask]`.
@@ -49,44 +49,18 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("boolean_mask_assign", "masked_scatter"))]
+    #[track_caller]
     pub fn set_filtered(&mut self, mask: impl AsRef<NdArray>, values: impl Operand) -> Result<()> {
-        named("set_filtered", || {
-            self.check_filter(mask.as_ref())?;
-            let is_single = !matches!(values.arg(), Arg::Node(node) if node.shape.rank() > 0);
-            match mask.as_ref().ndim() {
-                // One fused pass, with no need to find the positions.
-                rank if rank == self.ndim() && is_single => self.set_where(mask, values),
-                0 => {
-                    let mut slices = self.expand_dims(0)?;
-                    slices.put(mask.as_ref().true_positions()?, values, 0)?;
-                    *self = slices.squeeze(0)?;
-                    Ok(())
-                }
-                _ => self.put_points(mask.as_ref().nonzero()?, values, 0),
-            }
-        })
-    }
-
-    fn check_filter(&self, mask: &NdArray) -> Result<()> {
-        mask.check_is_mask()?;
-        ensure!(
-            self.shape().starts_with(mask.shape()),
-            Shape,
-            "the mask's shape {} must be the start of shape {}",
-            mask.shape(),
-            self.shape()
-        );
-        Ok(())
+        self.whole_mut().set_filtered(mask, values)
     }
 
     fn keep_where(&self, mask: &NdArray) -> Result<NdArray> {
-        self.check_filter(mask)?;
+        check_filter(self.shape(), mask)?;
         if mask.ndim() < self.ndim() {
-            let slices = crate::Shape::from(mask.size()).concat(self.shape().drop(mask.ndim()));
+            let slices = Shape::from(mask.size()).concat(self.shape().drop(mask.ndim()));
             return self.reshape_to(&slices.checked()?)?.take(mask.true_positions()?, 0);
         }
-        let mask = mask.row_major()?;
-        vector(self.job()?.feed(|values| backend::compress(values, mask.array())), self.dtype())
+        NdArray::call(Primitive::Compress, &[self.arg(), mask.arg()])
     }
 
     /// The indices of the elements that are true or not zero: an `I64` vector for each axis.
@@ -119,12 +93,48 @@ impl NdArray {
 
     /// The row-major positions of a `Bool` array's true elements.
     fn true_positions(&self) -> Result<NdArray> {
-        vector(backend::positions_of(self.row_major()?.array()), DType::I64)
+        self.apply(Primitive::NonZero)
     }
 }
 
-/// Wraps a result whose length only its kernel knows.
-fn vector(result: Result<Buffer, Fault>, dtype: DType) -> Result<NdArray> {
-    let len = result.as_ref().map_or_else(|fault| fault.bytes() / dtype.itemsize(), Buffer::size);
-    Stored::from_kernel(result, &[len], dtype).map(NdArray::from_stored)
+impl SliceMut<'_> {
+    /// As [`NdArray::set_filtered`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// let mut a = array![[1, 2, 3], [4, 5, 6]];
+    /// a.row_mut(1)?.set_filtered(array![true, false, true], array![7, 8])?;
+    /// assert_eq!(a, array![[1, 2, 3], [7, 5, 8]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn set_filtered(&mut self, mask: impl AsRef<NdArray>, values: impl Operand) -> Result<()> {
+        named("set_filtered", || {
+            check_filter(&self.shape(), mask.as_ref())?;
+            let is_single = !matches!(values.arg(), Arg::Array(array) if array.shape.rank() > 0);
+            match mask.as_ref().ndim() {
+                // One fused pass, with no need to find the positions.
+                rank if rank == self.shape().rank() && is_single => self.set_where(mask, values),
+                0 => {
+                    self.slice_mut(crate::NewAxis)?.put(mask.as_ref().true_positions()?, values, 0)
+                }
+                _ => self.put_points(mask.as_ref().nonzero()?, values, 0),
+            }
+        })
+    }
+}
+
+fn check_filter(shape: &Shape, mask: &NdArray) -> Result<()> {
+    mask.check_is_mask()?;
+    ensure!(
+        shape.starts_with(mask.shape()),
+        Shape,
+        "the mask's shape {} must be the start of shape {shape}",
+        mask.shape()
+    );
+    Ok(())
 }

@@ -2,13 +2,13 @@
 
 use ndweave_core::Kind;
 use ndweave_core::kernel::Combine;
+use ndweave_engine::{Write, common_dtype};
 
 use super::Indices;
 use super::selection::Selection;
-use crate::array::{NdArray, Operand, assignment};
+use crate::array::{NdArray, Operand, SliceMut, check_assignable};
 use crate::error::{Result, ensure, named};
-use crate::graph::{self, common_dtype};
-use crate::vocabulary::Integer;
+use crate::vocabulary::{Integer, resolve_axis};
 
 impl NdArray {
     /// Overwrites the slices that [`take`](NdArray::take) would read, as [`set`](NdArray::set) does
@@ -24,13 +24,14 @@ impl NdArray {
     /// assert_eq!(a, ndweave::array![[0, 9], [3, 4], [0, 9]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[track_caller]
     pub fn put(
         &mut self,
         indices: impl Indices,
         values: impl Operand,
         axis: impl Integer,
     ) -> Result<()> {
-        named("put", || self.put_points([indices], values, axis))
+        self.whole_mut().put(indices, values, axis)
     }
 
     /// As [`put`](NdArray::put), for the slices that [`take_points`](NdArray::take_points) would read.
@@ -46,15 +47,14 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias = "scatter_nd")]
+    #[track_caller]
     pub fn put_points(
         &mut self,
         indices: impl IntoIterator<Item: Indices>,
         values: impl Operand,
         axis: impl Integer,
     ) -> Result<()> {
-        named("put_points", || {
-            self.scatter(&Selection::slices(self, indices, axis)?, values, Combine::Replace)
-        })
+        self.whole_mut().put_points(indices, values, axis)
     }
 
     /// Adds `values` to the slices that [`take`](NdArray::take) would read. A repeated index gets
@@ -72,21 +72,14 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("index_add", "scatter_add"))]
+    #[track_caller]
     pub fn put_add(
         &mut self,
         indices: impl Indices,
         values: impl Operand,
         axis: impl Integer,
     ) -> Result<()> {
-        named("put_add", || {
-            let (sum, dtype) = (common_dtype(&[self.arg(), values.arg()]), self.dtype());
-            ensure!(
-                Kind::of(sum) <= Kind::of(dtype),
-                DType,
-                "the sums are {sum}, which an array of {dtype} cannot hold: cast it first"
-            );
-            self.scatter(&Selection::slices(self, [indices], axis)?, values, Combine::Add)
-        })
+        self.whole_mut().put_add(indices, values, axis)
     }
 
     /// Overwrites the elements that [`take_along_axis`](NdArray::take_along_axis) would read. Of
@@ -103,6 +96,111 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias = "scatter")]
+    #[track_caller]
+    pub fn put_along_axis(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        self.whole_mut().put_along_axis(indices, values, axis)
+    }
+}
+
+impl SliceMut<'_> {
+    /// As [`NdArray::put`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// a.row_mut(1)?.put([0, 2], 9, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 2, 3], [9, 5, 9]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn put(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put", || self.put_points([indices], values, axis))
+    }
+
+    /// As [`NdArray::put_points`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// a.row_mut(1)?.put_points([[1]], 9, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 2, 3], [4, 9, 6]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn put_points(
+        &mut self,
+        indices: impl IntoIterator<Item: Indices>,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put_points", || {
+            self.scatter(
+                &Selection::slices(&self.shape(), self.context(), indices, axis)?,
+                values,
+                Combine::Replace,
+            )
+        })
+    }
+
+    /// As [`NdArray::put_add`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// a.row_mut(1)?.put_add([0, 0], 1, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 2, 3], [6, 5, 6]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn put_add(
+        &mut self,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("put_add", || {
+            let (sum, dtype) = (common_dtype(&[self.like(), values.arg()]), self.dtype());
+            ensure!(
+                Kind::of(sum) <= Kind::of(dtype),
+                DType,
+                "the sums are {sum}, which an array of {dtype} cannot hold: cast it first"
+            );
+            self.scatter(
+                &Selection::slices(&self.shape(), self.context(), [indices], axis)?,
+                values,
+                Combine::Add,
+            )
+        })
+    }
+
+    /// As [`NdArray::put_along_axis`], within this part.
+    ///
+    /// # Errors
+    ///
+    /// As for that.
+    ///
+    /// ```
+    /// let mut a = ndweave::array![[1, 2, 3], [4, 5, 6]];
+    /// a.row_mut(1)?.put_along_axis([2], 9, 0)?;
+    /// assert_eq!(a, ndweave::array![[1, 2, 3], [4, 5, 9]]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
     pub fn put_along_axis(
         &mut self,
         indices: impl Indices,
@@ -111,9 +209,9 @@ impl NdArray {
     ) -> Result<()> {
         named("put_along_axis", || {
             let selection = Selection::along(
-                self.shape(),
+                &self.shape(),
                 &indices.to_array(self.context())?,
-                self.axis(axis)?,
+                resolve_axis(axis.widen(), self.shape().rank())?,
             )?;
             self.scatter(&selection, values, Combine::Replace)
         })
@@ -125,10 +223,8 @@ impl NdArray {
         values: impl Operand,
         combine: Combine,
     ) -> Result<()> {
-        let job = assignment(values.arg(), &selection.shape, (&*self).into())?;
-        drop(values);
-        graph::write_anywhere(&mut self.0, job, false, &|job, buffer, layout| {
-            selection.places(layout, buffer.context())?.scatter(&job, buffer, combine)
-        })
+        check_assignable(values.arg(), &selection.shape, self.spec())?;
+        let indices: Vec<_> = selection.indices.iter().map(NdArray::arg).collect();
+        self.write(Write::Scatter(&selection.places, combine, values.into_arg()), &indices)
     }
 }

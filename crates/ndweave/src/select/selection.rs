@@ -1,32 +1,35 @@
 //! Checked indices into some axes, and the places that they choose.
 
-use ndweave_core::{DType, Layout, View, ViewAxis};
+use ndweave_core::{DType, Layout};
 
 use super::{Indices, integer_range};
-use crate::array::{NdArray, Places};
+use crate::array::NdArray;
 use crate::error::{Result, ensure};
 use crate::math::select;
-use crate::vocabulary::{Context, Integer, Shape};
+use crate::vocabulary::{Context, Integer, Shape, resolve_axis};
 
 /// The elements of an array that some indices choose.
 pub(super) struct Selection {
     pub shape: Shape,
-    /// The elements that would be chosen if every index were 0.
-    at_zero: View,
-    axis: usize,
-    /// For each axis from `axis` on: `I64`, counted from the start, and broadcasting to `shape`.
-    indices: Vec<NdArray>,
+    pub places: ndweave_engine::Selection,
+    /// `I64`s from 0 on, one array for each indexed axis, which broadcast to the shape.
+    pub indices: Vec<NdArray>,
 }
 
 impl Selection {
     /// Whole slices: the axes of `indices`, broadcast, take the place of as many from `axis` on.
     pub fn slices<T: Indices>(
-        array: &NdArray,
+        array: &Shape,
+        context: Context,
         indices: impl IntoIterator<Item = T>,
         axis: impl Integer,
     ) -> Result<Selection> {
-        let indices = indices.into_iter().map(|list| list.to_array(array.context()));
-        Selection::points(array.shape(), indices.collect::<Result<_>>()?, array.axis(axis)?)
+        let indices = indices.into_iter().map(|list| list.to_array(context));
+        Selection::points(
+            array,
+            indices.collect::<Result<_>>()?,
+            resolve_axis(axis.widen(), array.rank())?,
+        )
     }
 
     fn points(array: &Shape, mut indices: Vec<NdArray>, axis: usize) -> Result<Selection> {
@@ -38,9 +41,10 @@ impl Selection {
         );
         let points =
             indices.iter().try_fold(Shape::default(), |all, list| all.broadcast(list.shape()))?;
-        let mut at_zero = View::identity(array);
-        at_zero.axes.drain(axis..axis + count);
-        at_zero.axes.insert_many(axis, points.iter().map(|&len| ViewAxis::repeat(len)));
+        let all = Layout::row_major(array);
+        let mut at_zero = all.arranged((0..axis).map(Some));
+        points.iter().for_each(|&len| at_zero.push(len, 0));
+        (axis + count..array.rank()).for_each(|k| at_zero.push(array[k], all.strides[k]));
         for list in &mut indices {
             let after = std::iter::repeat_n(None, array.rank() - axis - count);
             *list = list.arrange((0..list.ndim()).map(Some).chain(after));
@@ -70,24 +74,18 @@ impl Selection {
             Shape,
             "indices of shape {given} must broadcast with shape {array} but for axis {axis}"
         );
-        Selection::new(array, View::broadcast(&lanes, &shape?), axis, std::slice::from_ref(indices))
+        let first = Layout { shape: lanes.0, ..Layout::row_major(array) };
+        Selection::new(array, first.broadcast(&shape?), axis, std::slice::from_ref(indices))
     }
 
-    fn new(array: &Shape, at_zero: View, axis: usize, indices: &[NdArray]) -> Result<Selection> {
-        let shape = Shape(at_zero.shape()).checked()?;
+    fn new(array: &Shape, at_zero: Layout, axis: usize, indices: &[NdArray]) -> Result<Selection> {
+        let shape = Shape(at_zero.shape.clone()).checked()?;
         let indices = indices.iter().zip(axis..).map(|(list, axis)| checked(list, array, axis));
-        Ok(Selection { shape, at_zero, axis, indices: indices.collect::<Result<_>>()? })
-    }
-
-    /// The places of the elements, of which there must be some, in an array stored as `layout`.
-    pub fn places(&self, layout: &Layout, context: Context) -> Result<Places> {
-        let shift_along = |(list, axis): (&NdArray, usize)| match layout.strides[axis] {
-            1 => list.to(context),
-            stride => list.try_mul(stride)?.to(context),
-        };
-        let shifts = self.indices.iter().zip(self.axis..).map(shift_along);
-        let shift = shifts.reduce(|a, b| a?.try_add(b?)).expect("there is a list of indices")?;
-        Places::shifted(&layout.view(&self.at_zero), &shift)
+        Ok(Selection {
+            shape,
+            places: ndweave_engine::Selection { at_zero, axis },
+            indices: indices.collect::<Result<_>>()?,
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reading by index.
 
 use ndweave_core::{DType, Kind};
+use ndweave_engine::Primitive;
 
 use super::Indices;
 use super::selection::Selection;
@@ -43,7 +44,9 @@ impl NdArray {
         indices: impl IntoIterator<Item: Indices>,
         axis: impl Integer,
     ) -> Result<NdArray> {
-        named("take_points", || self.gather(&Selection::slices(self, indices, axis)?))
+        named("take_points", || {
+            self.gather(&Selection::slices(self.shape(), self.context(), indices, axis)?)
+        })
     }
 
     /// From each lane along `axis`, the elements at that lane of `indices`.
@@ -106,8 +109,8 @@ impl NdArray {
         if selection.shape.contains(&0) {
             return zeros(&selection.shape, self);
         }
-        let source = self.0.stored()?;
-        selection.places(&source.layout, self.context())?.gather(source.buffer(), &selection.shape)
+        let inputs = [self].into_iter().chain(&selection.indices).map(NdArray::arg);
+        NdArray::call(Primitive::Gather(&selection.places), &inputs.collect::<Vec<_>>())
     }
 }
 

@@ -6,11 +6,10 @@ use ndweave_core::kernel::Slide;
 
 use super::{by_parts, summed_as};
 use crate::array::{NdArray, zeros};
-use crate::backend::conv2d;
 use crate::error::{Result, ensure, failure, named};
-use crate::graph::Stored;
 use crate::math::in_blocks;
 use crate::vocabulary::Shape;
+use ndweave_engine::Primitive;
 
 /// A convolution layer over images with channels, with the meaning of PyTorch's `conv2d`.
 ///
@@ -220,14 +219,13 @@ fn correlate(x: &NdArray, w: &NdArray, slides: [Slide; 2], shape: &Shape) -> Res
         let parts = [x, w].map(|z| (z.real(), Some(z.imag())));
         return by_parts(parts, |x, w| correlate(x, w, slides, shape));
     }
-    let (x, w) = (x.cast(summed_as(dtype)), w.cast(summed_as(dtype)).row_major()?);
+    let (mut x, w) = (x.cast(summed_as(dtype)), w.cast(summed_as(dtype)));
     // A group reads its channels alone, which is slow if they are interleaved with the others'.
-    let (mut stored, grouped) = (x.0.stored()?, w.layout.shape[1] < x.shape()[1]);
-    if grouped && stored.layout.strides[1] == 1 && !stored.layout.may_overlap() {
-        stored = x.row_major()?;
+    let (layout, grouped) = (x.0.layout()?, w.shape()[1] < x.shape()[1]);
+    if grouped && layout.strides[1] == 1 && !layout.may_overlap() {
+        x = x.row_major()?;
     }
-    let sums = conv2d(stored.array(), w.array(), slides);
-    Ok(NdArray::from_stored(Stored::from_kernel(sums, shape, dtype)?).cast(dtype))
+    Ok(NdArray::call(Primitive::Conv2d { slides, shape }, &[x.arg(), w.arg()])?.cast(dtype))
 }
 
 /// What the entries of an image's two axes are called.

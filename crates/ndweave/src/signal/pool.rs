@@ -11,7 +11,7 @@ use ndweave_core::dtype::{real, working};
 use super::conv2d::{AXIS_NAMES, pair, positive};
 use crate::array::{NdArray, empty, zeros};
 use crate::error::{Result, ensure, named};
-use crate::vocabulary::{Axes, Index, Shape, keep};
+use crate::vocabulary::{Axes, Shape, keep};
 
 /// Up to this length a window is folded slice by slice, which is quicker than a short reduction.
 const MAX_SLICES: usize = 16;
@@ -237,8 +237,8 @@ impl Windows {
         let partial =
             (0..whole.start).chain(whole.end..self.count).map(|number| number..number + 1);
         for numbers in [whole].into_iter().chain(partial).filter(|numbers| !numbers.is_empty()) {
-            let region = Index::from(numbers.clone()).at_axis(self.axis)?;
-            result.set(region, self.fold_alike(array, numbers, fold)?)?;
+            let mut region = result.slice_axis_mut(self.axis, numbers.clone())?;
+            region.assign(self.fold_alike(array, numbers, fold)?)?;
         }
         Ok(result)
     }

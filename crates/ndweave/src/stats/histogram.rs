@@ -99,7 +99,7 @@ impl NdArray {
         let (bins, last, values) = (edges.size() - 1, edges.row(-1)?, self.ravel());
         let mut counts = zeros(bins + 2, (DType::I64, self.context()))?;
         // A GPU is waited for after each part, and has no cache that a small one would stay in.
-        let at_once = VALUES_AT_ONCE * if self.context().is_cpu() { 1 } else { 256 };
+        let at_once = VALUES_AT_ONCE * if self.context().traits().starts_quickly { 1 } else { 256 };
         for start in (0..values.size()).step_by(at_once) {
             let values = values.range(0, start, at_once.min(values.size() - start));
             let places =

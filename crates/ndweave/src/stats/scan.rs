@@ -4,8 +4,8 @@ use ndweave_core::{DType, Kind, Reduction};
 
 use crate::array::NdArray;
 use crate::error::{Result, named};
-use crate::graph::Stored;
 use crate::vocabulary::Integer;
+use ndweave_engine::Primitive;
 
 impl NdArray {
     /// The running sum along `axis`, in the dtype of [`sum`](NdArray::sum).
@@ -107,9 +107,7 @@ impl NdArray {
     }
 
     fn scan(&self, reduction: Reduction, axis: usize, dtype: DType) -> Result<NdArray> {
-        let job = self.job()?.cast(reduction.operand(self.dtype()));
-        let scanned = job.feed(|values| values.scan(reduction, axis, dtype));
-        Stored::from_laid(scanned, self.shape(), dtype).map(NdArray::from_stored)
+        self.apply(Primitive::Scan { reduction, axis, dtype })
     }
 
     fn differences(&self, order: usize, axis: usize) -> Result<NdArray> {

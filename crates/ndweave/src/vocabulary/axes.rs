@@ -5,7 +5,7 @@ use std::ops::RangeFull;
 use ndweave_core::Dims;
 use smallvec::SmallVec;
 
-use super::integer::{Integer, wrap};
+use super::{Integer, wrap};
 use crate::error::{Result, ensure, failure};
 
 /// Some of an array's axes: an integer, a list of them, a tuple of up to six, or `..` for all.

@@ -2,13 +2,12 @@
 
 use std::ops::{Range, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
 
-use ndweave_core::{Dims, MAX_RANK, View, ViewAxis};
-use smallvec::{SmallVec, smallvec};
+use ndweave_core::{Layout, MAX_RANK, per_axis};
+use smallvec::SmallVec;
 
-use super::Shape;
 use super::axes::from_integer_lists;
-use super::integer::{Integer, wrap};
-use crate::error::{Result, ensure, failure};
+use super::{Integer, Shape, resolve_axis, wrap};
+use crate::error::{Error, Result, ensure, failure};
 
 /// Builds an [`Index`] that means what the same slice means in NumPy.
 ///
@@ -176,6 +175,7 @@ pub struct Span {
     step: i64,
 }
 
+#[inline]
 fn saturate(number: impl Integer) -> i64 {
     number.widen().min(i64::MAX.into()) as i64
 }
@@ -183,36 +183,43 @@ fn saturate(number: impl Integer) -> i64 {
 impl Span {
     pub const ALL: Span = Span { start: None, stop: None, inclusive: false, step: 1 };
 
+    #[inline]
     pub fn start(self, start: impl Integer) -> Span {
         Span { start: Some(saturate(start)), ..self }
     }
 
+    #[inline]
     pub fn until(self, stop: impl Integer) -> Span {
         Span { stop: Some(saturate(stop)), ..self }
     }
 
+    #[inline]
     pub fn through(self, last: impl Integer) -> Span {
         Span { inclusive: true, ..self.until(last) }
     }
 
+    #[inline]
     pub fn step(self, step: impl Integer) -> Span {
         Span { step: saturate(step), ..self }
     }
 
     /// The first position and the number of positions on an axis of `len`.
+    #[inline(always)]
     fn resolve(self, len: usize) -> Result<(usize, usize)> {
         ensure!(self.step != 0, Index, "a step cannot be 0");
-        let (len, step) = (len as i128, i128::from(self.step));
+        // A length is far below the greatest `i64`.
+        let (len, step) = (len as i64, self.step);
         let (low, high) = if step > 0 { (0, len) } else { (-1, len - 1) };
-        let place = |bound: i64, past: i128| {
-            (i128::from(bound) + if bound < 0 { len } else { 0 } + past).clamp(low, high)
+        let place = |bound: i64, past: i64| {
+            (bound + if bound < 0 { len } else { 0 }).saturating_add(past).max(low).min(high)
         };
         let (first, last) = if step > 0 { (low, high) } else { (high, low) };
         let start = self.start.map_or(first, |start| place(start, 0));
         let stop =
-            self.stop.map_or(last, |stop| place(stop, i128::from(self.inclusive) * step.signum()));
-        let count = (((stop - start) * step.signum()).max(0) as usize)
-            .div_ceil(step.unsigned_abs() as usize);
+            self.stop.map_or(last, |stop| place(stop, i64::from(self.inclusive) * step.signum()));
+        let distance = ((stop - start) * step.signum()).max(0) as usize;
+        let count =
+            if step == 1 { distance } else { distance.div_ceil(step.unsigned_abs() as usize) };
         Ok((if count == 0 { 0 } else { start as usize }, count))
     }
 }
@@ -228,73 +235,140 @@ impl Index {
         Index { is_empty_list: positions.len() == 0, ..positions.collect() }
     }
 
-    /// The elements of an array of `shape` that this selects.
-    pub(crate) fn resolve(&self, shape: &Shape) -> Result<View> {
-        if self.items[..] == [Item::Span(Span::ALL)] {
-            return Ok(View::identity(shape));
+    /// The part of the window `all` that this selects.
+    #[inline(always)]
+    pub(crate) fn resolve(&self, all: &Layout) -> Result<Layout> {
+        let along = |span: Span, axis: usize| {
+            let ((start, len), stride) = (span.resolve(all.shape[axis])?, all.strides[axis]);
+            Ok::<_, Error>((
+                start as isize * stride,
+                len,
+                if len > 1 { stride * span.step as isize } else { 0 },
+            ))
+        };
+        // The slices of a loop's stencil are built in registers.
+        let (axes, rank) = match (&self.items[..], all.shape.len()) {
+            (&[Item::Span(a)], 1) => ([along(a, 0)?, (0, 0, 0)], 1),
+            (&[Item::Span(a), Item::Span(b)], 2) => ([along(a, 0)?, along(b, 1)?], 2),
+            _ => return self.resolve_any(all),
+        };
+        Ok(Layout {
+            shape: per_axis(rank, |axis| axes[axis].1),
+            strides: per_axis(rank, |axis| axes[axis].2),
+            offset: all.offset.wrapping_add_signed(axes[0].0 + axes[1].0),
+        })
+    }
+
+    fn resolve_any(&self, all: &Layout) -> Result<Layout> {
+        let (rank, shape) = (all.shape.len(), || Shape::from(&all.shape[..]));
+        let (mut named, mut ellipses) = (0, 0);
+        for item in &self.items {
+            named += usize::from(matches!(item, Item::At(_) | Item::Span(_)));
+            ellipses += usize::from(matches!(item, Item::Ellipsis));
         }
         ensure!(
-            !self.is_empty_list || shape.rank() == 0,
+            !self.is_empty_list || rank == 0,
             Index,
-            "an empty list names no element of shape {shape}: for several positions on one axis, \
-             use `take` or `put`"
+            "an empty list names no element of shape {}: for several positions on one axis, \
+             use `take` or `put`",
+            shape()
         );
-        let count = |kind: fn(&Item) -> bool| self.items.iter().filter(|item| kind(item)).count();
-        let named = count(|item| matches!(item, Item::At(_) | Item::Span(_)));
-        let ellipses = count(|item| *item == Item::Ellipsis);
-        ensure!(named <= shape.rank(), Index, "{named} indices are too many for shape {shape}");
+        ensure!(
+            named <= rank || self.is_all(),
+            Index,
+            "{named} indices are too many for shape {}",
+            shape()
+        );
         ensure!(ellipses <= 1, Index, "an index can have one Ellipsis, not {ellipses}");
 
-        let mut view = View { origin: Dims::new(), axes: SmallVec::new() };
-        for &item in self.items.iter().chain((ellipses == 0).then_some(&Item::Ellipsis)) {
-            let axis = view.origin.len();
-            match item {
-                Item::At(index) => view.origin.push(position(index, axis, shape)?),
-                Item::Span(span) => {
-                    let (start, len) = span.resolve(shape[axis])?;
-                    view.origin.push(start);
-                    view.axes.push(ViewAxis::along(axis, len, span.step as isize));
+        let (mut window, mut axis) = (all.origin(), 0);
+        let keep = |window: &mut Layout, axes: Range<usize>| {
+            axes.for_each(|axis| window.push(all.shape[axis], all.strides[axis]))
+        };
+        for item in self.items.iter().filter(|_| named <= rank) {
+            match *item {
+                Item::At(index) => {
+                    window.advance(position(index, axis, &all.shape)?, all.strides[axis])
                 }
-                Item::NewAxis => view.axes.push(ViewAxis::repeat(1)),
-                Item::Ellipsis => (axis..axis + shape.rank() - named).for_each(|axis| {
-                    view.origin.push(0);
-                    view.axes.push(ViewAxis::along(axis, shape[axis], 1));
-                }),
+                Item::Span(span) => {
+                    let (start, len) = span.resolve(all.shape[axis])?;
+                    window.advance(start, all.strides[axis]);
+                    window.push(len, all.strides[axis].wrapping_mul(span.step as isize));
+                }
+                Item::NewAxis => window.push(1, 0),
+                Item::Ellipsis => keep(&mut window, axis..axis + rank - named),
             }
+            axis += match item {
+                Item::NewAxis => 0,
+                Item::Ellipsis => rank - named,
+                _ => 1,
+            };
         }
+        keep(&mut window, axis..rank);
         ensure!(
-            view.axes.len() <= MAX_RANK,
+            window.shape.len() <= MAX_RANK,
             Shape,
             "{} axes are more than the {MAX_RANK} allowed",
-            view.axes.len()
+            window.shape.len()
         );
-        Ok(view)
+        Ok(window)
+    }
+
+    /// Whether it is `..`, which selects all of an array of any rank.
+    #[inline]
+    pub(crate) fn is_all(&self) -> bool {
+        self.items[..] == [Item::Span(Span::ALL)]
+    }
+
+    /// As [`Index::resolve`], for one integer.
+    #[inline(always)]
+    pub(crate) fn row(index: i128, all: &Layout) -> Result<Layout> {
+        ensure!(!all.shape.is_empty(), Index, "1 indices are too many for shape ()");
+        Ok(all.row(position(index, 0, &all.shape)?))
+    }
+
+    /// The row-major position in `shape` that it names, if it is an integer in range for each axis.
+    #[inline]
+    pub(crate) fn element(&self, shape: &[usize]) -> Option<usize> {
+        let step = |outer: usize, (item, &len): (&Item, &usize)| match *item {
+            Item::At(index) => Some(outer * len + wrap(index, len)?),
+            _ => None,
+        };
+        self.items.iter().zip(shape).try_fold(0, step).filter(|_| self.items.len() == shape.len())
     }
 
     /// This index, which must have one item, applied to `axis`.
-    pub(crate) fn at_axis(self, axis: usize) -> Result<Index> {
+    pub(crate) fn resolve_on(self, axis: i128, all: &Layout) -> Result<Layout> {
+        let axis = resolve_axis(axis, all.shape.len())?;
         ensure!(
             self.items.len() == 1,
             Index,
             "one axis takes one item, not {}: for several positions on it, use `take`",
             self.items.len()
         );
-        Ok(Index::of(std::iter::repeat_n(Item::Span(Span::ALL), axis).chain(self.items).collect()))
+        Index::of(std::iter::repeat_n(Item::Span(Span::ALL), axis).chain(self.items).collect())
+            .resolve(all)
     }
 }
 
 #[inline]
-fn position(index: i128, axis: usize, shape: &Shape) -> Result<usize> {
+fn position(index: i128, axis: usize, shape: &[usize]) -> Result<usize> {
     wrap(index, shape[axis]).ok_or_else(|| {
-        failure!(Index, "index {index} is out of range for axis {axis} of shape {shape}")
+        failure!(
+            Index,
+            "index {index} is out of range for axis {axis} of shape {}",
+            Shape::from(shape)
+        )
     })
 }
 
 impl<T: Into<Index>> FromIterator<T> for Index {
-    #[inline]
+    #[inline(always)]
     fn from_iter<I: IntoIterator<Item = T>>(parts: I) -> Index {
         let mut items = SmallVec::new();
-        parts.into_iter().for_each(|part| items.extend_from_slice(&part.into().items));
+        for part in parts {
+            part.into().items.iter().for_each(|&item| items.push(item));
+        }
         Index::of(items)
     }
 }
@@ -320,7 +394,7 @@ macro_rules! items {
         impl<$($generics)*> From<$T> for Index {
             #[inline]
             fn from($this: $T) -> Index {
-                Index::of(smallvec![$item])
+                Index::of(SmallVec::from_buf_and_len([$item, Item::NewAxis], 1))
             }
         }
     )*};
@@ -329,6 +403,7 @@ macro_rules! items {
 macro_rules! spans {
     ($([$($generics:tt)*] $T:ty, |$this:pat_param| $span:expr;)*) => {$(
         impl<$($generics)*> From<$T> for Span {
+            #[inline]
             fn from($this: $T) -> Span {
                 $span
             }

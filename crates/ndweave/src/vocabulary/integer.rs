@@ -11,26 +11,10 @@
     note = "this takes one axis or index; to work over all axes, `ravel` first",
     note = "read an index out of an array with `.item::<usize>()?`, or pass the array to `take`"
 )]
-pub trait Integer: sealed::Sealed + Copy {}
-
-mod sealed {
-    pub trait Sealed {
-        #[doc(hidden)]
-        fn widen(self) -> i128;
-    }
-}
+pub trait Integer: ndweave_engine::Integer {}
 
 macro_rules! integers {
-    ($($T:ty),*) => {$(
-        impl Integer for $T {}
-
-        impl sealed::Sealed for $T {
-            #[inline]
-            fn widen(self) -> i128 {
-                self as i128
-            }
-        }
-    )*};
+    ($($T:ty),*) => {$(impl Integer for $T {})*};
 }
 
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);

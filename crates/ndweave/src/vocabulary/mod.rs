@@ -1,21 +1,18 @@
 //! The small types that arguments are made of, and the checks that they pass.
 
 mod axes;
-mod context;
 mod index;
 mod integer;
 mod new_shape;
-mod shape;
 
 pub(crate) use axes::resolve_axis;
 pub use axes::{Axes, keep};
-pub use context::Context;
-pub(crate) use context::Device;
 pub use index::{AxisIndex, Ellipsis, Index, NewAxis, Span, item};
 pub use integer::Integer;
 pub(crate) use integer::wrap;
+pub use ndweave_engine::{Context, Shape};
 pub use new_shape::NewShape;
-pub use shape::Shape;
+pub(crate) use new_shape::reshaped;
 
 /// An order of elements in memory.
 ///

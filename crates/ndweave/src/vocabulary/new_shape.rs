@@ -62,28 +62,26 @@ new_shapes! {
 tuples!(() (A a) (A a, B b) (A a, B b, C c) (A a, B b, C c, D d) (A a, B b, C c, D d, E e)
     (A a, B b, C c, D d, E e, F f));
 
-impl Shape {
-    /// The shape with `lengths` that holds as many elements as this one.
-    pub(crate) fn reshaped(&self, lengths: &[i128]) -> Result<Shape> {
-        let refuse = |why: &str| failure!(Shape, "cannot reshape {self} to {lengths:?}: {why}");
-        let length = |&len: &i128| usize::try_from(if len == -1 { 1 } else { len }).ok();
-        let mut shape: Shape = lengths
-            .iter()
-            .map(length)
-            .collect::<Option<_>>()
-            .ok_or_else(|| refuse("a length is below -1"))?;
-        let (size, known) = (self.product(), shape.product());
-        if let Some(axis) = lengths.iter().position(|&len| len == -1) {
-            if lengths[axis + 1..].contains(&-1) || known == 0 {
-                return Err(refuse("-1 is ambiguous beside a 0 or another -1"));
-            }
-            shape.0[axis] = size / known;
+/// The shape with `lengths` that holds as many elements as `old`.
+pub(crate) fn reshaped(old: &Shape, lengths: &[i128]) -> Result<Shape> {
+    let refuse = |why: &str| failure!(Shape, "cannot reshape {old} to {lengths:?}: {why}");
+    let length = |&len: &i128| usize::try_from(if len == -1 { 1 } else { len }).ok();
+    let mut shape: Shape = lengths
+        .iter()
+        .map(length)
+        .collect::<Option<_>>()
+        .ok_or_else(|| refuse("a length is below -1"))?;
+    let (size, known) = (old.product(), shape.product());
+    if let Some(axis) = lengths.iter().position(|&len| len == -1) {
+        if lengths[axis + 1..].contains(&-1) || known == 0 {
+            return Err(refuse("-1 is ambiguous beside a 0 or another -1"));
         }
-        ensure!(
-            shape.product() == size,
-            Shape,
-            "cannot reshape {self} to {lengths:?}: it must hold {size} elements"
-        );
-        shape.checked()
+        shape.0[axis] = size / known;
     }
+    ensure!(
+        shape.product() == size,
+        Shape,
+        "cannot reshape {old} to {lengths:?}: it must hold {size} elements"
+    );
+    shape.checked()
 }

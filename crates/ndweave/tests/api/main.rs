@@ -3,6 +3,7 @@
 mod csv;
 mod deferring;
 mod errors;
+mod growth;
 mod linalg;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "the other test binary uses the rest")]
@@ -14,5 +15,6 @@ mod numerics;
 mod pitfalls;
 mod print;
 mod promotion;
+mod slice_mut;
 mod slicing;
 mod values;

@@ -11,6 +11,7 @@ mod judge;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "other test binaries use the rest")]
 mod model;
+mod small_backend;
 
 use std::collections::{HashMap, HashSet};
 

@@ -152,9 +152,14 @@ fn operators_leave_running_out_of_memory_to_the_reader() -> Result<()> {
 fn a_small_array_survives_a_compound_assignment_that_fails() -> Result<()> {
     let _turn = turn();
     let mut a = nd::ones(1000, F32)?;
+    let shared = a.clone();
     allow(0);
     assert_eq!(a.try_add_assign(1.0).unwrap_err().kind(), ErrorKind::OutOfMemory);
     assert_eq!(a.sum(..)?.item::<f32>()?, 1000.0);
+    // Alone, it needs no memory.
+    drop(shared);
+    a += 1.0;
+    assert_eq!(a.sum(..)?.item::<f32>()?, 2000.0);
     Ok(())
 }
 

@@ -16,7 +16,7 @@ use crate::{STEPS_PER_ROUND, THREADS};
 /// A step takes milliseconds, so one that takes this long is stuck.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// The threads last the whole run, so that whatever they keep for themselves counts as growth. They
+/// The threads last the whole run, so that whatever else they keep for themselves counts as growth. They
 /// are not scoped, because a scope would wait for one that is stuck.
 pub struct Crew {
     seed: u64,
@@ -43,6 +43,8 @@ impl Crew {
             let work = move || {
                 for rng in orders {
                     let counts = Program::new(rng, &table, &folder).run(STEPS_PER_ROUND, &begin);
+                    // These caches have a bound, which a short run would not reach.
+                    ndweave_engine::release_thread();
                     let Ok(()) = report.send(counts) else { return };
                 }
             };

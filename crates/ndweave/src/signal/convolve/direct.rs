@@ -2,13 +2,13 @@
 
 use ndweave_core::{DType, Dims, Kind, MAX_RANK};
 
-use super::problem::{Problem, stored};
+use super::problem::Problem;
 use crate::array::NdArray;
 use crate::error::Result;
-use crate::graph::Stored;
 use crate::math::in_blocks;
 use crate::signal::{by_parts, summed_as};
 use crate::vocabulary::Shape;
+use ndweave_engine::Primitive;
 
 /// About how long [`convolve`] takes. The constants were measured on two AVX2 cores.
 pub(super) fn nanoseconds(problem: &Problem) -> f64 {
@@ -53,9 +53,8 @@ pub(super) fn convolve(problem: &Problem) -> Result<NdArray> {
 
 fn convolve_whole(problem: &Problem) -> Result<NdArray> {
     let (shape, dtype) = (&problem.shape, summed_as(problem.dtype));
-    let of_parts = |a: &Stored, b: &Stored| {
-        let sums = crate::backend::convolve(a.array(), b.array(), &problem.wanted);
-        Stored::from_kernel(sums, shape, dtype).map(NdArray::from_stored)
+    let of_parts = |a: &NdArray, b: &NdArray| {
+        NdArray::call(Primitive::Convolve { wanted: &problem.wanted, shape }, &[a.arg(), b.arg()])
     };
     let parts = |x: &NdArray| -> Result<_> {
         let imag = is_complex(x).then(|| x.imag().cast(dtype).row_major()).transpose()?;
@@ -80,7 +79,7 @@ pub(super) fn dot_products(problem: &Problem) -> Result<NdArray> {
     let taps: Shape = axes.iter().map(|&axis| kernel.shape()[axis]).collect();
     let windows = |x: &NdArray| {
         let summed = if Kind::of(*dtype) == Kind::Complex { *dtype } else { summed_as(*dtype) };
-        stored(x)?.cast(summed).windows(&taps, 1, &axes[..])
+        x.row_major()?.cast(summed).windows(&taps, 1, &axes[..])
     };
     let products = windows(signal)?.try_mul(windows(&kernel.flip(&axes[..])?)?)?;
     let within: Dims = (signal.ndim()..products.ndim()).collect();

@@ -109,8 +109,3 @@ impl Problem {
         self.axes().map(|(axis, _)| shape[axis]).product()
     }
 }
-
-/// An operand in memory, so that an enormous broadcast is refused rather than read for ever.
-pub(super) fn stored(operand: &NdArray) -> Result<NdArray> {
-    operand.row_major().map(NdArray::from_stored)
-}

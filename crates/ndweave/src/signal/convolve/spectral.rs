@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndweave_core::dtype::{real, working};
 use ndweave_core::{DType, Dims, Kind, MAX_RANK};
 
-use super::problem::{Problem, stored};
+use super::problem::Problem;
 use crate::array::NdArray;
 use crate::error::Result;
 use crate::fft::{Fft, fft, ifft, irfft, rfft};
@@ -79,7 +79,8 @@ impl<'a> Spectral<'a> {
     /// more than a float's rounding.
     pub fn convolve(&self) -> Result<Option<NdArray>> {
         let Problem { signal, kernel, dtype, .. } = self.problem;
-        let (signal, kernel) = (stored(signal)?.cast(self.dtype), stored(kernel)?.cast(self.dtype));
+        let (signal, kernel) =
+            (signal.row_major()?.cast(self.dtype), kernel.row_major()?.cast(self.dtype));
         if !self.is_sound(peak(&signal)?, peak(&kernel)?) {
             return Ok(None);
         }
@@ -89,7 +90,7 @@ impl<'a> Spectral<'a> {
         };
         let sums = if self.is_exact() { sums.round().cast(DType::I64) } else { sums };
         // A copy lets go of the padding.
-        Ok(Some(NdArray::from_stored(sums.cast(*dtype).job()?.evaluate()?)))
+        Ok(Some(sums.cast(*dtype).copied()?))
     }
 
     fn is_exact(&self) -> bool {

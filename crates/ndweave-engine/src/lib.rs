@@ -1,0 +1,56 @@
+//! The engine of ndweave: what an array's value is, when its work runs, and on which back end.
+//!
+//! Every operation is a [`Primitive`] that passes through [`call`]. Nothing outside this crate can
+//! reach a [`Value`]'s buffer or start a kernel in any other way. `docs/architecture.md` follows one
+//! formula through the modules, which from the top down are:
+//!
+//! | module | job |
+//! |---|---|
+//! | `call` | the door: every primitive, and which function runs it |
+//! | `host` | values from and to main memory |
+//! | `operations` | one function for each kind of primitive |
+//! | `schedule` | what is fused, what is stored, and which buffer is reused |
+//! | `value` | values, pending formulas, and the buffers that they share |
+//! | `launch`, [`profile`] | starting a kernel, and counting it |
+//! | [`backend`] | what a device must do, and the devices that there are |
+//!
+//! This crate is internal and has no stable interface, but for the types that `ndweave` re-exports.
+//! It trusts its arguments, except where a function says that it checks them.
+
+#![forbid(unsafe_code)]
+
+pub mod backend;
+mod call;
+mod context;
+pub mod error;
+pub mod host;
+mod integer;
+mod launch;
+mod operations;
+pub mod profile;
+mod schedule;
+mod shape;
+mod value;
+
+pub use call::{Primitive, call};
+pub use context::{Context, release_all, wait_all};
+pub use integer::Integer;
+pub use operations::{Closure, Factorisation, Selection, Sides, Update, Write};
+pub use schedule::eval_all;
+pub use shape::Shape;
+pub use value::{
+    Arg, Header, OwnedArg, Value, allow_unread_writes, common_context, common_dtype, fit,
+    release_thread,
+};
+
+/// The settings of the CPU, and the options of its kernels.
+pub mod cpu {
+    pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
+    pub use ndweave_cpu::random::Stream;
+    pub use ndweave_cpu::{MAX_NORMALIZED_LANE, simd, threads};
+
+    /// The limit on main memory, and how much is used.
+    pub mod memory {
+        pub use ndweave_cpu::memory::{cached, in_use, limit, peak, reserve, room, set_limit};
+    }
+}

@@ -1,0 +1,136 @@
+//! Moving elements to or from places that other arrays choose.
+
+use ndweave_core::kernel::Combine;
+use ndweave_core::{DType, Layout, Number, Op};
+
+use super::create::transfer;
+use super::elementwise::{map, view};
+use super::kernel::{job, job_of, result};
+use crate::backend::{Buffer, Fault, Kernel, Outputs};
+use crate::context::Context;
+use crate::error::Result;
+use crate::value::{Arg, Job, Value, run};
+
+/// Shorter runs are quicker to move element by element.
+const MIN_RUN: usize = 8;
+
+/// Which elements some arrays of indices choose. There is at least one such array.
+///
+/// They hold `I64`s in range, broadcast to the selection's shape, and are on any device.
+pub struct Selection {
+    /// The window on the elements that would be chosen if every index were 0. It is not empty.
+    pub at_zero: Layout,
+    /// The axis that the first array indexes. The others take the axes after it.
+    pub axis: usize,
+}
+
+/// The positions of a selection's elements in a buffer, in row-major order.
+pub(super) struct Places {
+    /// The first position of each run, before its shift.
+    layout: Layout,
+    shifts: Job,
+    /// The number of consecutive elements in each.
+    run: usize,
+}
+
+impl Places {
+    /// The elements of `layout`, which may overlap itself. Runs could overlap in part, so it has none.
+    pub fn of(layout: &Layout, context: Context) -> Result<Places> {
+        let shifts =
+            job(Arg::Number(Number::Int(0), DType::I64), &layout.shape, DType::I64, context)?;
+        Ok(Places { layout: layout.clone(), shifts, run: 1 })
+    }
+
+    /// The elements that `indices` choose of an array with this `layout`.
+    pub fn chosen(
+        selection: &Selection,
+        indices: &[Arg<'_>],
+        layout: &Layout,
+        context: Context,
+    ) -> Result<Places> {
+        let shift_along = |(&list, axis): (&Arg<'_>, usize)| match layout.strides[axis] {
+            1 => transfer(list.array().expect("indices"), context),
+            stride => transfer(
+                &map(Op::Multiply, &[list, Arg::Number(Number::Int(stride as i128), DType::I64)])?,
+                context,
+            ),
+        };
+        let add =
+            |a: Result<Value>, b: Result<Value>| map(Op::Add, &[Arg::Array(&a?), Arg::Array(&b?)]);
+        let shift = indices
+            .iter()
+            .zip(selection.axis..)
+            .map(shift_along)
+            .reduce(add)
+            .expect("a list of indices")?;
+        let layout =
+            layout.compose(&selection.at_zero).expect("the window follows the array's axes");
+
+        let (rank, window) = (layout.shape.len(), shift.whole().broadcast(&layout.shape));
+        let (mut outer, mut run) = (rank, 1);
+        while let Some(axis) = outer.checked_sub(1)
+            && window.strides[axis] == 0
+            && (layout.shape[axis] == 1 || layout.strides[axis] == run as isize)
+        {
+            (outer, run) = (axis, run * layout.shape[axis]);
+        }
+        if run < MIN_RUN {
+            return Ok(Places {
+                shifts: job(Arg::Array(&shift), &layout.shape, DType::I64, context)?,
+                layout,
+                run: 1,
+            });
+        }
+        let [layout, window] = [layout, window].map(|all| all.arranged((0..outer).map(Some)));
+        Ok(Places { layout, shifts: job_of(&view(&shift, &window)?, DType::I64)?, run })
+    }
+
+    /// Writes the elements of `target` from `values`, which has the selection's shape.
+    pub fn scatter(&self, values: &Job, target: &mut Buffer, combine: Combine) -> Result<()> {
+        let (kernel, all) = (
+            Kernel::Scatter { layout: &self.layout, run: self.run, combine },
+            Layout::row_major(&[target.size()]),
+        );
+        run(values.context, kernel, &[&self.shifts, values], &[], Some((target, &all)))
+            .map(drop)
+            .map_err(Fault::error)
+    }
+}
+
+pub(crate) fn gather(source: &Value, selection: &Selection, indices: &[Arg<'_>]) -> Result<Value> {
+    let (stored, context) = (source.stored()?, source.context);
+    let Places { layout, shifts, run: len } =
+        &Places::chosen(selection, indices, &stored.layout, context)?;
+    let all = Layout::row_major(&[stored.buffer().size()]);
+    let outputs = run(
+        context,
+        Kernel::Gather { layout, run: *len },
+        &[shifts],
+        &[(stored.buffer(), &all)],
+        None,
+    );
+    result(outputs, &selection.at_zero.shape, source.dtype, context)
+}
+
+pub(crate) fn compress(values: &Value, mask: &Value) -> Result<Value> {
+    let (context, mask) = (values.context.shared_with(mask.context)?, mask.row_major()?);
+    let outputs =
+        run(context, Kernel::Compress, &[&job_of(values, values.dtype)?], &[mask.array()], None);
+    vector(outputs, values.dtype, context)
+}
+
+pub(crate) fn nonzero(mask: &Value) -> Result<Value> {
+    vector(
+        run(mask.context, Kernel::NonZero, &[], &[mask.row_major()?.array()], None),
+        DType::I64,
+        mask.context,
+    )
+}
+
+/// The result of a kernel that finds out its length.
+fn vector(outputs: Result<Outputs, Fault>, dtype: DType, context: Context) -> Result<Value> {
+    let len = outputs
+        .as_ref()
+        .map_or_else(|fault| fault.bytes() / dtype.itemsize(), |all| all[0].buffer.size());
+    result(outputs, &[len], dtype, context)
+}

@@ -1,0 +1,27 @@
+//! What each primitive does: it asks the scheduler for its operands, and starts a kernel.
+
+mod create;
+mod elementwise;
+mod factor;
+mod indexing;
+mod kernel;
+mod lanes;
+mod order;
+mod product;
+mod target;
+mod update;
+
+pub(crate) use create::{concat, empty, fill, iota, random, transfer};
+pub use elementwise::Closure;
+pub(crate) use elementwise::{cast, compact, custom, map, view};
+pub use factor::Factorisation;
+pub(crate) use factor::factor;
+pub use indexing::Selection;
+pub(crate) use indexing::{compress, gather, nonzero};
+pub(crate) use lanes::{along_lanes, fft, reduce};
+pub(crate) use order::{argsort, search, select, sort};
+pub use product::Sides;
+pub(crate) use product::{matmul, on_pair};
+pub(crate) use target::{claim, writable};
+pub(crate) use update::update;
+pub use update::{Update, Write};

@@ -1,0 +1,239 @@
+//! The scheduler's rules, and their thresholds.
+//!
+//! A rule chooses between ways to get the same values, so none can change a result. That matters
+//! because several read reference counts, which other threads may be changing.
+//!
+//! A *cost* is the time to compute one element, in additions.
+
+use std::slice;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use ndweave_core::{Layout, Program, Value as Register};
+
+use super::graph::Graph;
+use crate::value::{Expr, Header, Job, Node, State, Storage, Value, Weight};
+
+/// A result of up to so many elements is computed at its call. Deferring it would cost more in set-up
+/// than fusion saves.
+const AT_ONCE: usize = 1024;
+/// One operation with less work than this, in additions, is run without a program. From about here on,
+/// a program pays by sharing the work among threads.
+const LONE_WORK: usize = ndweave_cpu::threads::LEAST_PLANNED;
+/// The largest formula that is left pending. This also bounds every recursion over the graph.
+const MAX_OPERATIONS: u32 = 64;
+const MAX_INPUTS: u32 = 16;
+/// From this cost on, a value is cheaper to read back than to compute again.
+const COSTLY: u32 = 10;
+/// Even a cheap value is stored rather than have each element computed this many times.
+const MANY_TIMES: usize = 16;
+/// Setting a kernel up takes about as long as computing so many elements.
+const SET_UP: usize = 256;
+/// Keeping fewer bytes than this alive is not worth a look at who else holds them.
+const FEW_BYTES: usize = 1 << 20;
+/// A loop's variable that is fewer operations than this from stored values is left pending.
+const FEW_OPERATIONS: usize = 8;
+/// Below this many elements, the inputs of one pass are still in cache for the next.
+const IN_CACHE: usize = 1 << 16;
+/// More results than this in one pass would crowd their inputs out of the cache.
+pub(super) const MAX_RESULTS: usize = 6;
+
+/// Whether an operation with this result runs at its call. On a GPU, starting a kernel takes longer
+/// than recording many operations, however small they are.
+#[inline]
+pub(crate) fn runs_at_once(size: usize, header: &Header) -> bool {
+    size <= if header.context.traits().starts_quickly { AT_ONCE } else { 0 }
+}
+
+/// Whether one operation of this `cost` on `size` elements is best run without a program.
+#[inline]
+pub(crate) fn runs_alone(size: usize, cost: u32) -> bool {
+    size.saturating_mul(1 + cost as usize) < LONE_WORK
+}
+
+/// Whether a formula is too large to leave pending.
+#[inline]
+pub(super) fn is_too_large(weight: Weight) -> bool {
+    weight.operations > MAX_OPERATIONS || weight.inputs > MAX_INPUTS
+}
+
+/// Whether a formula of this `weight` might keep much more memory alive than its `result` needs.
+#[inline]
+pub(super) fn may_hoard(weight: Weight, result: &Header) -> bool {
+    weight.bytes > Storage::NEGLIGIBLE.max(result.bytes().saturating_mul(Storage::SLIVER))
+        || weight.bytes > FEW_BYTES / 4 && weight.bytes > few_bytes(result)
+}
+
+/// Under a tight limit on memory, fewer bytes matter.
+fn few_bytes(result: &Header) -> usize {
+    (result.context.capacity() / 16).clamp(FEW_BYTES / 4, FEW_BYTES)
+}
+
+/// Whether a view of so many `bytes` is stored at its call, rather than keep alive the far larger inputs
+/// of a formula that has this `weight`, and a result of `whole` bytes.
+pub(crate) fn stores_view(bytes: usize, whole: usize, weight: Weight) -> bool {
+    bytes <= FEW_BYTES.min(whole.min(weight.bytes) / Storage::SLIVER)
+        && weight.bytes > FEW_BYTES / 4
+}
+
+/// Whether a view of a pending view becomes this `window` on that one's `source`. If the source is then
+/// stored in another order, each window that merges axes would copy it all, so many small ones must not.
+pub(crate) fn skips_view(window: &Layout, source: &Header) -> bool {
+    window.size() >= source.size() / 2 || window.follows_axes(&source.shape)
+}
+
+/// Whether to store `source` before a formula for `result` is built on it, to let its inputs be freed.
+pub(super) fn hoards(source: &Value, result: &Header) -> bool {
+    // A sliver of a formula keeps all of that formula's inputs alive, whoever holds them now.
+    if let Some(State::Pending(Expr::View(whole, _), _)) =
+        source.node().map(|node| node.read()).as_deref()
+        && source.size().saturating_mul(Storage::SLIVER) <= whole.size()
+    {
+        return true;
+    }
+    let allowed = (2 * result.bytes().max(source.bytes())).max(few_bytes(result));
+    source.weight().bytes > allowed
+        && Graph::of(slice::from_ref(source)).exclusive_bytes() > allowed
+}
+
+/// The values under `root` that something else holds, and that took some work.
+///
+/// In a loop that updates several arrays from each other, those are its variables. When the formula
+/// grows too large, storing just one would leave the others to repeat every step that led to it.
+pub(super) fn variables(root: &Value) -> Vec<Value> {
+    let (graph, mut variables) = (Graph::of(slice::from_ref(root)), Vec::new());
+    // The length of the longest path from each vertex down to what is, or will be, stored.
+    let mut depths = Vec::with_capacity(graph.vertices.len());
+    for vertex in &graph.vertices {
+        let depth = vertex.sources.iter().map(|&source| depths[source] + 1).max().unwrap_or(0);
+        let is_variable = vertex.is_held_elsewhere
+            && depth >= FEW_OPERATIONS
+            && vertex.computes
+            && vertex.value.shape == root.shape;
+        variables.extend(is_variable.then(|| vertex.value.clone()));
+        depths.push(if is_variable || !vertex.is_pending { 0 } else { depth });
+    }
+    variables
+}
+
+/// A part of a node that a job computes.
+pub(super) struct Visit {
+    pub node: Arc<Node>,
+    /// Which part, or `None` for all.
+    pub window: Option<Layout>,
+    pub register: Register,
+    /// The time to compute one element from stored arrays, in additions.
+    pub cost: u32,
+    /// The size of the buffers that the node keeps alive.
+    pub bytes: usize,
+    /// The number of references to the node that would go if the program's result were stored.
+    pub edges: usize,
+}
+
+#[inline]
+pub(super) fn is_costly(cost: u32) -> bool {
+    cost >= COSTLY
+}
+
+/// Storing a value that could be fused is optional, so it must not be what exhausts the device's memory.
+fn is_affordable(node: &Node, inputs: usize) -> bool {
+    node.header.bytes() <= inputs.max(node.header.context.capacity() / 16)
+}
+
+/// The outermost node that a job of `size` elements should read back rather than compute, if any.
+///
+/// That is one which the job would compute many times over, or a costly one that an earlier job
+/// computed. A reference count can't tell a named array from a temporary, so a costly node is fused on
+/// its first run and stored on its second. If the job's own result `is_stored`, a node that only that
+/// result holds will not run again.
+pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> Option<&Arc<Node>> {
+    if size == 0 {
+        return None;
+    }
+    let alike = |one: &Visit| {
+        let node = Arc::as_ptr(&one.node);
+        visits.iter().filter(move |visit| Arc::as_ptr(&visit.node) == node)
+    };
+    let may_run_again = |visit: &Visit| {
+        // Each visit holds the node too.
+        let known = alike(visit).map(|visit| visit.edges + 1);
+        !is_stored || Arc::strong_count(&visit.node) > known.sum()
+    };
+    let is_repeated = |visit: &&Visit| {
+        let times = alike(visit).count().saturating_mul(size);
+        if !is_costly(visit.cost) {
+            times >= visit.node.header.size().saturating_mul(MANY_TIMES)
+        } else {
+            times > visit.node.header.size()
+                || visit.node.computed.load(Relaxed) > 0 && may_run_again(visit)
+        }
+    };
+    // The job will now compute them all. Another thread may have started on one meanwhile.
+    let is_taken = |visit: &&Visit| {
+        is_costly(visit.cost)
+            && alike(visit).next().is_some_and(|first| std::ptr::eq(first, *visit))
+            && visit.node.computed.fetch_add(size, Relaxed) > 0
+            && may_run_again(visit)
+    };
+    let fits = |visit: &&Visit| is_affordable(&visit.node, visit.bytes);
+    let repeated = visits.iter().rev().filter(is_repeated).find(fits);
+    repeated.or_else(|| visits.iter().rev().filter(is_taken).find(fits)).map(|visit| &visit.node)
+}
+
+/// Whether to store a pending `source` in order to store a `view` of it, rather than compute just the
+/// view. It is once its views have cost as much as all of it would, which at most doubles the work.
+pub(super) fn stores_source(view: &Node, source: &Node) -> bool {
+    let (part, whole) = (view.header.size(), source.header.size());
+    let spent = source.computed.load(Relaxed).saturating_add(part);
+    part >= whole || spent > whole && is_affordable(source, 0)
+}
+
+/// Notes that a `view` of a pending `source` has been computed by itself.
+pub(super) fn note_view(view: &Node, source: &Node) {
+    source.computed.fetch_add(view.header.size().max(SET_UP), Relaxed);
+}
+
+/// The inputs whose buffer could take the job's result, element by element, if nothing else holds it.
+pub(super) fn reusable_inputs(job: &Job, layout: &Layout) -> impl Iterator<Item = usize> {
+    (0..job.inputs.len()).filter(|&k| {
+        job.inputs[k].as_ref().is_some_and(|storage| {
+            storage.header.dtype == job.program.dtype()
+                && storage.buffer.size() == layout.size()
+                && !storage.buffer.is_foreign()
+                && job.layout_of(k).coincides(layout)
+        })
+    })
+}
+
+/// Whether one pass for several results is better than one each. `parts` are their own programs.
+pub(super) fn shares_a_pass(job: &Job, parts: &[Program], has_spare_buffer: bool) -> bool {
+    let repeats = parts.iter().map(|part| part.cost()).sum::<u32>() >= job.program.cost() + COSTLY;
+    let rereads = parts.iter().map(|part| part.inputs().len()).sum::<usize>() > job.inputs.len();
+    // Alone, a result may take over a spare buffer.
+    repeats || rereads && !has_spare_buffer && job.program.size() >= IN_CACHE
+}
+
+/// Whether a write of `size` elements that reads other parts of its `target` should finish into a
+/// temporary first. Otherwise the target moves to a copy, and the write reads the old buffer.
+#[inline]
+pub(crate) fn writes_by_temporary(size: usize, target: &Header) -> bool {
+    size < target.size() / 2
+}
+
+/// Whether a write that moves its `target` to new memory copies just the margins around its region. Each
+/// takes a kernel, where a copy of everything takes one.
+pub(crate) fn copies_margins(target: &Header) -> bool {
+    target.context.traits().starts_quickly && target.size() >= 8 * SET_UP * target.shape.rank()
+}
+
+/// The most bytes of small views that a writer moves out of its way, rather than copy its `target`.
+#[inline]
+pub(crate) fn movable_bytes(target: &Header) -> usize {
+    target.bytes() / 2
+}
+
+/// Whether a view is copied before its memory is lent out. A lent view cannot be moved, so it would make
+/// every write to its parent copy everything.
+pub(super) fn lends_a_copy(size: usize, buffer: usize) -> bool {
+    size < buffer / 16
+}

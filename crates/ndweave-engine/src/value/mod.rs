@@ -1,0 +1,28 @@
+//! Values, the pending formulas that they can be, and the buffers that they share.
+//!
+//! # Locks
+//!
+//! A thread that computes a node holds its lock throughout, so that nobody repeats the work. It waits
+//! only for the locks of that node's sources, and the graph has no cycles, so there is no deadlock. Any
+//! other lock taken meanwhile is only tried.
+//!
+//! Freeing a buffer can run the `Drop` of a user's owner, so no buffer is freed under a lock.
+
+mod arg;
+mod job;
+mod node;
+mod spare;
+mod storage;
+mod stored;
+mod unread;
+
+pub use arg::{Arg, OwnedArg, common_context, common_dtype, fit};
+pub(crate) use job::{Job, run};
+pub use node::Value;
+pub(crate) use node::{Expr, Held, Node, Pinned, State, Term, Weight};
+pub use spare::release_thread;
+pub use storage::Header;
+pub(crate) use storage::{Eviction, Share, Storage};
+pub(crate) use stored::Stored;
+pub(crate) use unread::Watch;
+pub use unread::allow_unread_writes;

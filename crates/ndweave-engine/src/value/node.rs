@@ -1,0 +1,303 @@
+//! One array value: stored, waiting to be computed, or lost.
+
+use std::ops::Deref;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use ndweave_core::{DType, Layout, Op, Scalar};
+
+use super::job::Job;
+use super::storage::{Eviction, Header, Movable, Share, Storage};
+use super::stored::Stored;
+use super::unread::Watch;
+use crate::error::Error;
+use crate::shape::Shape;
+
+/// An immutable array. Only how it is held ever changes, unless a writer has it all to itself.
+#[derive(Clone)]
+pub struct Value(pub(crate) Held);
+
+#[derive(Clone)]
+pub(crate) enum Held {
+    /// All of a buffer, in row-major order. It takes one allocation, and no lock to read.
+    Whole(Share),
+    /// Anything else.
+    Node(Arc<Node>),
+}
+
+/// A view, a pending formula, or the stored result of one.
+#[repr(C)]
+pub(crate) struct Node {
+    pub header: Header,
+    pub state: RwLock<State>,
+    pub pinned: OnceLock<Box<Pinned>>,
+    /// How many of its elements kernels have computed without storing them.
+    pub computed: AtomicUsize,
+    pub watch: Watch,
+}
+
+/// The memory that a node has lent out.
+pub(crate) struct Pinned {
+    pub first: Stored,
+    /// A row-major copy, if `first` is not that and a later borrower needs it.
+    pub compact: OnceLock<Stored>,
+}
+
+pub(crate) enum State {
+    Ready(Listed),
+    Pending(Expr, Weight),
+    /// A call that cannot return an error ran out of memory, or met a fault of its device.
+    Failed(Error),
+}
+
+/// A node's elements, and its slot among the small views of their buffer if it has one.
+pub(crate) struct Listed {
+    pub stored: Stored,
+    slot: Option<usize>,
+}
+
+/// How to compute a value. It holds values rather than buffers, so that small views can be moved.
+pub(crate) enum Expr {
+    /// An operation, the dtype that it works in, and operands that broadcast to the node's shape.
+    Apply(Op, DType, [Term; 3]),
+    Cast(Value),
+    /// A window on a node that was pending when the window was made, and was no view itself.
+    View(Value, Layout),
+    /// A formula that has been flattened to be run. It stays so only if that fails.
+    Fused(Box<Job>),
+}
+
+pub(crate) enum Term {
+    Array(Value),
+    Const(Scalar),
+    /// The operation has fewer operands.
+    Absent,
+}
+
+/// Upper bounds on a formula's size. They count a shared part once per use.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Weight {
+    pub operations: u32,
+    pub inputs: u32,
+    /// The size of the buffers that it keeps alive.
+    pub bytes: usize,
+}
+
+impl Weight {
+    /// That of one operation on `sources`.
+    #[inline(always)]
+    pub fn of<const N: usize>(sources: [Option<&Value>; N]) -> Weight {
+        let mut total = Weight { operations: 1, inputs: 0, bytes: 0 };
+        for source in sources {
+            let Some(source) = source else { continue };
+            let Weight { operations, inputs, bytes } = source.weight();
+            total.operations += operations;
+            total.inputs += inputs;
+            total.bytes = total.bytes.saturating_add(bytes);
+        }
+        total
+    }
+}
+
+impl Deref for Value {
+    type Target = Header;
+
+    #[inline]
+    fn deref(&self) -> &Header {
+        match &self.0 {
+            Held::Whole(storage) => &storage.header,
+            Held::Node(node) => &node.header,
+        }
+    }
+}
+
+impl Value {
+    /// A value that gives `error` to whoever reads its elements.
+    pub fn failed(header: Header, error: Error) -> Value {
+        Node::new(header, State::Failed(error), Watch::default()).into()
+    }
+
+    /// Whether its elements are still to be computed.
+    #[inline]
+    pub fn is_pending(&self) -> bool {
+        self.node().is_some_and(|node| node.is_pending())
+    }
+
+    #[inline]
+    pub(crate) fn node(&self) -> Option<&Arc<Node>> {
+        if let Held::Node(node) = &self.0 { Some(node) } else { None }
+    }
+
+    /// Its elements, if they are stored.
+    #[inline]
+    pub(crate) fn ready(&self) -> Option<Stored> {
+        match &self.0 {
+            Held::Whole(storage) => Some(Stored { layout: self.whole(), storage: storage.clone() }),
+            Held::Node(node) => node.read().stored().cloned(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn weight(&self) -> Weight {
+        let input = |bytes| Weight { operations: 0, inputs: 1, bytes };
+        match &self.0 {
+            Held::Whole(storage) => input(storage.buffer.bytes()),
+            Held::Node(node) => match &*node.read() {
+                State::Ready(Listed { stored, slot }) => {
+                    let (own, all) = (self.bytes(), stored.buffer().bytes());
+                    input(if slot.is_some() && own <= all / Storage::SLIVER { own } else { all })
+                }
+                State::Pending(_, weight) => *weight,
+                State::Failed(_) => Weight::default(),
+            },
+        }
+    }
+
+    /// Notes that the user has used the elements.
+    #[inline]
+    pub(crate) fn note_read(&self) {
+        if let Held::Node(node) = &self.0 {
+            node.watch.note_read();
+        }
+    }
+}
+
+/// A value for elements that no larger array has.
+impl From<Stored> for Value {
+    #[inline]
+    fn from(stored: Stored) -> Value {
+        if stored.is_whole() {
+            Value(Held::Whole(stored.storage))
+        } else {
+            Node::unlisted(stored).into()
+        }
+    }
+}
+
+impl From<Arc<Node>> for Value {
+    #[inline]
+    fn from(node: Arc<Node>) -> Value {
+        Value(Held::Node(node))
+    }
+}
+
+impl Node {
+    pub fn new(header: Header, state: State, watch: Watch) -> Arc<Node> {
+        Arc::new(Node {
+            header,
+            state: RwLock::new(state),
+            pinned: OnceLock::new(),
+            computed: 0.into(),
+            watch,
+        })
+    }
+
+    /// A node that nothing else knows of, so that nobody can move its elements.
+    pub fn unlisted(stored: Stored) -> Arc<Node> {
+        Node::new(header_of(&stored), State::from(stored), Watch::default())
+    }
+
+    // A state is replaced whole, so a panic under the lock leaves nothing half done.
+    #[inline]
+    pub fn read(&self) -> RwLockReadGuard<'_, State> {
+        self.state.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub fn write(&self) -> RwLockWriteGuard<'_, State> {
+        self.state.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    #[inline]
+    pub fn is_pending(&self) -> bool {
+        matches!(*self.read(), State::Pending(..))
+    }
+}
+
+#[inline(always)]
+fn header_of(stored: &Stored) -> Header {
+    Header {
+        shape: Shape::from(&stored.layout.shape[..]),
+        dtype: stored.dtype(),
+        context: stored.context(),
+    }
+}
+
+impl Movable for Node {
+    fn move_out_of(&self, storage: &Storage, cause: Eviction) -> bool {
+        let _old;
+        let Ok(mut state) = self.state.try_write() else { return false };
+        let Some(stored) = state.stored().filter(|stored| stored.storage.is(storage)) else {
+            return true;
+        };
+        let Some(copy) = self.pinned.get().is_none().then(|| stored.detached(cause)).flatten()
+        else {
+            return false;
+        };
+        _old = std::mem::replace(&mut *state, State::from(copy));
+        true
+    }
+}
+
+impl State {
+    #[inline]
+    pub fn stored(&self) -> Option<&Stored> {
+        if let State::Ready(listed) = self { Some(&listed.stored) } else { None }
+    }
+
+    /// Whether the value is still to be computed, and is more than a view of another.
+    pub fn computes(&self) -> bool {
+        matches!(self, State::Pending(expr, _) if !matches!(expr, Expr::View(..)))
+    }
+}
+
+impl From<Stored> for State {
+    #[inline(always)]
+    fn from(stored: Stored) -> State {
+        State::Ready(Listed { stored, slot: None })
+    }
+}
+
+impl Listed {
+    /// Lists `node`, whose elements these are, as a small view of so many `bytes`.
+    #[inline]
+    pub fn list(&mut self, node: &Arc<Node>, bytes: usize) {
+        self.slot = self.stored.storage.list(Arc::<Node>::downgrade(node), bytes);
+    }
+
+    #[inline]
+    pub(super) fn unlist(&mut self) {
+        if let Some(slot) = self.slot.take() {
+            self.stored.storage.unlist(slot);
+        }
+    }
+
+    /// Whether anything that these elements could have been taken from shares their buffer.
+    pub fn has_parent(&self) -> bool {
+        let storage = &self.stored.storage;
+        storage.holders() > 1 + if self.slot.is_some() { 0 } else { storage.listed() }
+    }
+}
+
+impl Drop for Listed {
+    #[inline]
+    fn drop(&mut self) {
+        self.unlist();
+    }
+}
+
+impl Expr {
+    /// The values that it reads, once for each use.
+    #[inline]
+    pub fn sources(&self) -> impl Iterator<Item = &Value> + Clone {
+        let (terms, source) = match self {
+            Expr::Apply(_, _, terms) => (&terms[..], None),
+            Expr::Cast(source) | Expr::View(source, _) => (&[][..], Some(source)),
+            Expr::Fused(_) => (&[][..], None),
+        };
+        terms
+            .iter()
+            .filter_map(|term| if let Term::Array(value) = term { Some(value) } else { None })
+            .chain(source)
+    }
+}
