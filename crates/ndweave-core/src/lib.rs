@@ -21,5 +21,5 @@ pub use dtype::{DType, Kind};
 pub use layout::{Layout, axis_order};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
-pub use program::{Body, Input, Instr, Operands, Program, Value};
+pub use program::{Body, Input, Instr, Operands, Program, Value, release_programs};
 pub use reduction::{Normalization, Reduction};

@@ -7,8 +7,8 @@ use std::fmt;
 use std::ops::Range;
 
 pub use self::instr::{Input, Instr, Operands, Value};
-pub use self::parts::Body;
 use self::parts::Recycled;
+pub use self::parts::{Body, release_programs};
 use crate::{DType, Dims, Layout, Op, Scalar, axis_order, dims};
 
 /// Straight-line code that gives one value for each index of a shape.

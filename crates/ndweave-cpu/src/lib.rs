@@ -1,9 +1,10 @@
-//! The CPU back end of ndweave: buffers, threads, and the interpreter that runs a `Program`.
+//! The CPU back end of ndweave: buffers, threads, and the interpreter and compiler that run a `Program`.
 //!
 //! This crate is internal and has no stable interface. Its functions are safe: they panic on a
 //! layout or dtype that doesn't match its buffer, which `ndweave` never passes.
 
 mod arithmetic;
+pub mod compiler;
 pub mod conv2d;
 pub mod convolve;
 mod direct;

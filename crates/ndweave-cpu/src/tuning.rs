@@ -8,7 +8,7 @@
 pub(crate) const WORK_PER_THREAD: usize = 16 << 10;
 /// A program that is stored or reduced gets a second thread only from this much work on.
 ///
-/// A chain's additions cost a third of a lone one's, so light formulas need more work than other
+/// Compiled additions cost a third of a lone one's, so light formulas need more work than other
 /// kernels to repay a worker. In a tight loop on two Zen 3 cores, whose caller read each result, two
 /// threads drew level with one at 50k to 70k.
 pub const LEAST_PLANNED: usize = 80 << 10;
@@ -23,12 +23,33 @@ pub(crate) fn shareable(work: usize) -> usize {
     if work < LEAST_PLANNED { 0 } else { work }
 }
 
+// Compiling.
+
+/// A program with more instructions is neither kept nor compiled, so that the cache's bytes have a bound.
+pub(crate) const LONGEST_KEPT: usize = 1024;
+/// The elements that are interpreted where compiled code has failed a guard.
+pub(crate) const AROUND_GUARD: usize = 128;
+
+/// What compiled code would save of one run, in passes of an element through one of the interpreter's
+/// loops. The arithmetic takes as long either way.
+#[inline]
+pub(crate) fn saved_by_compiling(calls: usize, size: usize) -> usize {
+    calls.saturating_mul(size.saturating_add(256))
+}
+
+/// The same for the time that it takes to compile a program of this `cost`. On two Xeon cores that was
+/// 50 µs and 4.5 more for each addition, where a pass took 0.035 ns.
+pub(crate) fn compiling(cost: usize) -> usize {
+    (1500 << 10) + cost * (128 << 10)
+}
+
 // Rows.
 
 /// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
 const LONG_ROW: usize = 256;
-/// From this length on, a row gets its own tile if that adds no more calls than it saves copies.
-const FAIR_ROW: usize = 64;
+/// From about this length on, a row gets its own tile if that saves a copy and takes one call. From twice
+/// this length, it may take as many calls as it saves copies.
+const FAIR_ROW: usize = 32;
 /// This many calls of kernels take less time than it takes to prepare for packing rows.
 pub(crate) const FEW_CALLS: usize = 16;
 /// Rows up to this length are not split between threads.
@@ -44,7 +65,28 @@ pub(crate) const GATHER_COST: usize = 2;
 /// packed into tiles, which takes a copy of `copies` operands.
 #[inline]
 pub(crate) fn rows_beat_packing(len: usize, copies: usize, calls: impl FnOnce() -> usize) -> bool {
-    len >= LONG_ROW || len >= FAIR_ROW && copies > 0 && calls() <= copies
+    let is_fair = len >= FAIR_ROW && copies > 0 || len >= FAIR_ROW / 2 && copies >= 3;
+    len >= LONG_ROW || is_fair && calls() <= if len < 2 * FAIR_ROW { 1 } else { copies }
+}
+
+/// Whether an input that is gathered in rows of `len` is first copied without gaps. It has so many
+/// `distinct` bytes, and the program reads `all` counting repeats.
+#[inline]
+pub(crate) fn compacts(len: usize, distinct: usize, all: usize) -> bool {
+    len >= FAIR_ROW && distinct <= (all / 8).min(256 << 10)
+}
+
+// Lanes.
+
+/// The items of a longer lane would be gathered one at a time, which takes as long as adding them.
+pub(crate) const SHORT_LANE: usize = 4;
+/// Comparing them takes longer.
+pub(crate) const SHORT_COMPARED_LANE: usize = 15;
+
+/// Whether a reduction of `count` short lanes of a program with so many instructions is best unrolled.
+#[inline]
+pub(crate) fn unrolls(lane: usize, count: usize, instructions: usize) -> bool {
+    count >= 1024 && lane * instructions <= 128
 }
 
 // Tiles.

@@ -122,6 +122,11 @@ thread_local! {
     static SPARE: Cell<Option<Box<Parts>>> = const { Cell::new(None) };
 }
 
+/// Frees the lists that this thread keeps for its next programs.
+pub fn release_programs() {
+    let _ = SPARE.try_with(Cell::take);
+}
+
 /// Parts that become the thread's spare when dropped. `None` only while dropping.
 pub(super) struct Recycled(Option<Box<Parts>>);
 

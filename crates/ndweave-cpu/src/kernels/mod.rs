@@ -7,12 +7,10 @@
 
 mod adapter;
 mod cast;
-mod chain;
 mod complex;
-mod elementary;
+pub(crate) mod elementary;
 mod exp;
 mod form;
-mod link;
 mod scalar;
 mod table;
 #[cfg(test)]
@@ -20,7 +18,5 @@ mod tests;
 
 pub(crate) use adapter::Kernel;
 pub(crate) use cast::cast;
-pub(crate) use chain::{BLOCK_BYTES, Chain, chain};
 pub(crate) use exp::Exp;
-pub(crate) use link::{Code, Link, Source};
 pub(crate) use table::{apply, on_halves};

@@ -8,6 +8,7 @@
 //! own. Sums and variances are folded as they are, and again at another scale if that fails.
 
 mod accumulators;
+mod decided;
 mod deviations;
 mod driver;
 mod extreme;
@@ -18,6 +19,7 @@ mod partials;
 mod range;
 mod reducers;
 mod tree;
+mod unrolled;
 mod worker;
 
 use ndweave_core::number::Complex;
@@ -48,6 +50,16 @@ pub fn reduce(
     let dtype = program.dtype();
     assert!(reduction.operand(dtype) == dtype && axes.volume(program.shape()) > 0);
     let (nest, layout) = LoopNest::new(program, inputs, reduction, axes);
+    if let Some((program, inputs)) = unrolled::unroll(program, inputs, reduction, axes) {
+        return Ok((crate::evaluate(&program, &inputs, &layout)?, layout));
+    }
+    if let (Reduction::Max | Reduction::Min, DType::Bool, 1) = (reduction, dtype, layout.size()) {
+        let deciding = reduction == Reduction::Max;
+        return Ok((
+            Buffer::from_slice(&[decided::contains(&nest, deciding) == deciding])?,
+            layout,
+        ));
+    }
     let mut out = Buffer::new(reduction.result(dtype), layout.size())?;
     if out.size() > 0 {
         select(reduction, dtype)(&nest, reduction, &mut out);

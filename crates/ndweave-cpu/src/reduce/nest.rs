@@ -1,11 +1,12 @@
 //! Visiting a reduction's lanes in an order that suits memory.
 //!
-//! The axes are nested as `[groups, lane, columns]`: the reduced axes in the middle, in their own
-//! order, between the kept axes that are outside and inside them in memory.
+//! The axes are nested as `[groups, lane, columns]`: the reduced axes in the middle, between the kept
+//! axes that are outside and inside them in memory. They keep their own order, unless no order can change
+//! the result.
 
 use std::ops::Range;
 
-use ndweave_core::{AxisSet, Dims, Instr, Layout, Native, Program, Reduction};
+use ndweave_core::{AxisSet, Dims, Input, Instr, Kind, Layout, Native, Program, Reduction};
 
 use super::accumulators::ACCUMULATORS;
 use super::loops::Loops;
@@ -14,6 +15,7 @@ use super::tree::{self, RUN};
 use crate::memory::Buffer;
 use crate::simd::Level;
 use crate::tile::{TILE, Walks};
+use crate::tuning;
 
 const _: () = assert!(TILE == 2 * RUN);
 
@@ -90,8 +92,21 @@ impl<'a> LoopNest<'a> {
         let is_awkward = side_by_side <= narrow(reduction) && lane > 1 && volume(&kept) >= TILE;
         if is_tiny && (columns > 1 || is_awkward) {
             outside = 0;
+        } else if columns <= tuning::SHORT_LANE && lane >= TILE / 4 {
+            // A few columns that are only computed, as the components of a force are, go one at a time.
+            let is_cheap_to_reread = |Input { dtype, layout }: &Input| {
+                let bytes = |layout: &Layout| layout.size().saturating_mul(dtype.itemsize());
+                kept[outside..].iter().all(|&axis| layout.strides[axis] == 0)
+                    || tuning::compacts(lane, bytes(&layout.without_repeats()), bytes(layout))
+            };
+            if columns > 1 && program.inputs().iter().all(is_cheap_to_reread) {
+                outside = kept.len();
+            }
         }
-        let reduced = (0..shape.len()).filter(|&axis| axes.contains(axis));
+        let is_exact = Kind::of(program.dtype()) < Kind::Float
+            && !matches!(reduction, Reduction::ArgMax | Reduction::ArgMin);
+        let reduced = (0..shape.len()).map(|axis| if is_exact { in_memory[axis] } else { axis });
+        let reduced = reduced.filter(|&axis| axes.contains(axis));
         let (outer, inner) = kept.split_at(outside);
         let order: Dims =
             outer.iter().copied().chain(reduced).chain(inner.iter().copied()).collect();

@@ -79,8 +79,9 @@ impl<T: Scalable> Fold for ScaledProduct<T> {
 /// The fold `F` of the items times `2^SINGLE`, or in double precision `2^DOUBLE`.
 pub(super) struct Rescaled<F, const SINGLE: i64, const DOUBLE: i64>(PhantomData<F>);
 
-/// No lane is long enough to overflow this.
-pub(super) type ShrunkSum<T> = Rescaled<Sum<T>, -48, -48>;
+/// No lane is long enough to overflow a sum whose items are scaled by this power of two.
+pub(super) const SHRINKING: i64 = -48;
+pub(super) type ShrunkSum<T> = Rescaled<Sum<T>, SHRINKING, SHRINKING>;
 /// These bring squares that overflowed, or underflowed, well within range.
 pub(super) type ShrunkMoments<T> = Rescaled<Moments<T>, -96, -768>;
 pub(super) type MagnifiedMoments<T> = Rescaled<Moments<T>, 96, 768>;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use ndweave_core::{Instr, Layout, Program};
+use ndweave_core::{Input, Instr, Layout, Program};
 use smallvec::SmallVec;
 
 use crate::memory::{Buffer, LINE};
@@ -138,10 +138,6 @@ pub(super) fn store(
         return true;
     }
 
-    let code_for = |period| {
-        let uniform = sources.iter().map(|grid| grid.column == 0);
-        tile::lowered(program, &[program.result()], Variant::new(Level::current(), period, uniform))
-    };
     // Memory that is not ours may be in use between the rows.
     let gap = pitch.filter(|_| !is_one_run && !is_foreign && columns <= tuning::WHOLE_ROW);
     let gap = gap.and_then(|pitch| usize::try_from(pitch - columns as isize).ok());
@@ -153,15 +149,21 @@ pub(super) fn store(
         }
         _ => Strategy::RowByRow,
     };
-    let code = code_for(if strategy == Strategy::RowByRow { columns } else { size });
+    let step = |((grid, buffer), input): ((&Grid, &Option<_>), &Input)| match buffer {
+        Some(_) => grid.column >> input.dtype.itemsize().trailing_zeros(),
+        None => 1,
+    };
+    let steps = sources.iter().zip(inputs).zip(program.inputs()).map(step);
+    let variant = Variant::new(Level::current(), in_place, steps);
+    let code = tile::lowered(program, &[program.result()], variant);
     if code.prefetches(size) {
         return false;
     }
 
     let (mut cost, mut needs_registers) = (code.cost, code.needs_registers);
-    for load in code.loads.iter().filter(|load| !load.scalar) {
+    for load in code.loads.iter().filter(|load| !load.is_scalar()) {
         let column = sources[load.source].column;
-        if column != load.width as isize {
+        if column != load.stride() {
             needs_registers = true;
             cost += if column == 0 { 0 } else { tuning::GATHER_COST };
         }
@@ -284,7 +286,7 @@ impl Pass<'_> {
             unsafe {
                 for load in &self.code.loads {
                     let mut from = self.sources[load.source].from(row, start);
-                    if !load.scalar && from.column != load.width as isize {
+                    if !load.is_scalar() && from.column != load.stride() {
                         let register = Grid::dense(frame.register(load.slot), len, load.width);
                         tile::copy_grid(load.width, register, from, [1, len]);
                         from = register;

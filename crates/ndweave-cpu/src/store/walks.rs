@@ -160,6 +160,12 @@ impl<'a> Pass<'a> {
         let whole_rows = by_rows && outputs[0].takes_whole_rows(&self.plan);
         let mut row_end = start - start % period;
         while start < end {
+            if whole_rows && start == row_end && end - start >= 2 * period {
+                // SAFETY: `store_all` checked the shape and dtype, and the rows are the caller's.
+                start += period * unsafe { outputs[0].compute_rows(machine, start..end, period) };
+                row_end = start;
+                continue;
+            }
             row_end = end.min(row_end + period);
             let mut stop = if whole_rows { row_end } else { start + self.tile };
             // The first tile is cut short, so that the others' stores are aligned.

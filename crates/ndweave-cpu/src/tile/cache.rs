@@ -1,18 +1,22 @@
 //! Each thread's most recently lowered programs, since lowering takes longer than a small kernel.
+//!
+//! A program is interpreted until compiled code would have saved as much time as compiling takes. So at
+//! worst it loses twice that time. No lock is involved, so `fork` can come at any time.
 
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use ndweave_core::{Program, Value};
 
-use super::lower::{Variant, lower};
+use super::lower::{compile, lower};
 use super::lowered::Lowered;
+use super::variant::Variant;
+use crate::compiler::{self, Mode};
+use crate::tuning;
 
 /// A key can be in one set, which keeps the [`SET_SIZE`] entries that were used last.
 const SETS: usize = 64;
 const SET_SIZE: usize = 4;
-/// A program with more instructions is not kept, so that the cache's bytes have a bound too.
-const LONGEST: usize = 512;
 
 /// Everything that lowering depends on, and what it gave.
 struct Entry {
@@ -21,6 +25,25 @@ struct Entry {
     results: Box<[Value]>,
     variant: Variant,
     code: Arc<Lowered>,
+    /// How much more compiled code must have saved before the program is compiled, if it ever is.
+    patience: Option<usize>,
+}
+
+impl Entry {
+    /// The code for one more run of `program`.
+    #[inline]
+    fn code_for(&mut self, program: &Program) -> Arc<Lowered> {
+        if let Some(patience) = self.patience {
+            let saved = tuning::saved_by_compiling(self.code.calls(), program.size());
+            self.patience = patience.checked_sub(saved).filter(|&left| left > 0);
+            if self.patience.is_none()
+                && let Some(code) = compile(program, &self.results, self.variant)
+            {
+                self.code = Arc::new(code);
+            }
+        }
+        Arc::clone(&self.code)
+    }
 }
 
 thread_local! {
@@ -46,21 +69,34 @@ pub(crate) fn lowered(program: &Program, results: &[Value], variant: Variant) ->
         if position > 0 {
             set[..=position].rotate_right(1);
         }
-        Some(Arc::clone(&set[0].code))
+        Some(set[0].code_for(program))
     });
     found.ok().flatten().unwrap_or_else(|| {
         let code = Arc::new(lower(program, results, variant));
-        if body.words.len() <= LONGEST {
-            let (body, results) = (body.words.into(), results.into());
-            keep(number, Entry { hash, body, results, variant, code: Arc::clone(&code) });
+        if body.words.len() > tuning::LONGEST_KEPT {
+            return code;
         }
+        let patience = match variant.mode {
+            _ if code.calls() == 0 => None,
+            Mode::Auto if compiler::would_gain(program, variant.needs_a_copy()) => {
+                Some(tuning::compiling(code.cost))
+            }
+            Mode::Always => Some(0),
+            _ => None,
+        };
+        let (body, results) = (body.words.into(), results.into());
+        let mut entry = Entry { hash, body, results, variant, code, patience };
+        let code = entry.code_for(program);
+        keep(number, entry);
         code
     })
 }
 
-/// Empties this thread's cache.
+/// Empties this thread's cache, and frees what else it keeps for running programs.
 pub fn forget_plans() {
     let _ = CACHE.try_with(RefCell::take);
+    super::frame::release_spare();
+    ndweave_core::release_programs();
 }
 
 #[cold]
@@ -93,7 +129,7 @@ mod tests {
     }
 
     fn code(program: &Program, level: Level, uniform: bool) -> Arc<Lowered> {
-        let variant = Variant::new(level, program.size(), [uniform].into_iter());
+        let variant = Variant::interpreted(level, [isize::from(!uniform)].into_iter());
         lowered(program, &[program.result()], variant)
     }
 
@@ -101,9 +137,7 @@ mod tests {
     fn code_is_shared_across_lengths_and_constants_but_not_levels_or_variants() {
         let mut seen = Vec::new();
         for &level in Level::available() {
-            for (number, len, uniform) in
-                [(0, 100, false), (1, 100, false), (0, 100, true), (0, 3, false)]
-            {
+            for (number, len, uniform) in [(0, 100, false), (1, 100, false), (0, 100, true)] {
                 let first = code(&formula(number, len), level, uniform);
                 assert!(Arc::ptr_eq(&first, &code(&formula(number, 2 * len), level, uniform)));
                 assert!(!seen.iter().any(|other| Arc::ptr_eq(other, &first)));

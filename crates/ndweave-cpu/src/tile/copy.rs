@@ -69,6 +69,15 @@ unsafe fn grid_of<const W: usize>(to: Grid, from: Grid, [rows, columns]: [usize;
                 _ => {}
             }
         }
+        if to.column == width && rows > 1 {
+            match (columns, from.column / width) {
+                (4..8, 0) => return short::<W, 4, 0>(to, from, [rows, columns]),
+                (4..8, 1) => return short::<W, 4, 1>(to, from, [rows, columns]),
+                (8..32, 0) => return short::<W, 8, 0>(to, from, [rows, columns]),
+                (8..32, 1) => return short::<W, 8, 1>(to, from, [rows, columns]),
+                _ => {}
+            }
+        }
         // Loop over the long side.
         let (to, from, rows, columns) = if columns < 8 && rows > columns {
             (to.transposed(), from.transposed(), columns, rows)
@@ -129,6 +138,25 @@ unsafe fn repeating<const W: usize, const N: usize>(to: Grid, from: Grid, rows: 
 unsafe fn narrow<const W: usize, const N: usize>(to: Grid, from: Grid, rows: usize) {
     // SAFETY: these are the addresses of whole rows.
     (0..rows).for_each(|row| unsafe { *to.at::<[[u8; W]; N]>(row, 0) = *from.at(row, 0) });
+}
+
+/// As [`grid`], to dense rows of `N` to `4 N` elements from rows whose elements are `STEP` apart, which is
+/// 0 or 1. It moves `N` at a time, and the last of those may overlap the others.
+unsafe fn short<const W: usize, const N: usize, const STEP: usize>(
+    to: Grid,
+    from: Grid,
+    [rows, columns]: [usize; 2],
+) {
+    for row in 0..rows {
+        let (to, from) = (to.at::<[u8; W]>(row, 0), from.at::<[u8; W]>(row, 0));
+        // SAFETY: these are `N` of the row's elements.
+        let copy = |column: usize| unsafe {
+            *to.add(column).cast() = if STEP == 0 { [*from; N] } else { *from.add(column).cast() }
+        };
+        // A loop that it can count would become a call of `memcpy`.
+        (0..3).map(|k| k * N).take_while(|column| column + N < columns).for_each(copy);
+        copy(columns - N);
+    }
 }
 
 /// The kernel that repeats its one operand element.

@@ -1,14 +1,16 @@
 //! One thread's registers, and the loop that runs lowered code on a tile.
 
 use std::cell::RefCell;
-use std::mem::ManuallyDrop;
+use std::mem::{self, ManuallyDrop};
+use std::ops::Range;
 
 use ndweave_core::{Instr, Program};
+use smallvec::SmallVec;
 
 use super::load::Cursor;
-use super::lowered::{Call, Lowered, Slot};
-use super::{LINE, Line, TILE, copy, reserve};
-use crate::kernels::Link;
+use super::lowered::{Call, Compiled, Lowered, Slot};
+use super::{Grid, LINE, Line, TILE, copy, reserve};
+use crate::tuning;
 
 /// A kernel may run two programs at once, such as a scatter's positions and values.
 const MOST_SPARES: usize = 2;
@@ -18,14 +20,17 @@ thread_local! {
     static SPARE: RefCell<Vec<Box<Memory>>> = const { RefCell::new(Vec::new()) };
 }
 
+/// Frees the memory that this thread keeps for its next frames.
+pub(super) fn release_spare() {
+    let _ = SPARE.try_with(RefCell::take);
+}
+
 /// What a run needs to allocate, which the thread keeps for its next run.
 #[derive(Default)]
 pub(super) struct Memory {
     registers: Vec<Line>,
     /// Where each slot's value is now.
     pub slots: Vec<*mut u8>,
-    /// The chain being run, with addresses for slots.
-    links: Vec<Link<*mut u8>>,
     /// A [`Machine`](super::Machine)'s loads that change from tile to tile.
     pub cursors: Vec<Cursor>,
 }
@@ -37,6 +42,8 @@ pub(crate) struct Frame<'a> {
     /// The first register, and the bytes from each to the next.
     base: *mut u8,
     pitch: usize,
+    /// Where compiled code spills to.
+    spill: *mut u8,
 }
 
 impl<'a> Frame<'a> {
@@ -50,7 +57,10 @@ impl<'a> Frame<'a> {
         let pitch = (longest * code.widest).next_multiple_of(LINE) + 5 * LINE;
         let spare = SPARE.try_with(|spare| spare.borrow_mut().pop());
         let mut memory = spare.ok().flatten().unwrap_or_default();
-        let base = reserve(&mut memory.registers, code.register_count * pitch + extra);
+        let spilled = code.compiled.as_ref().map_or(0, |compiled| compiled.kernel.spill_bytes());
+        let spilled = spilled.next_multiple_of(LINE);
+        let spill = reserve(&mut memory.registers, spilled + code.register_count * pitch + extra);
+        let base = spill.wrapping_add(spilled);
         memory.slots.clear();
         memory.slots.extend(code.registers.iter().map(|number| base.wrapping_add(number * pitch)));
         for constant in &code.constants {
@@ -58,7 +68,7 @@ impl<'a> Frame<'a> {
                 panic!("the code is another program's");
             };
             let (element, slot) = (number.bytes().as_ptr(), &mut memory.slots[constant.slot]);
-            if constant.scalar {
+            if constant.is_scalar() {
                 *slot = element.cast_mut();
             } else {
                 let splat = copy::splat(number.bytes().len());
@@ -66,7 +76,7 @@ impl<'a> Frame<'a> {
                 unsafe { splat(longest, *slot, element, element, element) };
             }
         }
-        Frame { code, memory: ManuallyDrop::new(memory), base, pitch }
+        Frame { code, memory: ManuallyDrop::new(memory), base, pitch, spill }
     }
 
     /// The register that `slot` is given. A load has its register to itself.
@@ -94,7 +104,7 @@ impl<'a> Frame<'a> {
     ///
     /// # Safety
     ///
-    /// Each load is bound to `len` elements, or to one if it is a scalar. Any register that is used
+    /// Each load is bound to `len` elements, as far apart as its step says. Any register that is used
     /// has room for `len`. So has `out`, which is not part of an operand, except that if the code
     /// [`may_overwrite`](Lowered::may_overwrite), it may be exactly an operand's tile.
     #[inline]
@@ -102,15 +112,79 @@ impl<'a> Frame<'a> {
         &mut self,
         len: usize,
         out: Option<*mut u8>,
+        ahead: impl FnMut(&[*mut u8]) -> Option<*mut u8>,
+    ) -> *const u8 {
+        let Some(compiled) = &self.code.compiled else {
+            // SAFETY: passed on to the caller.
+            return unsafe { self.interpret(len, out, ahead) };
+        };
+        let (slots, wanted) = (&mut self.memory.slots, self.code.results[0]);
+        let result = out.unwrap_or(slots[wanted]);
+        let register = mem::replace(&mut slots[wanted], result);
+        // SAFETY: the kernel was compiled for this CPU and these slots, and the frame made room for it to
+        // spill. The caller vouches for the loads and the results.
+        unsafe {
+            let done = compiled.kernel.run(slots, 0, len, self.spill);
+            if done < len {
+                self.resume(compiled, done..len);
+            }
+        }
+        self.bind(wanted, register);
+        result
+    }
+
+    /// Finishes a run of `compiled` code in which a guard has failed. The interpreter takes the elements
+    /// around each one that fails, or a whole tile if they seem to be common.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Frame::run`], with the results' slots bound to their places.
+    #[cold]
+    unsafe fn resume(&mut self, compiled: &Compiled, Range { mut start, end }: Range<usize>) {
+        let (code, mut stride) = (self.code, tuning::AROUND_GUARD);
+        let places: SmallVec<[_; 16]> =
+            code.loads.iter().map(|load| self.memory.slots[load.slot]).collect();
+        while start < end {
+            let len = stride.min(end - start);
+            // SAFETY: these elements are part of the run, and at most a tile. A load with a step is read
+            // in place, so its register is free. The steps write only to theirs, which are no result's.
+            unsafe {
+                for (load, &ptr) in code.loads.iter().zip(&places) {
+                    let mut from = Grid { ptr, row: 0, column: load.stride() }.from(0, start);
+                    if !matches!(load.step, 0 | 1) {
+                        let register = Grid::dense(self.register(load.slot), len, load.width);
+                        copy::grid(load.width, register, from, [1, len]);
+                        from = register;
+                    }
+                    self.bind(load.slot, from.ptr);
+                }
+                self.interpret(len, None, |_| None);
+                let slots = &mut self.memory.slots;
+                for (&to, &(from, width)) in code.results.iter().zip(&compiled.interpreted) {
+                    slots[to].add(start * width).copy_from(slots[from], len * width);
+                }
+                code.loads.iter().zip(&places).for_each(|(load, &ptr)| slots[load.slot] = ptr);
+                let next = compiled.kernel.run(slots, start + len, end, self.spill);
+                stride = if next == start + len { TILE } else { tuning::AROUND_GUARD };
+                start = next;
+            }
+        }
+    }
+
+    /// As [`Frame::run`], with the steps. `out` is not part of an operand.
+    #[inline]
+    unsafe fn interpret(
+        &mut self,
+        len: usize,
+        out: Option<*mut u8>,
         mut ahead: impl FnMut(&[*mut u8]) -> Option<*mut u8>,
     ) -> *const u8 {
-        let Memory { slots, links: bound, .. } = &mut **self.memory;
-        let (slots, wanted) = (&slots[..], self.code.results[0]);
+        let (slots, wanted) = (&self.memory.slots[..], self.code.results[0]);
         let mut result = slots[wanted];
         for step in &self.code.steps {
             result = out.filter(|_| step.out == wanted).unwrap_or(slots[step.out]);
             // SAFETY: lowering chose the kernel for these slots' dtypes and forms, and gave the
-            // step a register that none of them uses, but for what a chain has finished reading.
+            // step a register that none of them uses.
             unsafe {
                 match step.call {
                     Call::Tile(kernel, [a, b, c]) => {
@@ -122,14 +196,6 @@ impl<'a> Frame<'a> {
                     }
                     Call::Scalar(kernel, [a, b, c]) => {
                         kernel(1, result, slots[a], slots[b], slots[c])
-                    }
-                    Call::Chain { run, head, ref links, .. } => {
-                        bound.clear();
-                        bound.extend(links.iter().map(|&Link { code, operands: [a, b] }| Link {
-                            code,
-                            operands: [slots[a], slots[b]],
-                        }));
-                        run(len, result, slots[head], bound);
                     }
                 }
             }

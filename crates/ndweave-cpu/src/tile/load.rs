@@ -77,7 +77,7 @@ impl Walk<'_> {
     unsafe fn seek(&self, tile: Range<usize>, cursor: &mut Cursor) -> *const u8 {
         let (walk, register) = (self, cursor.register);
         let place = walk.locate(tile.start);
-        if cursor.load.scalar || walk.is_dense_at(place, tile.len()) {
+        if cursor.load.step != 1 || walk.is_dense_at(place, tile.len()) {
             cursor.stretch = walk.stretch(tile.start, place);
             return place.ptr;
         }

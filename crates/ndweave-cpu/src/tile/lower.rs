@@ -3,88 +3,35 @@
 use ndweave_core::{DType, Instr, Op, Program, Value, dtype};
 use smallvec::SmallVec;
 
-use super::chains::{Facts, Finder, Found, Operand};
 use super::copy;
-use super::lowered::{Call, Leaf, Lowered, Slot, Step};
-use crate::kernels::{self, Chain, Kernel, Link};
-use crate::simd::Level;
+use super::lowered::{Call, Compiled, Leaf, Lowered, Slot, Step};
+use super::variant::Variant;
+use crate::compiler::{self, Stream};
+use crate::kernels::{self, Kernel};
 
 /// The cost, in additions, from which an operation is a [`Call::Long`].
 const LONG: u32 = 10;
+/// Beyond so many leaves, one that must be repeated to fill a tile gets no register of its own.
+const MANY_LEAVES: usize = 32;
 
-/// All that lowering knows of a run, apart from the program's body.
-#[derive(Clone, Copy)]
-pub(crate) struct Variant {
-    level: Level,
-    /// A bit for each of the first 64 inputs that is the same throughout each tile.
-    uniform: u64,
-    /// The narrowest elements, in bytes, of which a tile fills a chain's block. A chain is slow on less.
-    narrowest_chained: usize,
-}
-
-impl Variant {
-    /// The variant for tiles of up to `period` elements. `uniform` has an item for each input.
-    #[inline]
-    pub fn new(level: Level, period: usize, uniform: impl Iterator<Item = bool>) -> Variant {
-        let uniform = (0..64).zip(uniform).fold(0, |bits, (k, is)| bits | u64::from(is) << k);
-        let fills_block = |width: usize| period >= kernels::BLOCK_BYTES / width;
-        let narrowest_chained = if fills_block(4) {
-            4
-        } else if fills_block(8) {
-            8
-        } else {
-            16
-        };
-        Variant { level, uniform, narrowest_chained }
-    }
-
-    /// A hash of this and `result`, whose high bits are the best mixed.
-    #[inline]
-    pub(super) fn hash(self, result: Value) -> u64 {
-        let rest = (result << 8 | self.narrowest_chained << 2 | self.level.name() as usize) as u64;
-        (self.uniform.rotate_left(20) ^ rest).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
-}
-
-impl PartialEq for Variant {
-    #[inline]
-    fn eq(&self, other: &Variant) -> bool {
-        let key =
-            |variant: &Variant| (variant.level.name(), variant.uniform, variant.narrowest_chained);
-        key(self) == key(other)
-    }
-}
-
-/// The code that gives `results`. It is right for any program with the same body.
+/// The interpreter's code that gives `results`. It is right for any program with the same body.
 #[inline(never)]
 pub(super) fn lower(program: &Program, results: &[Value], variant: Variant) -> Lowered {
-    let count = program.instrs().len();
-    let mut facts = vec![Facts::default(); count];
-    results.iter().for_each(|&result| facts[result].readers += 1);
-    for (value, (instr, _)) in program.instrs().iter().enumerate() {
-        for (k, &operand) in instr.operands().iter().enumerate() {
-            facts[operand].readers += usize::from(!instr.operands()[..k].contains(&operand));
-        }
-        facts[value].uniform = match *instr {
-            Instr::Load(input) => input < 64 && variant.uniform >> input & 1 == 1,
-            _ => instr.operands().iter().all(|&operand| facts[operand].uniform),
-        };
+    Lowering::new(program, results, variant, false).code
+}
+
+/// As [`lower`], with a compiled loop to go before the interpreter's, if there can be one.
+#[inline(never)]
+pub(super) fn compile(program: &Program, results: &[Value], variant: Variant) -> Option<Lowered> {
+    let Lowering { mut code, leaves, .. } = Lowering::new(program, results, variant, true);
+    let mut interpreted = Vec::new();
+    for (k, &result) in results.iter().enumerate() {
+        interpreted.push((code.results[k], program.dtype_of(result).itemsize()));
+        code.results[k] = code.lasting_slot();
     }
-    let mut lowering = Lowering {
-        program,
-        variant,
-        facts,
-        slots: vec![Default::default(); count],
-        is_chained: vec![None; count],
-        wanted: Vec::new(),
-        code: Lowered::new(program.dtype_of(results[0])),
-    };
-    for &result in results {
-        let slot = lowering.make_all(result);
-        lowering.code.results.push(slot);
-    }
-    lowering.code.finish();
-    lowering.code
+    let stores: Vec<_> = results.iter().copied().zip(code.results.iter().copied()).collect();
+    let kernel = compiler::compile(program, &leaves, &stores, variant.level, variant.overwrites)?;
+    Some(code.with(Compiled { kernel, interpreted }))
 }
 
 /// A way to hold a value.
@@ -108,17 +55,45 @@ impl Form {
 struct Lowering<'a> {
     program: &'a Program,
     variant: Variant,
-    facts: Vec<Facts>,
+    /// Whether the code will be compiled. Each load and constant then has just one slot.
+    is_compiled: bool,
+    /// Whether each value is the same throughout each tile.
+    is_uniform: Vec<bool>,
+    leaves: Vec<(Value, Stream)>,
     /// The slots of the forms made so far of each value.
     slots: Vec<[[Option<Slot>; 2]; 2]>,
-    /// Whether each value ends a chain, once that is decided.
-    is_chained: Vec<Option<bool>>,
     /// What is still to be made, the last first.
     wanted: Vec<(Value, Form)>,
     code: Lowered,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(program: &'a Program, results: &[Value], variant: Variant, is_compiled: bool) -> Self {
+        let mut is_uniform = Vec::with_capacity(program.instrs().len());
+        for (instr, _) in program.instrs() {
+            is_uniform.push(match *instr {
+                Instr::Load(input) => variant.step(input) == 0,
+                _ => instr.operands().iter().all(|&operand| is_uniform[operand]),
+            });
+        }
+        let mut lowering = Lowering {
+            program,
+            variant,
+            is_compiled,
+            slots: vec![Default::default(); is_uniform.len()],
+            is_uniform,
+            leaves: Vec::new(),
+            wanted: Vec::new(),
+            code: Lowered::new(program.dtype_of(results[0])),
+        };
+        for &result in results {
+            let slot = lowering.make_all(result);
+            lowering.code.results.push(slot);
+        }
+        lowering.code.finish();
+        lowering
+    }
+
     /// The slot that holds `result`, after adding whatever makes it.
     fn make_all(&mut self, result: Value) -> Slot {
         self.wanted.push((result, Form::PLAIN));
@@ -162,26 +137,23 @@ impl Lowering<'_> {
             let narrow = self.slot(value, Form { widened: false, ..form })?;
             return Some(self.cast(narrow, dtype, DType::F32, scalar));
         }
-        if !scalar
-            && let Some((run, found)) = self.find_chain(value, dtype)
-            && self.is_worth_chaining(value, &found)?
-        {
-            return self.chain(run, &found, dtype);
-        }
+        // The interpreter's caller repeats a leaf less often than once for each tile.
+        let is_repeated_here =
+            self.is_compiled || !instr.operands().is_empty() || self.leaves.len() >= MANY_LEAVES;
         Some(match instr {
+            _ if self.is_uniform[value] && !scalar && is_repeated_here => {
+                let element = self.slot(value, Form { scalar: true, ..form })?;
+                self.step(copy::splat(dtype.itemsize()), &[element], dtype, false)
+            }
             Instr::Load(input) => {
-                let leaf = self.leaf(*input, dtype, scalar);
+                let leaf = self.leaf(value, *input, scalar);
                 self.code.loads.push(leaf);
                 leaf.slot
             }
             Instr::Const(_) => {
-                let leaf = self.leaf(value, dtype, scalar);
+                let leaf = self.leaf(value, value, scalar);
                 self.code.constants.push(leaf);
                 leaf.slot
-            }
-            _ if self.facts[value].uniform && !scalar => {
-                let element = self.slot(value, Form { scalar: true, ..form })?;
-                self.step(copy::splat(dtype.itemsize()), &[element], dtype, false)
             }
             Instr::Cast(source) => {
                 let slot = self.slot(*source, form)?;
@@ -195,43 +167,6 @@ impl Lowering<'_> {
         })
     }
 
-    /// The arithmetic that leads to `value`, if any can run with it in one loop, and that loop.
-    fn find_chain(&self, value: Value, dtype: DType) -> Option<(Chain, Found)> {
-        let fills_block = dtype.itemsize() >= self.variant.narrowest_chained;
-        if !fills_block || self.facts[value].uniform || self.is_chained[value] == Some(false) {
-            return None;
-        }
-        let run = kernels::chain(self.variant.level, dtype)?;
-        Some((run, Finder { program: self.program, facts: &self.facts }.ending_in(value)?))
-    }
-
-    /// With no chain to join, one operation is quicker in its own loop.
-    fn is_worth_chaining(&mut self, value: Value, found: &Found) -> Option<bool> {
-        if self.is_chained[value].is_none() {
-            let is_needed = found.operations > 1 || self.facts[value].feeds_chain;
-            self.facts[found.head].feeds_chain |= is_needed;
-            self.slot(found.head, Form::PLAIN)?;
-            for (operand, _) in found.links.iter().flat_map(|link| link.operands).flat_map(needs) {
-                self.facts[operand].feeds_chain |= is_needed;
-            }
-            let last = self.code.steps.last();
-            let follows_chain = matches!(last, Some(Step { call: Call::Chain { .. }, .. }));
-            self.is_chained[value] = Some(is_needed || follows_chain);
-        }
-        self.is_chained[value]
-    }
-
-    fn chain(&mut self, run: Chain, found: &Found, dtype: DType) -> Option<Slot> {
-        let head = self.slot(found.head, Form::PLAIN)?;
-        let operands = found.links.iter().flat_map(|link| link.operands);
-        let operands = operands.map(|operand| needs(operand).unwrap_or((found.head, Form::PLAIN)));
-        let slots = self.slots(&operands.collect::<Vec<_>>())?;
-        let links = found.links.iter().zip(slots.as_chunks().0);
-        let links = links.map(|(link, &operands)| Link { code: link.code, operands }).collect();
-        self.code.cost += found.cost;
-        Some(self.push(Call::Chain { run, dtype, head, links }, dtype))
-    }
-
     /// Adds a step with the kernel that takes the most uniform operands as scalars.
     fn apply(&mut self, op: Op, operands: &[Value], dtype: DType, scalar: bool) -> Option<Slot> {
         let (level, working) = (self.variant.level, dtype::working(dtype));
@@ -242,7 +177,7 @@ impl Lowering<'_> {
             return Some(self.step(kernel, &[operand], dtype, scalar));
         }
         let operand = dtype::working(self.program.dtype_of(operands[operands.len() - 1]));
-        let is_uniform = |k: usize| u8::from(self.facts[operands[k]].uniform && !scalar) << k;
+        let is_uniform = |k: usize| u8::from(self.is_uniform[operands[k]] && !scalar) << k;
         let uniform: u8 = (0..operands.len()).map(is_uniform).sum();
         let (kernel, scalars) = [0b110, 0b101, 0b011, 0b100, 0b010, 0b001, 0]
             .into_iter()
@@ -280,23 +215,21 @@ impl Lowering<'_> {
         out
     }
 
-    fn leaf(&mut self, source: usize, dtype: DType, scalar: bool) -> Leaf {
-        let width = dtype.itemsize();
-        Leaf { slot: self.new_slot(width), source, width, scalar }
+    fn leaf(&mut self, value: Value, source: usize, scalar: bool) -> Leaf {
+        let width = self.program.dtype_of(value).itemsize();
+        let slot = self.new_slot(width);
+        let step = match self.program.instrs()[value].0 {
+            _ if scalar => 0,
+            Instr::Load(input) if self.is_compiled => self.variant.step(input),
+            _ => 1,
+        };
+        self.leaves.push((value, Stream { number: slot, step }));
+        Leaf { slot, source, width, step }
     }
 
     fn new_slot(&mut self, width: usize) -> Slot {
         self.code.widest = self.code.widest.max(width);
         self.code.registers.push(0);
         self.code.registers.len() - 1
-    }
-}
-
-/// The value that a link's operand is, and the form in which the link reads it.
-fn needs(operand: Operand) -> Option<(Value, Form)> {
-    match operand {
-        Operand::Each(value) => Some((value, Form::PLAIN)),
-        Operand::One(value) => Some((value, Form { scalar: true, widened: false })),
-        Operand::Ignored => None,
     }
 }

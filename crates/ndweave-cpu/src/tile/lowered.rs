@@ -3,8 +3,8 @@
 use ndweave_core::{DType, dtype};
 use smallvec::SmallVec;
 
-use crate::kernels::{Chain, Code, Kernel, Link};
-use crate::tuning;
+use crate::kernels::Kernel;
+use crate::{compiler, tuning};
 
 /// The number of a pointer that a frame keeps: to a load's tile, or to a step's result.
 pub(crate) type Slot = usize;
@@ -22,19 +22,24 @@ pub(super) enum Call {
     Long(Kernel, Slot),
     /// One operation on scalars, which gives a scalar.
     Scalar(Kernel, [Slot; 3]),
-    /// Several operations on a tile.
-    Chain { run: Chain, dtype: DType, head: Slot, links: Vec<Link<Slot>> },
 }
 
 impl Call {
     fn operands(&self) -> impl Iterator<Item = Slot> {
-        let (slots, links) = match self {
-            Call::Tile(_, slots) | Call::Scalar(_, slots) => (&slots[..], &[][..]),
-            Call::Long(_, slot) => (std::slice::from_ref(slot), &[][..]),
-            Call::Chain { head, links, .. } => (std::slice::from_ref(head), &links[..]),
+        let slots = match self {
+            Call::Tile(_, slots) | Call::Scalar(_, slots) => &slots[..],
+            Call::Long(_, slot) => std::slice::from_ref(slot),
         };
-        slots.iter().copied().chain(links.iter().flat_map(|link| link.operands))
+        slots.iter().copied()
     }
+}
+
+/// One loop that does the work of all the steps, but for elements that fail its guards. Its streams are
+/// numbered as the slots are.
+pub(super) struct Compiled {
+    pub kernel: compiler::Kernel,
+    /// The slot in which the steps leave each result, and the size of its elements.
+    pub interpreted: Vec<(Slot, usize)>,
 }
 
 /// A slot that no step computes.
@@ -45,8 +50,23 @@ pub(crate) struct Leaf {
     pub source: usize,
     /// The size of an element.
     pub width: usize,
-    /// Whether every tile repeats one element, which the kernels take as a scalar.
-    pub scalar: bool,
+    /// The distance between the elements that it must be bound to. It is 0 for a scalar, and only compiled
+    /// code takes any other but 1.
+    pub step: isize,
+}
+
+impl Leaf {
+    /// Whether every tile repeats one element.
+    #[inline]
+    pub fn is_scalar(&self) -> bool {
+        self.step == 0
+    }
+
+    /// Its step in bytes.
+    #[inline]
+    pub fn stride(&self) -> isize {
+        self.step * self.width as isize
+    }
 }
 
 /// A program's body, lowered for one instruction set. It holds no lengths, addresses or numbers.
@@ -54,8 +74,9 @@ pub(crate) struct Lowered {
     pub loads: Vec<Leaf>,
     pub(super) constants: Vec<Leaf>,
     pub(super) steps: Vec<Step>,
+    pub(super) compiled: Option<Compiled>,
     pub(super) results: SmallVec<[Slot; 2]>,
-    /// The register behind each slot. Leaves have the first, and a step's differs from its operands'.
+    /// The register behind each slot. A step's differs from its operands', and a scalar constant's is unused.
     pub(super) registers: Vec<usize>,
     pub(super) register_count: usize,
     /// The widest element in any register.
@@ -79,6 +100,7 @@ impl Lowered {
             loads: Vec::new(),
             constants: Vec::new(),
             steps: Vec::new(),
+            compiled: None,
             results: SmallVec::new(),
             registers: Vec::new(),
             register_count: 0,
@@ -91,16 +113,16 @@ impl Lowered {
         }
     }
 
-    /// Whether the last step may write over one of its operands.
+    /// Whether the result may be written over an operand.
     #[inline]
     pub fn may_overwrite(&self) -> bool {
-        matches!(self.steps.last(), Some(Step { call: Call::Chain { .. }, .. }))
+        self.compiled.is_some()
     }
 
     /// The number of calls per tile.
     #[inline]
     pub fn calls(&self) -> usize {
-        self.steps.len()
+        if self.compiled.is_some() { 1 } else { self.steps.len() }
     }
 
     /// Whether a run on `size` elements may gain by prefetching its inputs. With no long loop to hide
@@ -112,22 +134,37 @@ impl Lowered {
 
     /// Whether `slot` is a load or a constant.
     pub(super) fn is_leaf(&self, slot: Slot) -> bool {
-        self.registers[slot] < self.loads.len() + self.constants.len()
+        self.loads.iter().chain(&self.constants).any(|leaf| leaf.slot == slot)
     }
 
     /// Completes the code once it has all its steps.
     pub(super) fn finish(&mut self) {
-        let loops = |steps: &[Step]| {
-            steps.iter().filter(|step| !matches!(step.call, Call::Scalar(..))).count()
-        };
-        self.needs_registers = loops(&self.steps) > 1
-            || self.results.len() > 1
-            || self.constants.iter().any(|constant| !constant.scalar);
-        self.share_registers();
-        self.join_chains();
-        self.has_stages = loops(&self.steps) > 1;
+        let loops = self.steps.iter().filter(|step| !matches!(step.call, Call::Scalar(..)));
+        self.has_stages = loops.count() > 1;
         self.has_long_stage =
             self.has_stages && self.steps.iter().any(|step| matches!(step.call, Call::Long(..)));
+        self.needs_registers = self.has_stages
+            || self.results.len() > 1
+            || self.constants.iter().any(|constant| !constant.is_scalar());
+        self.share_registers();
+    }
+
+    /// A new slot in finished code, with a register that no step uses.
+    pub(super) fn lasting_slot(&mut self) -> Slot {
+        self.registers.push(self.register_count);
+        self.register_count += 1;
+        self.registers.len() - 1
+    }
+
+    /// The code with a `compiled` loop, which gives its results.
+    pub(super) fn with(self, compiled: Compiled) -> Lowered {
+        Lowered {
+            compiled: Some(compiled),
+            needs_registers: self.results.len() > 1,
+            has_stages: false,
+            has_long_stage: false,
+            ..self
+        }
     }
 
     /// Lets each step write over a value that is dead by then. Leaves keep their own registers.
@@ -136,14 +173,12 @@ impl Lowered {
         for (time, step) in self.steps.iter().enumerate() {
             step.call.operands().for_each(|slot| last_use[slot] = time);
         }
-        for (register, &Leaf { slot, .. }) in self.loads.iter().chain(&self.constants).enumerate() {
-            (self.registers[slot], last_use[slot]) = (register, usize::MAX);
-        }
-        // Joined chains take turns, so a later one must not write over an earlier one's scalar.
-        let scalars = self.steps.iter().filter(|step| matches!(step.call, Call::Scalar(..)));
-        let lasting = scalars.map(|step| &step.out).chain(&self.results);
-        lasting.for_each(|&slot| last_use[slot] = usize::MAX);
-        let (mut free, mut fresh) = (Vec::new(), self.loads.len() + self.constants.len()..);
+        let (mut free, mut fresh) = (Vec::new(), 0..);
+        let held =
+            self.loads.iter().chain(self.constants.iter().filter(|constant| !constant.is_scalar()));
+        held.zip(&mut fresh).for_each(|(leaf, register)| self.registers[leaf.slot] = register);
+        self.loads.iter().chain(&self.constants).for_each(|leaf| last_use[leaf.slot] = usize::MAX);
+        self.results.iter().for_each(|&slot| last_use[slot] = usize::MAX);
         for (time, step) in self.steps.iter().enumerate() {
             self.registers[step.out] =
                 free.pop().or_else(|| fresh.next()).expect("an endless range");
@@ -155,27 +190,5 @@ impl Lowered {
             }
         }
         self.register_count = fresh.start;
-    }
-
-    /// Makes each run of chains on one dtype into one chain. Registers must be shared first, since a
-    /// joined chain does not show what it writes on the way.
-    fn join_chains(&mut self) {
-        /// With more steps there is little memory traffic to hide, and they run a tenth faster apart.
-        const MOST: usize = 8;
-        if self.steps.len() > MOST {
-            return;
-        }
-        self.steps.dedup_by(|later, earlier| match (&mut earlier.call, &later.call) {
-            (
-                Call::Chain { dtype, links, .. },
-                Call::Chain { dtype: same, head, links: more, .. },
-            ) if dtype == same => {
-                links.push(Link { code: Code::Next, operands: [*head, earlier.out] });
-                links.extend(more);
-                earlier.out = later.out;
-                true
-            }
-            _ => false,
-        });
     }
 }

@@ -9,6 +9,7 @@ use super::TILE;
 use super::frame::{Frame, Memory};
 use super::load::Cursor;
 use super::plan::Plan;
+use super::walk::Walk;
 
 /// One thread's frame for a plan, whose loads follow the plan's walks.
 pub(crate) struct Machine<'a> {
@@ -21,7 +22,7 @@ impl<'a> Machine<'a> {
         let mut frame = Frame::new(&plan.code, plan.program, plan.size, 0);
         for &load in &plan.code.loads {
             let walk = &plan.walks[load.source];
-            if load.scalar && walk.axes[1].len == 1 {
+            if load.is_scalar() && walk.axes[1].len == 1 {
                 frame.bind(load.slot, walk.locate(0).ptr);
             } else {
                 let register = frame.register(load.slot);
@@ -66,6 +67,35 @@ impl<'a> Machine<'a> {
             }
             start = end;
         }
+    }
+
+    /// Computes up to `most` rows of `len` elements from `start` on, straight into `target`, and says how
+    /// many. It stops where some operand's rows are no longer evenly spaced.
+    ///
+    /// # Safety
+    ///
+    /// The plan needs no registers and has steps, and no row crosses a multiple of its period. `target` has
+    /// dense rows, which the code may write, and which no other thread touches.
+    pub(super) unsafe fn run_rows(
+        &mut self,
+        start: usize,
+        [most, len]: [usize; 2],
+        target: &Walk<'_>,
+    ) -> usize {
+        let (plan, (target, count)) = (self.plan, target.rows_from(start, len));
+        let (mut count, mut sources) = (count.min(most), SmallVec::<[_; 16]>::new());
+        for load in &plan.code.loads {
+            let (grid, rows) = plan.walks[load.source].rows_from(start, len);
+            sources.push((load.slot, grid));
+            count = count.min(rows);
+        }
+        assert!(!plan.needs_registers && start + count * len <= plan.size);
+        for row in 0..count {
+            sources.iter().for_each(|&(slot, grid)| self.frame.bind(slot, grid.at(row, 0)));
+            // SAFETY: each load has the step that the code wants, and the caller vouches for the target.
+            unsafe { self.frame.run(len, Some(target.at(row, 0)), |_| None) };
+        }
+        count
     }
 
     /// Computes `tile` of each of several results, and returns their values: at that result's `outs`

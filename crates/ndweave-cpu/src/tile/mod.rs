@@ -3,11 +3,11 @@
 //! A driver nests the program's axes in some order, which numbers its elements `0..size`. A tile
 //! is any short range of those numbers, so it can hold part of a long row or many short ones.
 //!
-//! A program's body is lowered once, to code that each thread keeps in a cache. A [`Plan`] binds that
-//! code to the operands of one run, and each thread runs the plan on a [`Machine`] of its own.
+//! A program's body is lowered once, to code that each thread keeps in a cache, and that is compiled
+//! once it has run for long enough. A [`Plan`] binds that code to the operands of one run, and each thread
+//! runs the plan on a [`Machine`] of its own.
 
 mod cache;
-mod chains;
 mod copy;
 mod frame;
 mod load;
@@ -18,19 +18,20 @@ mod output;
 mod plan;
 mod transpose;
 mod values;
+mod variant;
 mod walk;
 
 pub use cache::forget_plans;
 pub(crate) use cache::lowered;
 pub(crate) use copy::{Grid, grid as copy_grid};
 pub(crate) use frame::Frame;
-pub(crate) use lower::Variant;
 pub(crate) use lowered::Lowered;
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
 pub(crate) use plan::{Plan, Walks};
 pub(crate) use transpose::transpose;
 pub use values::Values;
+pub(crate) use variant::Variant;
 pub(crate) use walk::Walk;
 
 use crate::memory::LINE;

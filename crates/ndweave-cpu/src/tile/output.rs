@@ -70,6 +70,27 @@ impl<'a> Output<'a> {
         }
     }
 
+    /// Computes and stores some rows of `len` elements from the start of `elements` on, and says how many.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Output::compute`]. It [takes whole rows](Output::takes_whole_rows) of the machine's plan,
+    /// whose period is `len`, and `elements` starts with one.
+    pub unsafe fn compute_rows(
+        &mut self,
+        machine: &mut Machine<'_>,
+        elements: Range<usize>,
+        len: usize,
+    ) -> usize {
+        if machine.reads_in_place() {
+            // SAFETY: passed on to the caller.
+            unsafe { self.compute(machine, elements.start..elements.start + len) };
+            return 1;
+        }
+        // SAFETY: likewise.
+        unsafe { machine.run_rows(elements.start, [elements.len() / len, len], self.walk) }
+    }
+
     /// As [`Output::compute`], with an output for each of the machine's results. None is in place.
     pub unsafe fn compute_all(
         outputs: &mut [Output<'_>],

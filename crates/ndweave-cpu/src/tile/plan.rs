@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::TILE;
 use super::cache::lowered;
-use super::lower::Variant;
 use super::lowered::{Leaf, Lowered, Slot};
+use super::variant::Variant;
 use super::walk::Walk;
 use crate::memory::Buffer;
 use crate::simd::Level;
@@ -48,6 +48,8 @@ pub(crate) struct Plan<'a> {
     /// The source of the constants.
     pub(super) program: &'a Program,
     pub(super) walks: Walks<'a>,
+    /// The copies that some of the walks read in place of their inputs.
+    _copies: Vec<Buffer>,
     /// The slots and widths of the loads whose next tiles are fetched during the arithmetic.
     pub(super) streams: SmallVec<[(Slot, usize); 2]>,
     /// Whether a tile must fit a register, even if the result goes straight to its place.
@@ -68,26 +70,41 @@ impl<'a> Plan<'a> {
     pub fn with_results(
         program: &'a Program,
         results: &[Value],
-        walks: Walks<'a>,
+        mut walks: Walks<'a>,
         period: usize,
     ) -> Plan<'a> {
+        let (size, mut _copies) = (program.size(), Vec::new());
+        for (k, input) in program.inputs().iter().enumerate() {
+            if let Some((walk, copy)) = walks[k].compacted(input.dtype, size) {
+                let mut all = walks.to_vec();
+                all[k] = walk;
+                walks = Walks::Owned(all);
+                _copies.push(copy);
+            }
+        }
         // The first two tests save a division.
         let holds_tiles = |walk: &Walk<'_>| {
             walk.row() == period || walk.row() > period && walk.row().is_multiple_of(period)
         };
-        let uniform = walks.iter().map(|walk| walk.axes[0].stride == 0 && holds_tiles(walk));
-        let code = lowered(program, results, Variant::new(Level::current(), period, uniform));
+        // What lies between the elements of a result is not ours to read.
+        let step =
+            |walk: &Walk<'_>| if holds_tiles(walk) && !walk.changing { walk.step() } else { 1 };
+        let overwrites = walks.iter().any(|walk| walk.changing);
+        let code = lowered(
+            program,
+            results,
+            Variant::new(Level::current(), overwrites, walks.iter().map(step)),
+        );
         let (mut needs_registers, mut cost) = (code.needs_registers, code.cost);
-        for load in code.loads.iter().filter(|load| !load.scalar) {
+        for load in code.loads.iter().filter(|load| !load.is_scalar()) {
             let walk = &walks[load.source];
-            needs_registers |= !walk.has_dense_rows() || !holds_tiles(walk);
+            needs_registers |= walk.axes[0].stride != load.stride() || !holds_tiles(walk);
             if !walk.has_dense_rows() && walk.axes[0].stride != 0 {
                 cost += tuning::GATHER_COST;
             }
         }
-        let size = program.size();
         let streams = if code.prefetches(size) { streams(&code, &walks) } else { SmallVec::new() };
-        Plan { code, program, walks, streams, needs_registers, size, period, cost }
+        Plan { code, program, walks, _copies, streams, needs_registers, size, period, cost }
     }
 
     /// The work of running every tile, in additions.

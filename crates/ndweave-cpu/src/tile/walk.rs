@@ -3,11 +3,12 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use ndweave_core::Layout;
+use ndweave_core::{DType, Layout};
 use smallvec::SmallVec;
 
 use super::copy::{self, Grid};
 use crate::memory::{Buffer, SharedPtr};
+use crate::tuning;
 
 /// A length, and a stride in bytes.
 #[derive(Clone, Copy)]
@@ -117,6 +118,12 @@ impl<'a> Walk<'a> {
         self.axes[0].len
     }
 
+    /// The distance from each element of a row to the next, in elements.
+    #[inline]
+    pub(super) fn step(&self) -> isize {
+        self.axes[0].stride >> self.width.trailing_zeros()
+    }
+
     /// Whether a row's elements lie side by side.
     #[inline]
     pub(super) fn has_dense_rows(&self) -> bool {
@@ -163,6 +170,46 @@ impl<'a> Walk<'a> {
         let (start, ptr) = (element - column, place.ptr.wrapping_offset(column as isize * -stride));
         let below = Axis { len: self.axes[1].len - row - 1, ..self.axes[1] };
         Stretch { start, end: start + len, ptr, stride, below }
+    }
+
+    /// The rows of `len` elements from `element` on, and how many of them are evenly spaced. The first
+    /// must lie within one of the walk's own rows.
+    pub(super) fn rows_from(&self, element: usize, len: usize) -> (Grid, usize) {
+        let (Place { ptr, index }, [inner, middle]) =
+            (self.locate(element), [self.axes[0], self.axes[1]]);
+        if inner.len == len {
+            (Grid { ptr, row: middle.stride, column: inner.stride }, middle.len - index[1])
+        } else {
+            (
+                Grid { ptr, row: inner.stride * len as isize, column: inner.stride },
+                (inner.len - index[0]) / len,
+            )
+        }
+    }
+
+    /// A walk of a gapless copy, and that copy, if this one would gather the same few elements over and
+    /// over. The walk must not outlive the copy.
+    pub(super) fn compacted(&self, dtype: DType, size: usize) -> Option<(Walk<'a>, Buffer)> {
+        let is_gathered = !self.has_dense_rows() && self.axes[0].stride != 0 && !self.changing;
+        if !is_gathered
+            || !tuning::compacts(self.row(), self.footprint(), size.saturating_mul(self.width))
+        {
+            return None;
+        }
+        let (mut distinct, mut compact, mut bytes) = (self.clone(), self.clone(), self.width);
+        for (own, new) in distinct.axes.iter_mut().zip(&mut compact.axes) {
+            match own.stride {
+                0 => own.len = 1,
+                _ => (new.stride, bytes) = (bytes as isize, bytes * own.len),
+            }
+        }
+        // The elements must stay where they are when the buffer moves.
+        let mut copy =
+            Buffer::new(dtype, bytes / self.width).ok().filter(|copy| !copy.is_inline())?;
+        compact.first = SharedPtr::new(copy.as_mut_ptr());
+        // SAFETY: these are all of the walk's elements, and the copy was made for them.
+        unsafe { distinct.gather(0..copy.size(), compact.first.get()) };
+        Some((compact, copy))
     }
 
     /// Whether a tile of several rows must be copied anew, though one row could be used in place.

@@ -1,7 +1,7 @@
 //! The CPU as a back end. It has every kernel.
 
 use ndweave_core::dtype::working;
-use ndweave_core::{DType, Instr, Layout};
+use ndweave_core::{DType, Instr, Layout, Program};
 use ndweave_cpu::random::{self, Parameter};
 use ndweave_cpu::{self as cpu, Positions, factor, matmul, sort};
 use smallvec::SmallVec;
@@ -50,6 +50,10 @@ impl Backend for Cpu {
     fn supports(&self, kernel: &Kernel<'_>, dtype: DType) -> bool {
         !matches!(kernel, Kernel::Dot | Kernel::MatMul | Kernel::Gemm { .. })
             || dtype == working(dtype)
+    }
+
+    fn explain(&self, program: &Program) -> String {
+        cpu::compiler::explain(program)
     }
 
     #[inline]

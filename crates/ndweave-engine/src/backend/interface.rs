@@ -33,6 +33,11 @@ pub trait Backend: Send + Sync {
         true
     }
 
+    /// Says for people how it would run `program`.
+    fn explain(&self, _program: &Program) -> String {
+        "run by its device".into()
+    }
+
     /// Runs or queues a kernel that it supports, on buffers of its own.
     fn run(&self, launch: Launch<'_>) -> Result<Outputs, Fault>;
 

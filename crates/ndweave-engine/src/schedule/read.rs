@@ -61,7 +61,10 @@ impl Value {
         let mut job = Job::new(&self.shape, self.context);
         let outcome = Flattener::new(&mut job).root(self);
         match outcome {
-            Ok(()) => format!("{summary}, pending:\n{}", job.program),
+            Ok(()) => {
+                let runner = self.context.backend().explain(&job.program);
+                format!("{summary}, pending: {runner}\n{}", job.program)
+            }
             Err(Obstacle::Failed(error)) => format!("{summary}, failed: {error}"),
             Err(_) => {
                 format!("{summary}, pending: it reshapes a formula that must be stored first")

@@ -310,7 +310,7 @@ const CHAIN_STEPS: [ChainStep; 22] = [
     (|x, y, _| Ok(y.greater(&x)? + x), |_, x, y, _| f64::from(y > x) + x),
 ];
 
-/// Long runs of float arithmetic are chains, which the mixed expressions above seldom reach.
+/// The mixed expressions above seldom have a long run of float arithmetic.
 #[test]
 fn chains_of_arithmetic_round_each_step() {
     crate::for_each_seed(500, |seed, rng| {

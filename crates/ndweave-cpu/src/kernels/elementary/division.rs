@@ -1,19 +1,18 @@
 //! Division that rounds down, and its remainder.
 
-use fearless_simd::prelude::*;
-
-use super::{Function, Real};
+use super::{Function, Lanes, Mask, Real};
 use crate::kernels::scalar::float_divmod;
 
 /// The quotient and the remainder, which are right while the quotient is well short of losing
 /// its last whole digit.
 #[inline(always)]
-fn divmod<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(a: V, b: V) -> (V, V, V::Mask) {
+fn divmod<T: Real, V: Lanes<T>>(a: V, b: V) -> (V, V, V::Mask) {
     let quotient = (a / b).floor();
     let remainder = (-quotient).mul_add(b, a);
     // `a / b` may have rounded up to a whole number.
-    let over = b.is_sign_negative().select(-remainder, remainder).simd_lt(T::zero());
-    let right = quotient.abs().simd_lt(T::HALF * T::HALF / T::epsilon()) & b.is_finite();
+    let over = b.is_sign_negative().select(-remainder, remainder).is_lt(T::zero());
+    let right =
+        quotient.abs().is_lt(T::HALF * T::HALF / T::epsilon()) & b.abs().is_lt(T::infinity());
     let remainder = over.select(remainder + b, remainder).copysign(b);
     (over.select(quotient - T::one(), quotient), remainder, right)
 }
@@ -28,7 +27,7 @@ impl Function<2> for FloorDivide {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([a, b]: [V; 2]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([a, b]: [V; 2]) -> (V, V::Mask) {
         let (quotient, _, right) = divmod(a, b);
         (quotient, right)
     }
@@ -44,7 +43,7 @@ impl Function<2> for Remainder {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([a, b]: [V; 2]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([a, b]: [V; 2]) -> (V, V::Mask) {
         let (_, remainder, right) = divmod(a, b);
         (remainder, right)
     }

@@ -1,8 +1,9 @@
 //! The exponential, and the functions that are built on it.
 
-use fearless_simd::prelude::*;
-
-use super::{Function, Lanewise, Real, at_most, everywhere, exact_sum, polynomial, rarely, scale};
+use super::{
+    Function, Lanes, Lanewise, Mask, Real, at_most, everywhere, exact_sum, polynomial, rarely,
+    scale,
+};
 
 /// exp x = 2ⁿ exp r, where x = n ln 2 + r.
 #[derive(Clone, Copy)]
@@ -11,7 +12,7 @@ pub(crate) struct Exp;
 impl Exp {
     /// exp r, and n + `SHIFTER`.
     #[inline(always)]
-    fn split<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> (V, V) {
+    fn split<T: Real, V: Lanes<T>>(x: V) -> (V, V) {
         let shifted = x.mul_add(T::LOG2_E(), T::SHIFTER);
         let n = shifted - T::SHIFTER;
         let [high, low] = T::LN_2_PARTS;
@@ -22,18 +23,18 @@ impl Exp {
 
 impl Lanewise for Exp {
     #[inline(always)]
-    fn of<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(self, x: V) -> V {
+    fn of<T: Real, V: Lanes<T>>(self, x: V) -> V {
         let (fraction, shifted) = Exp::split(x);
         let quick = scale(fraction, shifted);
-        let normal = x.abs().simd_le(T::EXP_NORMAL);
-        if normal.all_true() {
+        let normal = x.abs().is_le(T::EXP_NORMAL);
+        if normal.all() {
             return quick;
         }
         // A masked softmax is full of lanes that vanish. They are cleared rather than left to
         // underflow, which is slow on some CPUs.
         let [min, max] = T::EXP_LIMITS;
-        let (zero, vanishes) = (V::splat(x.token(), T::zero()), x.simd_lt(min));
-        if (normal | vanishes).all_true() {
+        let (zero, vanishes) = (x.like(T::zero()), x.is_lt(min));
+        if (normal | vanishes).all_as_usual() {
             return vanishes.select(zero, quick);
         }
         rarely();
@@ -58,9 +59,9 @@ pub(super) struct Exponential<V> {
 impl<V> Exponential<V> {
     /// Of `x` + `rest`, where `x` is at most `EXP_NORMAL` in magnitude and `rest` is tiny.
     #[inline(always)]
-    pub(super) fn of<S: Simd, T: Real>(x: V, rest: Option<V>) -> Self
+    pub(super) fn of<T: Real>(x: V, rest: Option<V>) -> Self
     where
-        V: SimdFloat<S, Element = T>,
+        V: Lanes<T>,
     {
         let shifted = x.mul_add(T::LOG2_E(), T::SHIFTER);
         let n = shifted - T::SHIFTER;
@@ -75,33 +76,30 @@ impl<V> Exponential<V> {
     }
 
     #[inline(always)]
-    pub(super) fn value<S: Simd, T: Real>(self) -> V
+    pub(super) fn value<T: Real>(self) -> V
     where
-        V: SimdFloat<S, Element = T>,
+        V: Lanes<T>,
     {
-        let (sum, dropped) = exact_sum(V::splat(self.head.token(), T::one()), self.head);
+        let (sum, dropped) = exact_sum(self.head.like(T::one()), self.head);
         scale(sum + (dropped + self.tail), self.shifted)
     }
 
     #[inline(always)]
-    pub(super) fn less_one<S: Simd, T: Real>(self) -> V
+    pub(super) fn less_one<T: Real>(self) -> V
     where
-        V: SimdFloat<S, Element = T>,
+        V: Lanes<T>,
     {
-        let power = scale(V::splat(self.head.token(), T::one()), self.shifted);
+        let power = scale(self.head.like(T::one()), self.shifted);
         power.mul_add(self.head + self.tail, power - T::one())
     }
 }
 
 /// exp(`x` + `rest`) for `x` ≤ 0, which is right unless it is subnormal.
 #[inline(always)]
-pub(super) fn decay<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(
-    x: V,
-    rest: Option<V>,
-) -> (V, V::Mask) {
-    let (normal, zero) = (x.simd_ge(-T::EXP_NORMAL), V::splat(x.token(), T::zero()));
+pub(super) fn decay<T: Real, V: Lanes<T>>(x: V, rest: Option<V>) -> (V, V::Mask) {
+    let (normal, zero) = (x.is_ge(-T::EXP_NORMAL), x.like(T::zero()));
     let result = normal.select(Exponential::of(x, rest).value(), zero);
-    (result, normal | x.simd_lt(T::EXP_LIMITS[0]))
+    (result, normal | x.is_lt(T::EXP_LIMITS[0]))
 }
 
 /// exp x - 1 = 2ⁿ (exp r - 1) + (2ⁿ - 1), which for n = 0 has nothing to cancel.
@@ -114,9 +112,9 @@ impl Function<1> for Expm1 {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let result = Exponential::of(x.max(-T::EXP_NORMAL), None).less_one();
-        (result.copysign(x), x.simd_le(T::EXP_NORMAL))
+        (result.copysign(x), x.is_le(T::EXP_NORMAL))
     }
 }
 
@@ -131,9 +129,9 @@ impl Function<1> for Sigmoid {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
-        let ((e, right), one) = (decay(-x.abs(), None), V::splat(x.token(), T::one()));
-        (x.simd_lt(T::zero()).select(e, one) / (one + e), right)
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
+        let ((e, right), one) = (decay(-x.abs(), None), x.like(T::one()));
+        (x.is_lt(T::zero()).select(e, one) / (one + e), right)
     }
 }
 
@@ -148,7 +146,7 @@ impl Function<1> for SigmoidDerivative {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let (e, right) = decay(-x.abs(), None);
         (e / e.mul_add(e + T::HALF.recip(), T::one()), right)
     }
@@ -164,7 +162,7 @@ impl Function<1> for Erf {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let size = at_most(x.abs(), T::ERF_LIMIT);
         let exponent = polynomial(size, T::ERF).mul_add(size, size);
         everywhere(Exponential::of(-exponent, None).less_one().copysign(x))

@@ -1,10 +1,8 @@
 //! The hyperbolic functions and their inverses.
 
-use fearless_simd::prelude::*;
-
 use super::exponential::Exponential;
 use super::logarithm::log1p;
-use super::{Function, Lanewise, Real, at_most, odd_series};
+use super::{Function, Lanes, Lanewise, Real, at_most, odd_series};
 
 /// (t + t / (t + 1)) / 2, where t = exp |x| - 1, so that nothing cancels.
 #[derive(Clone, Copy)]
@@ -16,9 +14,9 @@ impl Function<1> for Sinh {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let t = Exponential::of(x.abs(), None).less_one();
-        (((t + t / (t + T::one())) * T::HALF).copysign(x), x.abs().simd_le(T::EXP_NORMAL))
+        (((t + t / (t + T::one())) * T::HALF).copysign(x), x.abs().is_le(T::EXP_NORMAL))
     }
 }
 
@@ -32,9 +30,9 @@ impl Function<1> for Cosh {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let e = Exponential::of(x.abs(), None).value();
-        ((e + e.recip()) * T::HALF, x.abs().simd_le(T::EXP_NORMAL))
+        ((e + e.like(T::one()) / e) * T::HALF, x.abs().is_le(T::EXP_NORMAL))
     }
 }
 
@@ -46,8 +44,8 @@ pub(crate) struct Tanh;
 
 impl Lanewise for Tanh {
     #[inline(always)]
-    fn of<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(self, x: V) -> V {
-        let (one, size) = (V::splat(x.token(), T::one()), at_most(x.abs(), T::TANH_LIMIT));
+    fn of<T: Real, V: Lanes<T>>(self, x: V) -> V {
+        let (one, size) = (x.like(T::one()), at_most(x.abs(), T::TANH_LIMIT));
         // With the bias in it, `shifted` ends in the exponent field of 2ⁿ.
         let shifter = T::SHIFTER + T::BIAS;
         let shifted = size.mul_add(T::LOG2_E() / T::HALF, shifter);
@@ -71,7 +69,7 @@ impl Function<1> for Asinh {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let square = x * x;
         let (result, right) = log1p(x.abs() + square / (x.mul_add(x, T::one()).sqrt() + T::one()));
         (result.copysign(x), right)
@@ -88,9 +86,9 @@ impl Function<1> for Acosh {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let (result, right) = log1p((x - T::one()) + x.mul_sub(x, T::one()).sqrt());
-        (result, right & x.simd_ge(T::one()))
+        (result, right & x.is_ge(T::one()))
     }
 }
 
@@ -104,7 +102,7 @@ impl Function<1> for Atanh {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x]: [V; 1]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x]: [V; 1]) -> (V, V::Mask) {
         let size = x.abs();
         let (result, right) = log1p((size + size) / (-size + T::one()));
         ((result * T::HALF).copysign(x), right)

@@ -1,22 +1,20 @@
 //! Powers and lengths.
 
-use fearless_simd::prelude::*;
-
 use super::exponential::Exponential;
 use super::logarithm::{Factors, factor, is_ordinary};
-use super::{Function, Real, exact_sum, polynomial};
+use super::{Function, Lanes, Mask, Real, exact_sum, polynomial};
 
 /// The logarithm of a positive, normal `x` as a sum, with about ten bits more than `T` has.
 ///
 /// Each `_rest` is what rounding dropped from the value of that name.
 #[inline(always)]
-fn long_log<S: Simd, T: Real, V: SimdFloat<S, Element = T>>(x: V) -> (V, V) {
-    let (one, two) = (V::splat(x.token(), T::one()), V::splat(x.token(), T::HALF.recip()));
-    let Factors { n, f, .. } = factor(x, V::splat(x.token(), T::BIAS));
+fn long_log<T: Real, V: Lanes<T>>(x: V) -> (V, V) {
+    let (one, two) = (x.like(T::one()), x.like(T::HALF.recip()));
+    let Factors { n, f, .. } = factor(x, x.like(T::BIAS));
 
     // log(1 + f) = 2 atanh s = 2s + k s³, where s = f / (2 + f).
     let (divisor, divisor_rest) = exact_sum(two, f);
-    let inverse = divisor.recip();
+    let inverse = one / divisor;
     let s = f * inverse;
     let s_rest = (-s).mul_add(divisor_rest, (-s).mul_add(divisor, f)) * inverse;
     let square = s * s;
@@ -45,22 +43,22 @@ impl Function<2> for Pow {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x, y]: [V; 2]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x, y]: [V; 2]) -> (V, V::Mask) {
         let (log, log_rest) = long_log(x.abs());
         let exponent = y * log;
         let size =
             Exponential::of(exponent, Some(y.mul_add(log_rest, y.mul_sub(log, exponent)))).value();
-        let right = is_ordinary(x.abs()) & exponent.abs().simd_le(T::EXP_NORMAL);
-        if x.simd_gt(T::zero()).all_true() {
+        let right = is_ordinary(x.abs()) & exponent.abs().is_le(T::EXP_NORMAL);
+        if x.is_gt(T::zero()).all() {
             return (size, right);
         }
-        let vanishes = x.simd_eq(T::zero()) & y.simd_gt(T::zero());
-        let size = vanishes.select(V::splat(x.token(), T::zero()), size);
+        let vanishes = x.is_eq(T::zero()) & y.is_gt(T::zero());
+        let size = vanishes.select(x.like(T::zero()), size);
         let half = y * T::HALF;
-        let (whole, even) = (y.trunc().simd_eq(y), half.trunc().simd_eq(half));
+        let (whole, even) = (y.trunc().is_eq(y), half.trunc().is_eq(half));
         let result = (whole & !even).select(size.copysign(x), size);
-        let imaginary = x.simd_lt(T::zero()) & !whole;
-        (imaginary.select(V::splat(x.token(), T::nan()), result), right | vanishes)
+        let imaginary = x.is_lt(T::zero()) & !whole;
+        (imaginary.select(x.like(T::nan()), result), right | vanishes)
     }
 }
 
@@ -74,10 +72,9 @@ impl Function<2> for Hypot {
     }
 
     #[inline(always)]
-    fn vector<S: Simd, T: Real, V: SimdFloat<S, Element = T>>([x, y]: [V; 2]) -> (V, V::Mask) {
+    fn vector<T: Real, V: Lanes<T>>([x, y]: [V; 2]) -> (V, V::Mask) {
         let sum = x.mul_add(x, y * y);
-        let clear =
-            sum.simd_ge(T::min_positive_value() / T::epsilon()) & sum.simd_lt(T::infinity());
-        (sum.sqrt(), clear | (x.abs() + y.abs()).simd_eq(T::zero()))
+        let clear = sum.is_ge(T::min_positive_value() / T::epsilon()) & sum.is_lt(T::infinity());
+        (sum.sqrt(), clear | (x.abs() + y.abs()).is_eq(T::zero()))
     }
 }

@@ -8,12 +8,14 @@ use fearless_simd::{SimdFloatElement, f32x4, f32x16, f64x2, f64x8};
 use ndweave_core::Native;
 use num_traits::{Float, FloatConst};
 
+use super::lanes::Lanes;
+
 /// What the functions need to know of a floating-point format.
 pub(crate) trait Real: SimdFloatElement + Native + Float + FloatConst + 'static {
     /// 512 bits. Where that is several registers, their independent chains hide the latency.
-    type Wide<S: Simd>: SimdFloat<S, Element = Self>;
+    type Wide<S: Simd>: SimdFloat<S, Element = Self> + Lanes<Self, Mask: SimdMask<S>>;
     /// 128 bits.
-    type Narrow<S: Simd>: SimdFloat<S, Element = Self>;
+    type Narrow<S: Simd>: SimdFloat<S, Element = Self> + Lanes<Self>;
 
     /// The number of bits below the exponent.
     const FRACTION_BITS: u32;

@@ -1,6 +1,7 @@
 //! Calls the kernels as the interpreter does, at every level that this CPU has.
 
 mod accuracy;
+mod compiled;
 mod complex;
 mod forms;
 mod precise;

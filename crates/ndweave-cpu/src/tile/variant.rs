@@ -1,0 +1,64 @@
+//! What a program's code depends on, besides its body.
+
+use ndweave_core::Value;
+
+use crate::compiler::{self, Mode};
+use crate::simd::Level;
+
+/// All that lowering knows of a run, apart from the program's body.
+#[derive(Clone, Copy)]
+pub(crate) struct Variant {
+    pub(super) level: Level,
+    /// Four bits for each of the first 32 inputs: its step within each tile less one, if that step is 0 or
+    /// compiled code can load it.
+    steps: u128,
+    /// Whether the result is written over an input.
+    pub(super) overwrites: bool,
+    pub(super) mode: Mode,
+}
+
+impl Variant {
+    /// `steps` has the distance between each input's elements. It is 1 for any that will be gathered.
+    #[inline]
+    pub fn new(level: Level, overwrites: bool, steps: impl Iterator<Item = isize>) -> Variant {
+        let mut variant = Variant { level, steps: 0, overwrites, mode: compiler::mode() };
+        for (k, step) in (0..32).zip(steps) {
+            if step != 1 && (step == 0 || compiler::is_loadable(step)) {
+                variant.steps |= ((step - 1) as u128 & 15) << (4 * k);
+            }
+        }
+        variant
+    }
+
+    /// The step of an `input`, or 1 if it is gathered.
+    pub(super) fn step(self, input: usize) -> isize {
+        let bits = self.steps.checked_shr(4 * input as u32).unwrap_or(0);
+        // The shifts extend the sign.
+        isize::from((bits as i8) << 4 >> 4) + 1
+    }
+
+    /// Whether the interpreter would copy an input or the result, where compiled code would not.
+    pub(super) fn needs_a_copy(self) -> bool {
+        self.overwrites || (0..32).any(|input| !matches!(self.step(input), 0 | 1))
+    }
+
+    /// The variant that is never compiled.
+    #[cfg(test)]
+    pub fn interpreted(level: Level, steps: impl Iterator<Item = isize>) -> Variant {
+        Variant { mode: Mode::Off, ..Variant::new(level, false, steps) }
+    }
+
+    /// A hash of this and `result`, whose high bits are the best mixed.
+    #[inline]
+    pub(super) fn hash(self, result: Value) -> u64 {
+        ((self.steps as u64).rotate_left(20) ^ result as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+}
+
+impl PartialEq for Variant {
+    #[inline]
+    fn eq(&self, other: &Variant) -> bool {
+        let key = |of: &Variant| (of.level.name(), of.steps, of.overwrites, of.mode);
+        key(self) == key(other)
+    }
+}
