@@ -51,7 +51,13 @@ fn defer<const N: usize>(op: Op, common: DType, args: &[Arg<'_>; N]) -> Result<V
             (&stretched.0, stretched.1)
         }
     };
-    let (weight, mut outcome) = (Weight::of::<N>(std::array::from_fn(|k| args[k].array())), Ok(()));
+    let mut weights = [Weight::default(); N];
+    for (weight, arg) in weights.iter_mut().zip(args) {
+        if let Arg::Array(array) = arg {
+            *weight = array.weight();
+        }
+    }
+    let (weight, mut outcome) = (Weight::of(weights), Ok(()));
     let node = Node::operation(
         (shape, signature.result, context),
         (op, signature.operand, weight),
@@ -88,7 +94,7 @@ pub(crate) fn cast(value: &Value, dtype: DType) -> Value {
     if value.dtype == dtype {
         return value.clone();
     }
-    let (header, weight) = (Header { dtype, ..Header::clone(value) }, Weight::of([Some(value)]));
+    let (header, weight) = (Header { dtype, ..Header::clone(value) }, Weight::of([value.weight()]));
     record(
         Node::new(header, State::Pending(Expr::Cast(value.clone()), weight), Watch::default()),
         weight,
@@ -109,7 +115,10 @@ fn view_of_node(value: &Value, window: &Layout) -> Result<Value> {
     let state = value.node().expect("the caller checked").read();
     let pending = |source: &Value, window, weight| {
         let is_small = policy::stores_view(header().bytes(), source.bytes(), weight);
-        let state = State::Pending(Expr::View(source.clone(), window), weight);
+        let state = State::Pending(
+            Expr::View(source.clone(), window),
+            Weight { has_views: true, ..weight },
+        );
         (Value::from(Node::new(header(), state, Watch::of_view())), is_small)
     };
     let deferred = match &*state {

@@ -1,7 +1,7 @@
 //! Moving elements to or from places that other arrays choose.
 
 use ndweave_core::kernel::Combine;
-use ndweave_core::{DType, Layout, Number, Op};
+use ndweave_core::{DType, Dims, Layout, Number, Op};
 
 use super::create::transfer;
 use super::elementwise::{map, view};
@@ -9,7 +9,7 @@ use super::kernel::{job, job_of, result};
 use crate::backend::{Buffer, Fault, Kernel, Outputs};
 use crate::context::Context;
 use crate::error::Result;
-use crate::value::{Arg, Job, Value, run};
+use crate::value::{Arg, Job, Stored, Value, run};
 
 /// Shorter runs are quicker to move element by element.
 const MIN_RUN: usize = 8;
@@ -98,7 +98,52 @@ impl Places {
 }
 
 pub(crate) fn gather(source: &Value, selection: &Selection, indices: &[Arg<'_>]) -> Result<Value> {
-    let (stored, context) = (source.stored()?, source.context);
+    let stored = source.stored()?;
+    let Some(order) = order_of_runs(&stored.layout, selection, indices) else {
+        return gather_in_order(&stored, selection, indices);
+    };
+    let arranged = |layout: &Layout| layout.arranged(order.iter().copied().map(Some));
+    let arrange_list = |list: &Value| {
+        let missing = std::iter::repeat_n(1, order.len() - list.shape.rank());
+        view(
+            list,
+            &arranged(&Layout::row_major(
+                &missing.chain(list.shape.iter().copied()).collect::<Dims>(),
+            )),
+        )
+    };
+    let lists: Vec<_> =
+        indices.iter().filter_map(|list| list.array()).map(arrange_list).collect::<Result<_>>()?;
+    let nested = Selection { at_zero: arranged(&selection.at_zero), axis: selection.axis };
+    let gathered =
+        gather_in_order(&stored, &nested, &lists.iter().map(Arg::Array).collect::<Vec<_>>())?;
+    let layout = Layout::dense(&selection.at_zero.shape, order.iter().copied());
+    Ok(Stored { layout, ..gathered.stored()? }.into())
+}
+
+/// A nesting of the selection's axes in which it is long runs of `layout`, if row-major order has none.
+/// The result then follows its source's order in memory, as the channels of a transposed image do.
+fn order_of_runs(layout: &Layout, selection: &Selection, indices: &[Arg<'_>]) -> Option<Dims> {
+    const LONG_RUN: usize = 256;
+    if selection.at_zero.size() < LONG_RUN || layout.is_row_major() {
+        return None;
+    }
+    let Layout { shape, strides, .. } = layout.compose(&selection.at_zero)?;
+    let is_chosen = |axis: usize| {
+        let mut lists = indices.iter().filter_map(|list| list.array());
+        lists.any(|list| {
+            list.shape.iter().nth_back(shape.len() - 1 - axis).is_some_and(|&len| len > 1)
+        })
+    };
+    let mut order: Dims = (0..shape.len()).collect();
+    order.sort_by_key(|&axis| (shape[axis] > 1 && !is_chosen(axis), -strides[axis]));
+    let (inner, last) = (*order.last()?, shape.iter().rposition(|&len| len > 1)?);
+    (inner != last && strides[inner] == 1 && shape[inner] >= LONG_RUN && !is_chosen(inner))
+        .then_some(order)
+}
+
+fn gather_in_order(stored: &Stored, selection: &Selection, indices: &[Arg<'_>]) -> Result<Value> {
+    let context = stored.context();
     let Places { layout, shifts, run: len } =
         &Places::chosen(selection, indices, &stored.layout, context)?;
     let all = Layout::row_major(&[stored.buffer().size()]);
@@ -109,7 +154,7 @@ pub(crate) fn gather(source: &Value, selection: &Selection, indices: &[Arg<'_>])
         &[(stored.buffer(), &all)],
         None,
     );
-    result(outputs, &selection.at_zero.shape, source.dtype, context)
+    result(outputs, &selection.at_zero.shape, stored.dtype(), context)
 }
 
 pub(crate) fn compress(values: &Value, mask: &Value) -> Result<Value> {

@@ -1,12 +1,13 @@
 //! Sorting and searching.
 
 use ndweave_core::kernel::{Direction, Query};
-use ndweave_core::{DType, dims};
+use ndweave_core::{DType, Number, dims};
 
+use super::create::fill;
 use super::kernel::{job_of, result};
 use crate::backend::Kernel;
 use crate::error::Result;
-use crate::value::{Stored, Value, run};
+use crate::value::{Arg, Header, Stored, Value, run};
 
 /// The elements in row-major order. Storing a rearrangement of a pending array would store that too.
 fn lanes(value: &Value) -> Result<Stored> {
@@ -30,6 +31,10 @@ pub(crate) fn sort(value: &Value, direction: Direction) -> Result<Value> {
 pub(crate) fn argsort(value: &Value, direction: Direction, count: usize) -> Result<Value> {
     let mut shape = dims(&value.shape);
     let lane = std::mem::replace(&mut shape[value.shape.rank() - 1], count);
+    if lane == 1 {
+        let header = Header { dtype: DType::I64, ..Header::clone(value) };
+        return value.eval().and_then(|()| fill(header, Arg::Number(Number::Int(0), DType::I64)));
+    }
     on_lanes(Kernel::ArgSort { lane, direction, count }, value, &shape, DType::I64)
 }
 

@@ -99,10 +99,11 @@ impl<'a> Flattener<'a> {
             visit.edges += edges;
             return Ok((visit.register, visit.cost));
         }
+        let first_under = self.visits.len();
         let (register, cost) = self.expr(&node.header, expr, window, edge)?;
         // A cheap temporary that is all of the job is never stored, and cannot be met again.
         if is_shared || window.is_some() || policy::is_costly(cost) {
-            self.remember(node, window, (register, cost), [bytes, edges]);
+            self.remember(node, window, (register, cost), [bytes, edges, first_under]);
         }
         Ok((register, cost))
     }
@@ -113,12 +114,13 @@ impl<'a> Flattener<'a> {
         node: &Arc<Node>,
         window: Option<&Layout>,
         (register, cost): (Register, u32),
-        [bytes, edges]: [usize; 2],
+        [bytes, edges, first_under]: [usize; 3],
     ) {
         self.visits.push(Visit {
             node: Arc::clone(node),
             window: window.cloned(),
             register,
+            first_under,
             cost,
             bytes,
             edges,

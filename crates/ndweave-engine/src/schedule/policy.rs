@@ -20,9 +20,20 @@ const AT_ONCE: usize = 1024;
 /// One operation with less work than this, in additions, is run without a program. From about here on,
 /// a program pays by sharing the work among threads.
 const LONE_WORK: usize = ndweave_cpu::threads::LEAST_PLANNED;
-/// The largest formula that is left pending. This also bounds every recursion over the graph.
-const MAX_OPERATIONS: u32 = 64;
-const MAX_INPUTS: u32 = 16;
+/// The largest formula that is left pending. Its depth also bounds every recursion over the graph.
+const MAX_DEPTH: u8 = 64;
+const MAX_INPUTS: u16 = 16;
+const MAX_OPERATIONS: u32 = 512;
+/// From this depth on, the variables of a loop are stored at the first place where one pass can.
+const RIPE_DEPTH: u8 = 52;
+/// The most operations where each costs more: under a view, which multiplies them, or on a device that takes
+/// long to compile.
+const MAX_COSTLY_OPERATIONS: u32 = 64;
+/// Counting a formula's operations takes a walk over them all. So on the CPU it waits until a count that
+/// takes shared ones many times is this much over the limit.
+const SLACK: u32 = 4;
+/// A formula of up to so many operations is quick to search for inputs that nothing else holds.
+const QUICK_SEARCH: u32 = 32;
 /// From this cost on, a value is cheaper to read back than to compute again.
 const COSTLY: u32 = 10;
 /// Even a cheap value is stored rather than have each element computed this many times.
@@ -51,10 +62,35 @@ pub(crate) fn runs_alone(size: usize, cost: u32) -> bool {
     size.saturating_mul(1 + cost as usize) < LONE_WORK
 }
 
-/// Whether a formula is too large to leave pending.
+/// Whether a formula of this exact `weight` is too large to leave pending.
 #[inline]
-pub(super) fn is_too_large(weight: Weight) -> bool {
-    weight.operations > MAX_OPERATIONS || weight.inputs > MAX_INPUTS
+pub(super) fn is_too_large(weight: Weight, result: &Header) -> bool {
+    exceeds(weight, result, MAX_OPERATIONS)
+}
+
+/// Whether a formula with these bounds on its `weight` should be weighed exactly.
+#[inline]
+pub(super) fn may_be_too_large(weight: Weight, result: &Header) -> bool {
+    exceeds(weight, result, SLACK * MAX_OPERATIONS) || is_ripe(weight)
+}
+
+/// Whether a formula is so nearly too large that its [`variables`] should be stored, if one pass can.
+///
+/// If there are too many for that, some other formula holds the earlier steps too, and would repeat them.
+/// A later operation may join the two.
+#[inline]
+pub(super) fn is_ripe(weight: Weight) -> bool {
+    weight.depth > RIPE_DEPTH && weight.operations > 2 * u32::from(weight.depth)
+}
+
+#[inline]
+fn exceeds(weight: Weight, result: &Header, operations: u32) -> bool {
+    weight.depth > MAX_DEPTH
+        || weight.inputs > MAX_INPUTS
+        || weight.operations > MAX_COSTLY_OPERATIONS
+            && (weight.operations > operations
+                || weight.has_views
+                || result.context.traits().compiles)
 }
 
 /// Whether a formula of this `weight` might keep much more memory alive than its `result` needs.
@@ -82,8 +118,9 @@ pub(crate) fn skips_view(window: &Layout, source: &Header) -> bool {
     window.size() >= source.size() / 2 || window.follows_axes(&source.shape)
 }
 
-/// Whether to store `source` before a formula for `result` is built on it, to let its inputs be freed.
-pub(super) fn hoards(source: &Value, result: &Header) -> bool {
+/// Whether to store `source` before a formula of this `weight` is built on it, to let its inputs be
+/// freed. A long formula is searched only when it gains an input.
+pub(super) fn hoards(source: &Value, result: &Header, weight: Weight) -> bool {
     // A sliver of a formula keeps all of that formula's inputs alive, whoever holds them now.
     if let Some(State::Pending(Expr::View(whole, _), _)) =
         source.node().map(|node| node.read()).as_deref()
@@ -92,7 +129,9 @@ pub(super) fn hoards(source: &Value, result: &Header) -> bool {
         return true;
     }
     let allowed = (2 * result.bytes().max(source.bytes())).max(few_bytes(result));
-    source.weight().bytes > allowed
+    let own = source.weight();
+    own.bytes > allowed
+        && (own.operations <= QUICK_SEARCH || own.inputs < weight.inputs)
         && Graph::of(slice::from_ref(source)).exclusive_bytes() > allowed
 }
 
@@ -122,6 +161,8 @@ pub(super) struct Visit {
     /// Which part, or `None` for all.
     pub window: Option<Layout>,
     pub register: Register,
+    /// Where the visits start that were made on the way from this one.
+    pub first_under: usize,
     /// The time to compute one element from stored arrays, in additions.
     pub cost: u32,
     /// The size of the buffers that the node keeps alive.
@@ -140,15 +181,15 @@ fn is_affordable(node: &Node, inputs: usize) -> bool {
     node.header.bytes() <= inputs.max(node.header.context.capacity() / 16)
 }
 
-/// The outermost node that a job of `size` elements should read back rather than compute, if any.
+/// The outermost nodes that a job of `size` elements should read back rather than compute.
 ///
 /// That is one which the job would compute many times over, or a costly one that an earlier job
 /// computed. A reference count can't tell a named array from a temporary, so a costly node is fused on
 /// its first run and stored on its second. If the job's own result `is_stored`, a node that only that
 /// result holds will not run again.
-pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> Option<&Arc<Node>> {
+pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> Vec<Arc<Node>> {
     if size == 0 {
-        return None;
+        return Vec::new();
     }
     let alike = |one: &Visit| {
         let node = Arc::as_ptr(&one.node);
@@ -176,8 +217,19 @@ pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> O
             && may_run_again(visit)
     };
     let fits = |visit: &&Visit| is_affordable(&visit.node, visit.bytes);
-    let repeated = visits.iter().rev().filter(is_repeated).find(fits);
-    repeated.or_else(|| visits.iter().rev().filter(is_taken).find(fits)).map(|visit| &visit.node)
+    let (mut nodes, mut end) = (Vec::new(), visits.len());
+    while let Some(at) = visits[..end].iter().rposition(|visit| is_repeated(&visit) && fits(&visit))
+    {
+        nodes.push(Arc::clone(&visits[at].node));
+        // A pass of several results has taken those out of the list.
+        end = visits[at].first_under.min(at);
+    }
+    if nodes.is_empty() {
+        nodes.extend(
+            visits.iter().rev().filter(is_taken).find(fits).map(|visit| Arc::clone(&visit.node)),
+        );
+    }
+    nodes
 }
 
 /// Whether to store a pending `source` in order to store a `view` of it, rather than compute just the
@@ -217,7 +269,7 @@ pub(super) fn shares_a_pass(job: &Job, parts: &[Program], has_spare_buffer: bool
 /// temporary first. Otherwise the target moves to a copy, and the write reads the old buffer.
 #[inline]
 pub(crate) fn writes_by_temporary(size: usize, target: &Header) -> bool {
-    size < target.size() / 2
+    size <= target.size() / 2
 }
 
 /// Whether a write that moves its `target` to new memory copies just the margins around its region. Each

@@ -19,11 +19,13 @@ pub(super) struct Task {
     is_optional: bool,
     /// False once there was no room for something that would only have saved work.
     has_room: bool,
+    /// Further nodes to store in the same way, the last first.
+    others: Vec<Arc<Node>>,
 }
 
 impl Task {
     fn new(node: &Arc<Node>, row_major: bool, is_optional: bool) -> Task {
-        Task { node: Arc::clone(node), row_major, is_optional, has_room: true }
+        Task { node: Arc::clone(node), row_major, is_optional, has_room: true, others: Vec::new() }
     }
 
     /// Stores the node, after whatever that needs. A list stands in for recursion, since each step has
@@ -33,6 +35,9 @@ impl Task {
         loop {
             match step(&task) {
                 Ok(Some(first)) => waiting.push(mem::replace(&mut task, first)),
+                Ok(None) if !task.others.is_empty() => {
+                    task.node = task.others.pop().expect("there is one")
+                }
                 Ok(None) => match waiting.pop() {
                     Some(next) => task = next,
                     None => return Ok(()),
@@ -63,9 +68,9 @@ pub(super) fn prerequisite(
     match outcome {
         Ok(()) if !has_room || flattener.visits.is_empty() => Ok(None),
         Ok(()) => {
-            let node =
+            let mut others =
                 policy::worth_storing(&flattener.visits, flattener.job.program.size(), is_stored);
-            Ok(node.map(|node| Task::new(node, false, true)))
+            Ok(others.pop().map(|node| Task { others, ..Task::new(&node, false, true) }))
         }
         Err(Obstacle::Failed(error)) => Err(error),
         Err(Obstacle::View(view)) => Ok(Some(Task::new(&view, false, false))),

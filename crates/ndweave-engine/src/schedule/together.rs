@@ -22,11 +22,9 @@ pub fn eval_all(mut values: &[Value]) -> Result<()> {
     Ok(())
 }
 
-/// Stores the first few `values` in one pass, unless there are too many for one.
-pub(super) fn store_all_or_none(values: &[Value]) {
-    if values.len() <= MAX_RESULTS {
-        store_together(values);
-    }
+/// Stores the first few `values` in one pass, unless there are too many for one. Says whether it did.
+pub(super) fn store_all_or_none(values: &[Value]) -> bool {
+    values.len() <= MAX_RESULTS && store_together(values).is_some()
 }
 
 /// Stores two or more of the first `values` in one pass, if that is worth it, and says how many.

@@ -15,14 +15,16 @@ mod spare;
 mod storage;
 mod stored;
 mod unread;
+mod weight;
 
 pub use arg::{Arg, OwnedArg, common_context, common_dtype, fit};
 pub(crate) use job::{Job, run};
 pub use node::Value;
-pub(crate) use node::{Expr, Held, Node, Pinned, State, Term, Weight};
+pub(crate) use node::{Expr, Held, Node, Pinned, State, Term};
 pub use spare::release_thread;
 pub use storage::Header;
 pub(crate) use storage::{Eviction, Share, Storage};
 pub(crate) use stored::Stored;
 pub(crate) use unread::Watch;
 pub use unread::allow_unread_writes;
+pub(crate) use weight::{Leaf, Weight};

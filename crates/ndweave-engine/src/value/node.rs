@@ -10,6 +10,7 @@ use super::job::Job;
 use super::storage::{Eviction, Header, Movable, Share, Storage};
 use super::stored::Stored;
 use super::unread::Watch;
+use super::weight::{Leaf, Weight};
 use crate::error::Error;
 use crate::shape::Shape;
 
@@ -33,6 +34,8 @@ pub(crate) struct Node {
     pub pinned: OnceLock<Box<Pinned>>,
     /// How many of its elements kernels have computed without storing them.
     pub computed: AtomicUsize,
+    /// The inputs of its formula, if they were looked for when it was recorded.
+    pub leaves: OnceLock<Box<[Leaf]>>,
     pub watch: Watch,
 }
 
@@ -72,31 +75,6 @@ pub(crate) enum Term {
     Const(Scalar),
     /// The operation has fewer operands.
     Absent,
-}
-
-/// Upper bounds on a formula's size. They count a shared part once per use.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Weight {
-    pub operations: u32,
-    pub inputs: u32,
-    /// The size of the buffers that it keeps alive.
-    pub bytes: usize,
-}
-
-impl Weight {
-    /// That of one operation on `sources`.
-    #[inline(always)]
-    pub fn of<const N: usize>(sources: [Option<&Value>; N]) -> Weight {
-        let mut total = Weight { operations: 1, inputs: 0, bytes: 0 };
-        for source in sources {
-            let Some(source) = source else { continue };
-            let Weight { operations, inputs, bytes } = source.weight();
-            total.operations += operations;
-            total.inputs += inputs;
-            total.bytes = total.bytes.saturating_add(bytes);
-        }
-        total
-    }
 }
 
 impl Deref for Value {
@@ -139,14 +117,11 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn weight(&self) -> Weight {
-        let input = |bytes| Weight { operations: 0, inputs: 1, bytes };
+        let input = |bytes| Weight { inputs: 1, bytes, ..Weight::default() };
         match &self.0 {
             Held::Whole(storage) => input(storage.buffer.bytes()),
             Held::Node(node) => match &*node.read() {
-                State::Ready(Listed { stored, slot }) => {
-                    let (own, all) = (self.bytes(), stored.buffer().bytes());
-                    input(if slot.is_some() && own <= all / Storage::SLIVER { own } else { all })
-                }
+                State::Ready(listed) => input(listed.bytes_kept(self)),
                 State::Pending(_, weight) => *weight,
                 State::Failed(_) => Weight::default(),
             },
@@ -188,6 +163,7 @@ impl Node {
             state: RwLock::new(state),
             pinned: OnceLock::new(),
             computed: 0.into(),
+            leaves: OnceLock::new(),
             watch,
         })
     }
@@ -270,6 +246,13 @@ impl Listed {
         if let Some(slot) = self.slot.take() {
             self.stored.storage.unlist(slot);
         }
+    }
+
+    /// The bytes that these elements, which are an array of `header`, keep alive when nothing else does.
+    #[inline(always)]
+    pub fn bytes_kept(&self, header: &Header) -> usize {
+        let (own, all) = (header.bytes(), self.stored.buffer().bytes());
+        if self.slot.is_some() && own <= all / Storage::SLIVER { own } else { all }
     }
 
     /// Whether anything that these elements could have been taken from shares their buffer.

@@ -3,19 +3,21 @@
 //! A node is filled in where it stays. Building it elsewhere and moving it would cost as much again.
 
 use std::cell::RefCell;
+use std::mem;
 use std::sync::{Arc, PoisonError};
 use std::thread::LocalKey;
 
 use ndweave_core::{DType, Layout, Op, same};
 
-use super::node::{Expr, Held, Node, State, Term, Value, Weight};
+use super::node::{Expr, Held, Node, State, Term, Value};
 use super::storage::{self, Header, Share};
 use super::stored::Stored;
 use super::unread::Watch;
+use super::weight::Weight;
 use crate::context::Context;
 use crate::shape::Shape;
 
-/// Enough of each kind for the largest formula that is left pending.
+/// Enough of each kind for all but the longest formulas.
 const MAX_SPARE: usize = 64;
 
 type Spare = RefCell<Vec<Arc<Node>>>;
@@ -58,6 +60,7 @@ fn renew<'a>(
     }
     (node.header.dtype, node.header.context, *node.computed.get_mut()) = (dtype, context, 0);
     node.watch = watch;
+    node.leaves.take();
     node.state.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -111,39 +114,40 @@ impl Node {
 impl Drop for Value {
     #[inline]
     fn drop(&mut self) {
-        if let Held::Node(node) = &mut self.0
-            && Arc::strong_count(node) == 1
-        {
-            recycle(node);
+        if matches!(&self.0, Held::Node(node) if Arc::strong_count(node) == 1) {
+            recycle(self);
         }
     }
 }
 
-fn recycle(shared: &mut Arc<Node>) {
+fn recycle(value: &mut Value) {
+    let Held::Node(mut shared) = mem::replace(&mut value.0, Held::Whole(Share::default())) else {
+        return;
+    };
     if shared.pinned.get().is_some() || shared.watch.is_written() {
         return;
     }
-    if Arc::weak_count(shared) > 0
+    if Arc::weak_count(&shared) > 0
         && let State::Ready(listed) = &mut *shared.write()
     {
         listed.unlist();
     }
-    let Some(node) = Arc::get_mut(shared) else { return };
-    let keep = |spare: &Spare, node: &Arc<Node>| {
-        let mut spare = spare.borrow_mut();
-        if spare.len() < MAX_SPARE {
-            spare.push(Arc::clone(node));
-        }
-    };
-    let _ = match node.state.get_mut().unwrap_or_else(PoisonError::into_inner) {
+    let Some(node) = Arc::get_mut(&mut shared) else { return };
+    let spare = match node.state.get_mut().unwrap_or_else(PoisonError::into_inner) {
         State::Ready(listed) => {
             listed.stored.storage = Share::default();
-            VIEWS.try_with(|spare| keep(spare, shared))
+            &VIEWS
         }
         State::Pending(Expr::Apply(_, _, terms), _) => {
             terms.iter_mut().for_each(|term| *term = Term::Absent);
-            OPERATIONS.try_with(|spare| keep(spare, shared))
+            &OPERATIONS
         }
         _ => return,
     };
+    let _ = spare.try_with(|spare| {
+        let mut spare = spare.borrow_mut();
+        if spare.len() < MAX_SPARE {
+            spare.push(shared);
+        }
+    });
 }

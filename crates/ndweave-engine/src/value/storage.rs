@@ -186,7 +186,8 @@ fn blank() -> Arc<Storage> {
     Arc::new(Storage { header, buffer, views: OnceLock::new(), layout: OnceLock::new() })
 }
 
-/// A counted reference to a [`Storage`]. The default is vacant, and only a spare node has that.
+/// A counted reference to a [`Storage`]. The default is vacant, and only a spare node or a value
+/// that is being dropped has that.
 #[derive(Clone, Default)]
 pub(crate) struct Share(Option<Arc<Storage>>);
 

@@ -12,6 +12,8 @@ use ndweave_engine::{Arg, Primitive, common_dtype};
 
 /// How many entries of a table that is not gapless a search copies at each step.
 const SAMPLES: usize = 256;
+/// Comparing with up to so many values is quicker than searching them.
+const FEW_VALUES: usize = 8;
 
 /// Which side of its equals [`searchsorted`](NdArray::searchsorted) puts a value.
 ///
@@ -106,8 +108,14 @@ impl NdArray {
 
     fn is_among(&self, other: &NdArray) -> Result<NdArray> {
         let dtype = meeting(other, self);
-        let sorted = other.cast(dtype).ravel().sort(0)?;
-        let found = sorted.look_up(&self.cast(dtype), Query::Present)?;
+        let (wanted, table) = (self.cast(dtype), other.cast(dtype).ravel());
+        let found = if (1..=FEW_VALUES).contains(&table.size()) {
+            let mut matches = table.axis_iter(0)?.map(|value| wanted.equal(&value));
+            let first = matches.next().expect("there are values")?;
+            matches.try_fold(first, |found, more| found.logical_or(more?))?
+        } else {
+            table.sort(0)?.look_up(&wanted, Query::Present)?
+        };
         let Some(outside) = self.outside(dtype)? else { return Ok(found) };
         select(outside, false, found)
     }

@@ -3,6 +3,7 @@
 mod csv;
 mod deferring;
 mod errors;
+mod formulas;
 mod growth;
 mod linalg;
 #[path = "../model/mod.rs"]
