@@ -10,6 +10,7 @@ from importlib.metadata import version
 import numpy as np
 
 from arrays import Array
+from formulas import FORMULAS
 from install import PEERS
 from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
@@ -72,4 +73,4 @@ class CpuPeer:
 
 
 if __name__ == "__main__":
-    serve(lambda: CpuPeer(sys.argv[1]), ROWS | {row.name: row for row in PROGRAMS})
+    serve(lambda: CpuPeer(sys.argv[1]), ROWS | {row.name: row for row in PROGRAMS + FORMULAS})

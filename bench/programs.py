@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+import formulas
 from arrays import Array, Input, integers, normal
 from install import GPT2_WEIGHTS, ROOT, BenchError
 from rows import (
@@ -33,10 +34,12 @@ COMPONENTS, DIGIT_STEPS = 32, 200
 HEAD, LAYERS = 64, 6
 
 
-def repeat(xp: Any, count: int, step: Callable[[Any], Any], state: Any) -> Any:
-    """A loop, which JAX compiles as one."""
+def repeat(
+    xp: Any, count: int, step: Callable[[Any], Any], state: Any, unroll: bool = False
+) -> Any:
+    """A loop, which JAX compiles as one, or if that is quicker, with every step written out."""
     if xp.__name__ == "jax.numpy":
-        return jax.lax.fori_loop(0, count, lambda _, state: step(state), state)
+        return jax.lax.fori_loop(0, count, lambda _, state: step(state), state, unroll=unroll)
     for _ in range(count):
         state = step(state)
     return state
@@ -84,7 +87,7 @@ def mandelbrot(xp: Any, re: Any, im: Any) -> Any:
 
     zeros = xp.zeros_like(re + im)
     with np.errstate(all="ignore"):
-        return repeat(xp, MANDELBROT_STEPS, step, (zeros + re, zeros + im, zeros))[2]
+        return repeat(xp, MANDELBROT_STEPS, step, (zeros + re, zeros + im, zeros), unroll=True)[2]
 
 
 def digit_columns(columns: slice | int, dtype: str) -> Input:
@@ -207,4 +210,4 @@ PROGRAMS = [
     ),
 ]
 
-FAMILIES = [Family("programs", 1.0, PROGRAMS, floor=1.0)]
+FAMILIES = [Family("programs", 1.0, PROGRAMS, floor=1.0), formulas.FAMILY]

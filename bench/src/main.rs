@@ -3,6 +3,7 @@
 //! and with `loops` it times loops of small operations.
 
 mod array_file;
+mod formulas;
 mod job;
 mod limits;
 mod loops;
