@@ -61,9 +61,9 @@ pub(super) fn local_cache_limit() -> usize {
     cache_limit() / 16
 }
 
-/// The rest, for the shared pool and the plans.
+/// The rest, for the shared pool and the plans. Another thread may raise the limit between the two reads.
 pub(super) fn shared_cache_limit() -> usize {
-    cache_limit() - local_cache_limit()
+    cache_limit().saturating_sub(local_cache_limit())
 }
 
 /// Bytes that count as in use until this is dropped.
