@@ -4,11 +4,13 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
+use bytemuck::Pod;
 use ndweave_core::{DType, Op, Scalar, Signature, dtype};
+use num_traits::Float;
 
 use crate::kernels::{self, Kernel};
 use crate::memory::Buffer;
-use crate::simd::Level;
+use crate::simd::{Level, vectorize};
 
 /// An operand of a [`Call`].
 #[derive(Clone, Copy)]
@@ -93,6 +95,26 @@ impl<'a> Call<'a> {
 /// The most bytes that an operation in place computes at once.
 const SCRATCH_BYTES: usize = 4096;
 
+/// Adds or subtracts the first of `terms`. These are the commonest updates, and so have loops that need no
+/// scratch memory.
+fn accumulate<T: Float + Pod>(totals: &mut [u8], op: Op, terms: &[T]) {
+    let pairs = bytemuck::cast_slice_mut::<u8, T>(totals).iter_mut().zip(terms);
+    match op {
+        Op::Add => vectorize!(
+            Level::current(),
+            for (total, &term) in pairs {
+                *total = *total + term
+            }
+        ),
+        _ => vectorize!(
+            Level::current(),
+            for (total, &term) in pairs {
+                *total = *total - term
+            }
+        ),
+    }
+}
+
 impl Buffer {
     /// Replaces the elements in `range` by the binary `op` of them and `operand`, or with no `op` by
     /// `operand`. False, with nothing changed, means that a program must do it instead.
@@ -113,6 +135,15 @@ impl Buffer {
             unsafe { target.as_mut_ptr().copy_from_nonoverlapping(from, target.len()) };
             return true;
         };
+        if let (Op::Add | Op::Subtract, DType::F32 | DType::F64, Operand::Run(terms, start)) =
+            (op, dtype, operand)
+        {
+            match dtype {
+                DType::F32 => accumulate::<f32>(target, op, &terms.as_slice()[start..]),
+                _ => accumulate::<f64>(target, op, &terms.as_slice()[start..]),
+            }
+            return true;
+        }
         let is_closed = op.signature(dtype) == Some(Signature { operand: dtype, result: dtype });
         if op.arity() != 2 || !is_closed || dtype != dtype::working(dtype) {
             return false;
