@@ -26,9 +26,13 @@ fn is_hardened() -> bool {
     unsafe extern "C" {
         fn csops(pid: libc::pid_t, operation: u32, out: *mut u32, size: usize) -> libc::c_int;
     }
-    let mut flags = 0;
-    // SAFETY: this operation writes one `u32`.
-    unsafe { csops(libc::getpid(), CS_OPS_STATUS, &mut flags, 4) != 0 || flags & CS_RUNTIME != 0 }
+    static IS_HARDENED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        let mut flags = 0;
+        // SAFETY: this operation writes one `u32`.
+        let status = unsafe { csops(libc::getpid(), CS_OPS_STATUS, &mut flags, 4) };
+        status != 0 || flags & CS_RUNTIME != 0
+    });
+    *IS_HARDENED
 }
 
 #[cfg(not(target_os = "macos"))]

@@ -285,13 +285,8 @@ impl Pass<'_> {
             // code gets the result's memory only if it may write there.
             unsafe {
                 for load in &self.code.loads {
-                    let mut from = self.sources[load.source].from(row, start);
-                    if !load.is_scalar() && from.column != load.stride() {
-                        let register = Grid::dense(frame.register(load.slot), len, load.width);
-                        tile::copy_grid(load.width, register, from, [1, len]);
-                        from = register;
-                    }
-                    frame.bind(load.slot, from.ptr);
+                    let from = self.sources[load.source].from(row, start);
+                    frame.bind_row(load, from, len, load.stride());
                 }
                 let values = frame.run(len, self.is_direct.then_some(to.ptr), |_| None).cast_mut();
                 if values != to.ptr {

@@ -102,9 +102,10 @@ impl<'a> Pass<'a> {
         let row = operands().map(Walk::row).fold(usize::MAX, usize::min);
         let copies = operands().filter(|walk| walk.has_rows_apart()).count();
         let plan = |period| Plan::with_results(program, results, Walks::Borrowed(walks), period);
-        let (strategy, plan) = if tuning::rows_beat_packing(row, copies, || plan(row).code.calls())
-        {
-            (Strategy::RowByRow, plan(row))
+        let mut by_rows = None;
+        let calls = || by_rows.insert(plan(row)).code.calls();
+        let (strategy, plan) = if tuning::rows_beat_packing(row, copies, calls) {
+            (Strategy::RowByRow, by_rows.unwrap_or_else(|| plan(row)))
         } else {
             (Strategy::Packed, plan(program.size()))
         };

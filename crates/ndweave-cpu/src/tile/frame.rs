@@ -8,7 +8,7 @@ use ndweave_core::{Instr, Program};
 use smallvec::SmallVec;
 
 use super::load::Cursor;
-use super::lowered::{Call, Compiled, Lowered, Slot};
+use super::lowered::{Call, Compiled, Leaf, Lowered, Slot};
 use super::{Grid, LINE, Line, TILE, copy, reserve};
 use crate::tuning;
 
@@ -97,6 +97,23 @@ impl<'a> Frame<'a> {
         self.memory.slots[slot] = elements;
     }
 
+    /// Binds `load` to the first `len` elements of the row `from`: where they are if they are `stride`
+    /// bytes apart, or else gathered into its register.
+    ///
+    /// # Safety
+    ///
+    /// `from` has those elements. If they are gathered, the register has room for them and is free.
+    #[inline]
+    pub unsafe fn bind_row(&mut self, load: &Leaf, mut from: Grid, len: usize, stride: isize) {
+        if !load.is_scalar() && from.column != stride {
+            let register = Grid::dense(self.register(load.slot), len, load.width);
+            // SAFETY: passed on to the caller.
+            unsafe { copy::grid(load.width, register, from, [1, len]) };
+            from = register;
+        }
+        self.bind(load.slot, from.ptr);
+    }
+
     /// Computes `len` elements, and returns the first result's values: at `out` if there is one and
     /// any step to write them there, or else in a register or an operand.
     ///
@@ -150,13 +167,8 @@ impl<'a> Frame<'a> {
             // in place, so its register is free. The steps write only to theirs, which are no result's.
             unsafe {
                 for (load, &ptr) in code.loads.iter().zip(&places) {
-                    let mut from = Grid { ptr, row: 0, column: load.stride() }.from(0, start);
-                    if !matches!(load.step, 0 | 1) {
-                        let register = Grid::dense(self.register(load.slot), len, load.width);
-                        copy::grid(load.width, register, from, [1, len]);
-                        from = register;
-                    }
-                    self.bind(load.slot, from.ptr);
+                    let from = Grid { ptr, row: 0, column: load.stride() }.from(0, start);
+                    self.bind_row(load, from, len, load.width as isize);
                 }
                 self.interpret(len, None, |_| None);
                 let slots = &mut self.memory.slots;
