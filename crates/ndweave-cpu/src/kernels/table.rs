@@ -93,7 +93,7 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         },
         Op::Divide => by! { dtype;
             floats => hot.ordered(|a: T, b| a / b),
-            complexes => cold.binary(|a: T, b| wide2(complex::divide, a, b)),
+            complexes => hot.by_hand(complex::Quotients::<T>(std::marker::PhantomData)),
         },
         Op::FloorDivide => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::FloorDivide)),

@@ -6,6 +6,7 @@
 mod erf;
 mod exponential;
 mod inverse;
+mod quotient;
 mod trigonometric;
 
 use ndweave_core::number::{Complex, Native};
@@ -14,6 +15,7 @@ use num_traits::Float;
 pub(super) use self::erf::erf;
 pub(super) use self::exponential::*;
 pub(super) use self::inverse::*;
+pub(super) use self::quotient::Quotients;
 pub(super) use self::trigonometric::*;
 
 type C128 = Complex<f64>;
@@ -59,17 +61,31 @@ fn safe_scale(z: C128) -> f64 {
 /// Smith's method ("Algorithm 116: Complex division", 1962), with no branch on the larger part.
 #[inline(always)]
 fn smith(x: C128, y: C128) -> C128 {
-    // Dividing both by `i` exchanges their parts. If it can see the mask, LLVM makes a branch of it.
-    let turned = std::hint::black_box(u64::from(y.re.abs() < y.im.abs()).wrapping_neg());
+    // If it can see the mask, LLVM makes a branch of it.
+    smith_with(x, y, std::hint::black_box(turns(y)))
+}
+
+/// All ones if both operands are to be divided by `i`, which exchanges their parts.
+#[inline(always)]
+fn turns(divisor: C128) -> u64 {
+    u64::from(divisor.re.abs() < divisor.im.abs()).wrapping_neg()
+}
+
+#[inline(always)]
+fn smith_with(x: C128, y: C128, turned: u64) -> C128 {
     let choose = |a: f64, b: f64| f64::from_bits(a.to_bits() & turned | b.to_bits() & !turned);
     let [x, y] = [x, y].map(|z| Complex::new(choose(z.im, z.re), choose(-z.re, z.im)));
     let ratio = y.im / y.re;
     Complex::new(x.re + x.im * ratio, x.im - x.re * ratio) / (y.re + y.im * ratio)
 }
 
+#[inline(always)]
+fn is_ordinary(z: C128) -> bool {
+    (1e-280..1e280).contains(&(z.re.abs() + z.im.abs()))
+}
+
 #[inline]
 pub(super) fn divide(a: C128, b: C128) -> C128 {
-    let is_ordinary = |z: C128| (1e-280..1e280).contains(&(z.re.abs() + z.im.abs()));
     if is_ordinary(a) & is_ordinary(b) { smith(a, b) } else { divide_scaled(a, b) }
 }
 
