@@ -95,12 +95,25 @@ pub(super) fn multiply<T: Factor>(items: &mut [T], before: Option<T::Product>) -
 }
 
 /// Sums `items`, which are not empty, one after another.
-#[inline]
-pub(super) fn chain<T: Arithmetic>(items: &mut [T]) {
+#[inline(always)]
+fn chain<T: Arithmetic>(items: &mut [T]) {
     let mut total = items[0];
     for item in &mut items[1..] {
         total = total.plus(*item);
         *item = total;
+    }
+}
+
+/// [`chain`] on each `len` items. A length that the compiler knows lets it unroll the loop.
+pub(super) fn chain_each<T: Arithmetic>(items: &mut [T], len: usize) {
+    fn short<T: Arithmetic, const N: usize>(items: &mut [T]) {
+        items.as_chunks_mut::<N>().0.iter_mut().for_each(|lane| chain(lane));
+    }
+    match len {
+        2 => short::<T, 2>(items),
+        3 => short::<T, 3>(items),
+        4 => short::<T, 4>(items),
+        _ => items.chunks_exact_mut(len).for_each(chain),
     }
 }
 

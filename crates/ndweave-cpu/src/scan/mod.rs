@@ -14,7 +14,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Reduction};
 
-use self::loops::{BLOCK, Factor, add_carries, chain, multiply, multiply_row, sum_blocks, sum_row};
+use self::loops::{
+    BLOCK, Factor, add_carries, chain_each, multiply, multiply_row, sum_blocks, sum_row,
+};
 use crate::arithmetic::Arithmetic;
 use crate::kernels::{self, Kernel};
 use crate::memory::{Buffer, OutOfMemory};
@@ -106,8 +108,7 @@ impl Scan<'_> {
                 for start in task.clone().step_by(CHUNK) {
                     worker.chunk(start..task.end.min(start + CHUNK), |items| {
                         if self.lane <= BLOCK && !self.product {
-                            let lanes = items.chunks_exact_mut(self.lane);
-                            return lanes.for_each(chain);
+                            return chain_each(items, self.lane);
                         }
                         for items in items.chunks_mut(self.lane) {
                             let goes_on = self.lane > CHUNK;
