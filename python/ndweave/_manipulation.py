@@ -158,7 +158,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     [count] = broadcast_shapes((len(shifts),), (len(axes),))
     for k in range(count):
         x = _native.roll(x, shifts[k % len(shifts)], axes[k % len(axes)])
-    return +x
+    return x if count else +x
 
 
 def take(x: ArrayLike, indices: ArrayLike, /, axis: int | None = None) -> Array:

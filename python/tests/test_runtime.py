@@ -51,7 +51,31 @@ def test_the_thread_count_changes_no_bit():
     [nd.sort, lambda a: nd.eval(nd.sin(a)), lambda a: np.asarray(a**a), lambda a: a.__ipow__(1.5)],
 )
 def test_the_gil_is_released(kernel):
-    a, may_go, went = nd.random.default_rng(0).random(4_000_000), threading.Event(), []
+    a = nd.random.default_rng(0).random(4_000_000)
+    assert_other_threads_run(lambda: kernel(a))
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda pair: pair.pop(0),
+        lambda pair: pair[0].__setitem__((0, 0), 1),
+        lambda pair: pair[1][3],
+        lambda pair: pair[1].tolist(),
+        lambda pair: pair[1].__iadd__(1),
+    ],
+    ids=["drop its input", "write its input", "index", "tolist", "add"],
+)
+def test_the_gil_is_released_for_whatever_runs_a_small_deferred_result(use):
+    inputs = (nd.random.default_rng(k).random((100, 10_000)) for k in range(10))
+    pairs = [[x, nd.sum(nd.sin(x), axis=1)] for x in inputs]
+    assert all("pending" in nd.explain(sums) for _, sums in pairs)
+    waiting = iter(pairs)
+    assert_other_threads_run(lambda: use(next(waiting)), tries=len(pairs))
+
+
+def assert_other_threads_run(work, tries=100):
+    may_go, went = threading.Event(), []
     other = threading.Thread(target=lambda: may_go.wait() and went.append(True))
     other.start()
     # Now the other thread runs only if this one lets go of its own accord.
@@ -59,9 +83,9 @@ def test_the_gil_is_released(kernel):
     sys.setswitchinterval(1000)
     try:
         may_go.set()
-        for _ in range(100):
+        for _ in range(tries):
             if not went:
-                kernel(a)
+                work()
         assert went
     finally:
         sys.setswitchinterval(interval)

@@ -52,6 +52,7 @@ pub struct Body {
     pub(crate) nodes: Vec<Node>,
     pub(crate) guards: Vec<Value>,
     pub(crate) stores: Vec<(usize, Element, Value)>,
+    pub(crate) fetched: Vec<(usize, Element)>,
     /// Whether a stream that is stored to may be one that is loaded, so that no element may be done twice.
     pub overwrites: bool,
     known: HashMap<(Instr, Width), Value>,
@@ -91,6 +92,11 @@ impl Body {
         assert!(self.width(value) == element.width());
         assert!(!matches!(element, Element::I8 | Element::I16));
         self.stores.push((stream, element, value));
+    }
+
+    /// Asks for the current element of `stream` to be brought into cache. It need not exist.
+    pub fn fetch(&mut self, stream: usize, element: Element) {
+        self.fetched.push((stream, element));
     }
 
     /// Stops the loop short of any element whose `mask` is not set, so that the caller can compute that

@@ -53,8 +53,9 @@ pub(crate) fn generate(body: &Body, mut assembler: impl Assembler) -> Option<Cod
     };
     let lanes = nest.lanes();
     let literals = nest.place_literals(&invariants, assembler.index_bytes());
-    let entry = assembler
-        .begin(literals, &Vec::from_iter(nest.streams.iter().map(|elements| elements.stream)));
+    let numbers = nest.streams.iter().map(|elements| elements.stream);
+    let numbers = numbers.chain(body.fetched.iter().map(|&(stream, _)| stream));
+    let entry = assembler.begin(literals, &Vec::from_iter(numbers));
     nest.prologue(&mut assembler, &invariants, &wanted);
 
     let turn = nest.turn(lanes, Fill::All);
@@ -63,7 +64,7 @@ pub(crate) fn generate(body: &Body, mut assembler: impl Assembler) -> Option<Cod
     let spare = nest.registers.len().saturating_sub(copies * needed + TRANSIT);
     wanted.iter().take(spare).for_each(|&value| nest.pin(&mut assembler, value));
 
-    let is_heavy = nest.varying.len() >= HEAVY * nest.streams.len();
+    let is_heavy = nest.varying.len() >= HEAVY * nest.streams.len() && body.fetched.is_empty();
     nest.repeat(&mut assembler, copies * lanes, Fill::All, is_heavy);
     if copies > 1 {
         nest.repeat(&mut assembler, lanes, Fill::All, false);
@@ -164,17 +165,20 @@ impl Nest<'_> {
             self.streams
                 .iter()
                 .filter(|_| prefetches)
-                .for_each(|&elements| prefetch(assembler, elements, count));
+                .for_each(|&elements| prefetch(assembler, elements, count, AHEAD));
+            for &(stream, element) in self.body.fetched.iter().filter(|_| fill != Fill::One) {
+                prefetch(assembler, Elements { stream, element, step: 1, offset: 0 }, count, 0);
+            }
             let spills = allocate(assembler, &self.turn(count, fill), &self.registers, self.kept);
             self.spills = self.spills.max(spills);
         });
     }
 }
 
-/// Asks for each cache line that a stream will need for a later `count` elements.
-fn prefetch(assembler: &mut impl Assembler, elements: Elements, count: usize) {
+/// Asks for each cache line of `count` elements of a stream, so many bytes `ahead`.
+fn prefetch(assembler: &mut impl Assembler, elements: Elements, count: usize, ahead: usize) {
     let (size, step) = (elements.element.bytes(), elements.step);
-    for bytes in (AHEAD..AHEAD + count * size * step.unsigned_abs()).step_by(LINE) {
+    for bytes in (ahead..ahead + count * size * step.unsigned_abs()).step_by(LINE) {
         let offset = (bytes / size) as isize * step.signum();
         assembler.prefetch(Elements { offset, ..elements });
     }

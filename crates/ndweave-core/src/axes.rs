@@ -1,5 +1,7 @@
 //! Lists with an entry per axis, and sets of axes.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 /// The most axes an array can have, as in NumPy.
@@ -68,6 +70,9 @@ pub fn same(a: &[usize], b: &[usize]) -> bool {
 /// One step per axis, in elements.
 pub type Strides = SmallVec<[isize; 4]>;
 
+/// One range of indices per axis.
+pub type Ranges = SmallVec<[Range<usize>; 4]>;
+
 /// A set of axis numbers below [`MAX_RANK`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AxisSet(u64);
@@ -77,6 +82,11 @@ impl AxisSet {
     #[inline]
     pub fn contains(self, axis: usize) -> bool {
         self.0 >> axis & 1 == 1
+    }
+
+    /// `shape`, with these axes at length 1.
+    pub fn collapsed(self, shape: &[usize]) -> Dims {
+        per_axis(shape.len(), |axis| if self.contains(axis) { 1 } else { shape[axis] })
     }
 
     /// The product of the lengths of these axes of `shape`.

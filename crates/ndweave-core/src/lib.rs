@@ -16,10 +16,10 @@ mod program;
 mod reduction;
 mod window;
 
-pub use axes::{AxisSet, Dims, MAX_RANK, Strides, dims, per_axis, same, volume};
+pub use axes::{AxisSet, Dims, MAX_RANK, Ranges, Strides, dims, per_axis, same, volume};
 pub use dtype::{DType, Kind};
 pub use layout::{Layout, axis_order};
 pub use number::{Native, Number, Scalar};
 pub use op::{Op, Signature};
 pub use program::{Body, Input, Instr, Operands, Program, Value, release_programs};
-pub use reduction::{Normalization, Reduction};
+pub use reduction::Reduction;

@@ -131,6 +131,19 @@ impl Program {
         self.push(Instr::Apply(op, operands), signature.result)
     }
 
+    /// Adds an instruction of another program, whose earlier values are `renamed` here. It is no load.
+    pub fn redo(&mut self, (instr, dtype): &(Instr, DType), renamed: &[Value]) -> Value {
+        let instr = match instr {
+            Instr::Load(_) => panic!("only the caller knows what an input is here"),
+            Instr::Const(scalar) => Instr::Const(*scalar),
+            Instr::Cast(source) => Instr::Cast(renamed[*source]),
+            Instr::Apply(op, old) => {
+                Instr::Apply(*op, Operands::from_fn(old.len(), |k| renamed[old[k]]))
+            }
+        };
+        self.push(instr, *dtype)
+    }
+
     /// The program that gives `value` and computes nothing else, and which of these inputs it reads.
     pub fn part(&self, value: Value) -> (Program, Vec<usize>) {
         let mut is_needed = vec![false; value + 1];
@@ -143,33 +156,25 @@ impl Program {
         let (mut part, mut inputs, mut renamed) =
             (Program::new(&self.shape), Vec::new(), vec![0; value + 1]);
         for old in (0..=value).filter(|&old| is_needed[old]) {
-            let instr = match &self.parts.instrs[old].0 {
-                Instr::Load(input) => {
+            renamed[old] = match &self.parts.instrs[old] {
+                (Instr::Load(input), _) => {
                     inputs.push(*input);
-                    Instr::Load(part.input(self.parts.inputs[*input].clone()))
+                    let input = part.input(self.parts.inputs[*input].clone());
+                    part.load(input)
                 }
-                Instr::Const(scalar) => Instr::Const(*scalar),
-                Instr::Cast(source) => Instr::Cast(renamed[*source]),
-                Instr::Apply(op, operands) => {
-                    Instr::Apply(*op, Operands::from_fn(operands.len(), |k| renamed[operands[k]]))
-                }
-            };
-            renamed[old] = match instr {
-                Instr::Const(scalar) => part.parameter(scalar),
-                _ => part.push(instr, self.dtype_of(old)),
+                (Instr::Const(scalar), _) => part.parameter(*scalar),
+                other => part.redo(other, &renamed),
             };
         }
         part.result = renamed[value];
         (part, inputs)
     }
 
-    /// The program for the results whose index on `axis` is in `range`.
-    pub fn narrowed(&self, axis: usize, range: Range<usize>) -> Program {
+    /// The program for the results whose index on each axis is in that axis's range.
+    pub fn cropped(&self, ranges: &[Range<usize>]) -> Program {
         let mut part = self.clone();
-        part.shape[axis] = range.len();
-        for input in &mut part.parts.inputs {
-            input.layout = input.layout.narrowed(axis, range.clone());
-        }
+        part.shape.iter_mut().zip(ranges).for_each(|(len, range)| *len = range.len());
+        part.parts.inputs.iter_mut().for_each(|input| input.layout = input.layout.cropped(ranges));
         part
     }
 
@@ -248,7 +253,7 @@ mod tests {
     fn a_body_has_operations_and_dtypes_but_no_lengths_or_numbers() {
         let program = formula(3, DType::F32, Op::Multiply, [1.0, 2.0]);
         assert_eq!(program.body(), formula(9, DType::F32, Op::Multiply, [5.0, 5.0]).body());
-        assert_eq!(program.body(), program.narrowed(0, 1..2).body());
+        assert_eq!(program.body(), program.cropped(std::slice::from_ref(&(1..2))).body());
         assert_eq!(program.body(), program.part(program.result()).0.body());
         assert_ne!(program.body(), formula(3, DType::F64, Op::Multiply, [1.0, 2.0]).body());
         assert_ne!(program.body(), formula(3, DType::F32, Op::Divide, [1.0, 2.0]).body());

@@ -1,4 +1,4 @@
-//! What a program's values can be folded or rescaled by, along its lanes.
+//! What a program's values can be folded by, along its lanes.
 //!
 //! A lane is the set of elements that differ only in the reduced axes, in row-major order.
 
@@ -31,6 +31,23 @@ pub enum Reduction {
 }
 
 impl Reduction {
+    /// The name that messages use.
+    pub fn name(self) -> &'static str {
+        use Reduction::*;
+        match self {
+            Sum => "sum",
+            Prod => "prod",
+            Mean => "mean",
+            Max => "max",
+            Min => "min",
+            ArgMax => "argmax",
+            ArgMin => "argmin",
+            Var(_) => "var",
+            Std(_) => "std",
+            Moments => "moments",
+        }
+    }
+
     /// The dtype in which lanes of `dtype` are folded.
     pub fn operand(self, dtype: DType) -> DType {
         use Reduction::*;
@@ -51,15 +68,4 @@ impl Reduction {
             _ => operand,
         }
     }
-}
-
-/// A rescaling of each lane by its own statistics.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Normalization {
-    /// `e / Σ e`, where `e = exp(x - max)`.
-    Softmax,
-    /// `x - max - log(Σ e)`
-    LogSoftmax,
-    /// `(x - mean) / sqrt(var + eps)`, given `eps`.
-    Standardize(f64),
 }

@@ -75,6 +75,22 @@ impl Layout {
         part
     }
 
+    /// The elements whose index on each axis is in that axis's range.
+    pub fn cropped(&self, ranges: &[Range<usize>]) -> Layout {
+        let mut part = self.clone();
+        for (axis, range) in ranges.iter().enumerate() {
+            assert!(range.end <= self.shape[axis]);
+            part.shape[axis] = range.len();
+            part.advance(range.start, self.strides[axis]);
+        }
+        part
+    }
+
+    /// The elements from the index `corner` on that make an array of `shape`.
+    pub fn piece(&self, corner: &[usize], shape: &[usize]) -> Layout {
+        Layout { shape: dims(shape), strides: self.strides.clone(), offset: self.position(corner) }
+    }
+
     /// The same elements, with `axis` reversed.
     pub fn flipped(mut self, axis: usize) -> Layout {
         self.advance(self.shape[axis].saturating_sub(1), self.strides[axis]);

@@ -46,7 +46,7 @@ pub(crate) fn compiling(cost: usize) -> usize {
 // Rows.
 
 /// Rows of this length get tiles of their own. Shorter ones are packed, many to a tile.
-const LONG_ROW: usize = 256;
+pub(crate) const LONG_ROW: usize = 256;
 /// From about this length on, a row gets its own tile if that saves a copy and takes one call. From twice
 /// this length, it may take as many calls as it saves copies.
 const FAIR_ROW: usize = 32;
@@ -87,6 +87,33 @@ pub(crate) const SHORT_COMPARED_LANE: usize = 15;
 #[inline]
 pub(crate) fn unrolls(lane: usize, count: usize, instructions: usize) -> bool {
     count >= 1024 && lane * instructions <= 128
+}
+
+// Groups.
+
+/// The bytes that one block reads and writes, which should fit the L2 cache. Each stage of a block takes
+/// about a microsecond to set up.
+pub(crate) const BLOCK_BYTES: usize = 512 << 10;
+/// A stage whose slabs would have more bytes gains nothing from a group.
+pub(crate) const LARGEST_SLAB: usize = 2 << 20;
+/// This bounds the list of slabs.
+pub(crate) const MOST_BLOCKS: usize = 1 << 17;
+
+/// Whether blocks that overlap may compute so many elements in `all`, of a stage of this `size`.
+pub(crate) fn repeats_little(all: usize, size: usize) -> bool {
+    all <= size + size / 4
+}
+
+/// Whether a stage of this `cost` gains by fetching an array of so many `bytes` for others. Behind light
+/// arithmetic, fetching what is in the L3 cache measured slower than waiting for it. Only x86-64's code fetches.
+pub(crate) fn fetches_behind(cost: usize, bytes: usize) -> bool {
+    cfg!(target_arch = "x86_64") && (cost >= 10 || bytes >= 12 << 20)
+}
+
+/// Whether so many `blocks` leave no thread idle for long. By itself a product would share evenly.
+pub(crate) fn keeps_busy(threads: usize, blocks: usize, has_product: bool) -> bool {
+    let turns = blocks.next_multiple_of(threads);
+    if has_product { 8 * blocks >= 7 * turns } else { 2 * blocks > turns }
 }
 
 // Tiles.

@@ -13,7 +13,6 @@ mod fft;
 mod gather;
 mod kernel;
 mod matmul;
-mod normalize;
 mod random;
 mod reduce;
 mod scan;

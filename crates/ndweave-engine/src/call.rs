@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndweave_core::fft::Transform;
 use ndweave_core::kernel::{Direction, Distribution, Query, Slide};
-use ndweave_core::{AxisSet, DType, Layout, Normalization, Op, Reduction};
+use ndweave_core::{AxisSet, DType, Layout, Op, Reduction};
 use ndweave_cpu::random::Stream;
 
 use crate::backend::Kernel;
@@ -17,7 +17,8 @@ use crate::value::{Arg, Header, Value};
 /// An operation that is not composed of others.
 ///
 /// Unless it says otherwise, it takes one array and gives one. A *lane* is the elements along the axes
-/// that it works on. The first three may be deferred, and the rest run at their call.
+/// that it works on. The first three may be deferred, and so may a large `Concat`, `Pad`, `Reduce`, `MatMul` or
+/// `Gather`. The rest run at their call.
 #[expect(missing_docs, reason = "each variant describes its fields")]
 pub enum Primitive<'a> {
     /// An element-wise operation on arrays and numbers, whose shapes and dtypes it checks.
@@ -36,12 +37,12 @@ pub enum Primitive<'a> {
     Iota { len: usize, context: Context },
     /// Joins arrays along `axis`. They have the `result`'s other lengths, give or take axes of length 1.
     Concat { result: Header, axis: usize },
+    /// Puts an array at the index `before` in the `result`, and a number or one element all around it.
+    Pad { result: Header, before: &'a [usize] },
     /// The same elements on another device.
     Transfer(Context),
     /// Converts to `operand`, and folds lanes that are not empty. It may `keep` the `axes` at length 1.
     Reduce { reduction: Reduction, axes: AxisSet, keep: bool, operand: DType },
-    /// Converts to `operand`, and rescales each `lane` consecutive elements.
-    Normalize { kind: Normalization, lane: usize, operand: DType },
     /// The running sum or product along `axis`, as `dtype`.
     Scan { reduction: Reduction, axis: usize, dtype: DType },
     /// Converts to `operand`, transforms each lane along `axis`, and multiplies by `scale`.
@@ -94,16 +95,11 @@ pub fn call<const N: usize>(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Res
         Empty(result) => run::empty(result),
         Iota { len, context } => run::iota(len, context),
         Concat { result, axis } => run::concat(result, axis, inputs),
+        Pad { result, before } => run::pad(result, before, array(0), inputs[1]),
         Transfer(context) => run::transfer(array(0), context),
         Reduce { reduction, axes, keep, operand } => {
             run::reduce(array(0), operand, reduction, axes, keep)
         }
-        Normalize { kind, lane, operand } => run::along_lanes(
-            Kernel::Normalize { kind, lane },
-            (array(0), operand),
-            &array(0).shape,
-            operand,
-        ),
         Scan { reduction, axis, dtype } => {
             let operand = (array(0), reduction.operand(array(0).dtype));
             run::along_lanes(

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ndweave_core::{Instr, Layout, Program};
+use ndweave_cpu::group::{self, Blocks, Stage};
 use smallvec::SmallVec;
 
 use crate::backend::cpu::Cpu;
@@ -25,13 +26,30 @@ pub(crate) fn launch(context: Context, launch: Launch<'_>) -> Result<Outputs, Fa
     outputs
 }
 
+/// Runs a group on the CPU, and counts it as one kernel. It gives the stages that are kept.
+pub(crate) fn launch_group(
+    stages: &[Stage<'_>],
+    blocks: &Blocks<'_>,
+) -> Result<Vec<Buffer>, Fault> {
+    let buffers = group::run(blocks)?;
+    profile::count(|| {
+        let operands = stages.iter().flat_map(|stage| &stage.operands);
+        let operations =
+            operands.map(|operand| operations(operand.program)).fold(0, usize::wrapping_add);
+        Counts { kernels: 1, operations, ..Counts::default() }
+    });
+    Ok(buffers.into_iter().map(Buffer::from).collect())
+}
+
+fn operations(program: &Program) -> usize {
+    let applied = program.instrs().iter().filter(|(instr, _)| matches!(instr, Instr::Apply(..)));
+    applied.count().wrapping_mul(program.size())
+}
+
 fn cost(kernel: &Kernel<'_>, programs: &[Values<'_>]) -> Counts {
     let mut counts = Counts { kernels: 1, ..Counts::default() };
     for Values { program, .. } in programs {
-        let applied =
-            program.instrs().iter().filter(|(instr, _)| matches!(instr, Instr::Apply(..)));
-        counts.operations =
-            counts.operations.wrapping_add(applied.count().wrapping_mul(program.size()));
+        counts.operations = counts.operations.wrapping_add(operations(program));
         if let (Kernel::Store | Kernel::Evaluate { .. }, [(Instr::Load(_), dtype)]) =
             (kernel, program.instrs())
         {

@@ -30,14 +30,17 @@ mod operations;
 pub mod profile;
 mod schedule;
 mod shape;
+mod sides;
 mod value;
 
 pub use call::{Primitive, call};
 pub use context::{Context, release_all, wait_all};
 pub use integer::Integer;
-pub use operations::{Closure, Factorisation, Selection, Sides, Update, Write};
-pub use schedule::eval_all;
+pub use operations::{Closure, Factorisation, Selection, Update, Write};
+pub use schedule::{eval_all, run_outstanding};
 pub use shape::Shape;
+pub use sides::Sides;
+pub use value::register::count as deferred_kernels;
 pub use value::{
     Arg, Header, OwnedArg, Value, allow_unread_writes, common_context, common_dtype, fit,
     release_thread,
@@ -47,7 +50,7 @@ pub use value::{
 pub mod cpu {
     pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
     pub use ndweave_cpu::random::Stream;
-    pub use ndweave_cpu::{MAX_NORMALIZED_LANE, simd, threads};
+    pub use ndweave_cpu::{simd, threads};
 
     /// The limit on main memory, and how much is used.
     pub mod memory {

@@ -6,7 +6,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
-use ndweave::{Context, DType, NdArray, Shape};
+use ndweave::{Context, DType, NdArray, Shape, runtime};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -15,7 +15,7 @@ use crate::cell::{Cell, Contents, Glance};
 use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::error::{check_room, fitting, to_python};
-use crate::gil::{SMALL, released, released_unless};
+use crate::gil::{SMALL, is_small, may_run_kernels, released, released_unless};
 use crate::lists;
 use crate::memory::Memory;
 use crate::operand::Operand;
@@ -46,6 +46,26 @@ impl From<NdArray> for Array {
 impl From<Memory> for Array {
     fn from(memory: Memory) -> Array {
         Array(Body::Owner(Mutex::new(Cell::Shared(Arc::new(memory)))))
+    }
+}
+
+/// Letting go of an array may run the deferred kernels that read it.
+impl Drop for Array {
+    #[inline]
+    fn drop(&mut self) {
+        if runtime::deferred_kernels() > 0
+            && let Body::Owner(cell) = &mut self.0
+            && let Ok(Cell::Value(values)) = cell.get_mut()
+            && !is_small(values)
+        {
+            let values = std::mem::take(values);
+            Python::try_attach(|py| {
+                released(py, || {
+                    drop(values);
+                    Ok(())
+                })
+            });
+        }
     }
 }
 
@@ -106,7 +126,8 @@ impl Array {
         size: usize,
         work: impl FnOnce(&mut Cell) -> ndweave::Result<T> + Send,
     ) -> PyResult<T> {
-        let result = if size <= SMALL && self.context(py) == Context::cpu() {
+        let is_quick = size <= SMALL && runtime::deferred_kernels() == 0;
+        let result = if is_quick && self.context(py) == Context::cpu() {
             work(&mut self.cell(py))
         } else {
             released(py, || Ok(work(&mut self.wait_for_cell())))?
@@ -165,7 +186,7 @@ impl Array {
     pub fn glance(&self, py: Python<'_>) -> PyResult<Glance> {
         let owner = self.owner_contents(py)?;
         let Body::View(view) = &self.0 else { return Ok(owner.whole()) };
-        released_unless(py, true, || owner.within(&view.window))
+        released_unless(py, !may_run_kernels(&owner.stored.values), || owner.within(&view.window))
     }
 
     /// The values that it has now.
@@ -173,7 +194,8 @@ impl Array {
     pub fn values(&self, py: Python<'_>) -> PyResult<NdArray> {
         let owner = self.owner_contents(py)?;
         let (size, is_volatile) = (owner.stored.values.size(), owner.stored.is_volatile);
-        let is_quick = |size| !is_volatile || size <= SMALL;
+        let is_ready = self.is_owner() || !may_run_kernels(&owner.stored.values);
+        let is_quick = |size| is_ready && (!is_volatile || size <= SMALL);
         match &self.0 {
             Body::Owner(_) => released_unless(py, is_quick(size), || owner.whole().read(Ok)),
             // Of a broadcast, only the distinct elements are copied.

@@ -8,7 +8,7 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use ndweave::{Context, NdArray};
+use ndweave::{Context, NdArray, runtime};
 use pyo3::prelude::*;
 
 use crate::error::to_python;
@@ -52,7 +52,13 @@ pub fn released_unless<T: Send>(
 /// Whether element-wise work on `array` is quick. On a GPU it may have to be compiled.
 #[inline]
 pub fn is_small(array: &NdArray) -> bool {
-    array.size() <= SMALL && array.context() == Context::cpu()
+    array.size() <= SMALL && array.context() == Context::cpu() && !may_run_kernels(array)
+}
+
+/// Whether reading even a little of `array` may run a large reduction or product.
+#[inline]
+pub fn may_run_kernels(array: &NdArray) -> bool {
+    runtime::deferred_kernels() > 0 && array.is_pending()
 }
 
 /// Runs what may wait for a pipe or a server. It takes no array's lock, so `fork` need not wait for it.

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use crate::array::Array;
 use crate::dtype::{self, Kind, with_element};
 use crate::error::to_python;
-use crate::gil::{is_small, released, released_unless};
+use crate::gil::{is_small, may_run_kernels, released, released_unless};
 use crate::operand::Operand;
 use crate::points::Points;
 use crate::scalar::{Computed, Scalar};
@@ -220,9 +220,10 @@ impl Array {
             Choice::Element(window) => {
                 let base = array.owner_contents(py)?.whole().values;
                 if base.context() == Context::cpu() {
-                    window.read(&base).and_then(
-                        |one| with_element!(one.dtype(), T => one.item::<T>().map(ndweave::scalar)),
-                    )
+                    let number = |one: NdArray| with_element!(one.dtype(), T => one.item::<T>().map(ndweave::scalar));
+                    released_unless(py, !may_run_kernels(&base), || {
+                        Ok(window.read(&base).and_then(number))
+                    })?
                 } else {
                     released(py, || Ok(window.read(&base).map(|one| one.copy())))?
                 }

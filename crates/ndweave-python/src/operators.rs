@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use ndweave::{Context, DType, NdArray, ops};
+use ndweave::{Context, DType, NdArray, ops, runtime};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -150,8 +150,37 @@ fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
 }
 
 impl Array {
+    /// An in-place operator.
+    fn update(
+        array: &Bound<'_, Array>,
+        operation: &Operation,
+        other: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        let (py, own) = (array.py(), array.get());
+        let result = operation.apply(py, [array, other])?;
+        let is_deferred = !is_small(&result) && own.defers_update(py, other)?;
+        own.keep(py, result, is_deferred)
+    }
+
+    /// Whether an in-place operator with `other` is only recorded. It is if the array has no memory to write
+    /// to yet, or if `other` is too small to matter while it is kept alive.
+    fn defers_update(&self, py: Python<'_>, other: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let own = self.owner_contents(py)?.stored;
+        let is_slight = match other.cast::<Array>() {
+            Ok(other) => {
+                let all = other.get().owner_contents(py)?.stored.values;
+                !all.is_pending() && all.size() <= own.values.size() / 8
+            }
+            Err(_) => Operand::number(other)?.is_some(),
+        };
+        // A part of a pending array may be computed into memory of its own.
+        let has_room =
+            own.values.size() * own.values.dtype().itemsize() <= runtime::memory_limit() / 16;
+        Ok(!own.is_volatile && (is_slight && has_room || own.values.is_pending()))
+    }
+
     /// Ends an in-place operator, which keeps the array's shape and dtype.
-    fn keep(&self, py: Python<'_>, result: NdArray) -> PyResult<()> {
+    fn keep(&self, py: Python<'_>, result: NdArray, is_deferred: bool) -> PyResult<()> {
         let (window, dtype) = (self.window(py), self.dtype(py).0);
         if result.dtype() != dtype && dtype::kind(result.dtype()) > dtype::kind(dtype) {
             let (from, to) = (dtype::name(result.dtype()), dtype::name(dtype));
@@ -161,10 +190,14 @@ impl Array {
             let (from, to) = (result.shape(), ndweave::Shape::from(window.shape()));
             let message = format!("the result has shape {from}, and the array written to {to}");
             return Err(PyValueError::new_err(message));
-        } else if self.is_owner() && is_small(&result) {
-            // It has been computed already.
-            return self.modify(py, 0, |base| {
-                *base = result.cast(dtype);
+        } else if self.is_owner() && (is_deferred || is_small(&result)) {
+            let kept = released_unless(py, is_small(&result), || {
+                let kept = result.cast(dtype);
+                // One that is neither pending nor stored has run out of memory.
+                if is_deferred && kept.is_pending() { Ok(kept) } else { kept.eval().map(|()| kept) }
+            })?;
+            return self.modify(py, kept.size(), |base| {
+                *base = kept;
                 Ok(())
             });
         }
@@ -186,7 +219,7 @@ macro_rules! operators {
 
             // If the other side got its own turn, the array would not be written.
             fn $in_place(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
-                slf.get().keep(slf.py(), operation!($name).apply(slf.py(), [slf, other])?)
+                Array::update(slf, operation!($name), other)
             }
         )*}
     };
@@ -211,7 +244,8 @@ type Modulus<'py> = Option<Bound<'py, pyo3::types::PyNone>>;
 #[pymethods]
 impl Array {
     fn _keep(&self, py: Python<'_>, result: Values) -> PyResult<()> {
-        self.keep(py, result.0)
+        let is_deferred = self.owner_contents(py)?.stored.values.is_pending();
+        self.keep(py, result.0, is_deferred)
     }
 
     fn __mul__<'py>(slf: &Bound<'py, Array>, other: Other<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -226,7 +260,7 @@ impl Array {
     }
 
     fn __imul__(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
-        slf.get().keep(slf.py(), operation!("multiply").apply(slf.py(), [slf, other])?)
+        Array::update(slf, operation!("multiply"), other)
     }
 
     fn __pow__(
@@ -250,7 +284,7 @@ impl Array {
         other: &Bound<'_, PyAny>,
         _modulus: Modulus<'_>,
     ) -> PyResult<()> {
-        slf.get().keep(slf.py(), operation!("pow").apply(slf.py(), [slf, other])?)
+        Array::update(slf, operation!("pow"), other)
     }
 
     fn __matmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Computed> {
@@ -262,7 +296,7 @@ impl Array {
     }
 
     fn __imatmul__(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
-        slf.get().keep(slf.py(), matmul(slf, other)?)
+        slf.get().keep(slf.py(), matmul(slf, other)?, false)
     }
 
     fn __richcmp__<'py>(

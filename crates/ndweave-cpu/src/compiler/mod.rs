@@ -23,7 +23,7 @@ pub(crate) use ndweave_codegen::{Kernel, is_loadable};
 use ndweave_core::{DType, Input, Instr, Kind, Program, Value};
 
 pub(crate) use self::translate::Stream;
-use self::translate::translate;
+use self::translate::{element, translate};
 use crate::simd::{Level, SimdLevel};
 use crate::tuning;
 
@@ -81,17 +81,21 @@ fn target(level: Level) -> Option<Target> {
 }
 
 /// The loop that stores each of `results` to its stream, if there can be one. `leaves` are the program's
-/// loads and constants. If it `overwrites`, its one result may be the elements of a load.
+/// loads and constants. If it `overwrites`, its one result may be the elements of a load. The `fetched` streams
+/// are as wide as the first result.
 pub(crate) fn compile(
     program: &Program,
     leaves: &[(Value, Stream)],
     results: &[(Value, usize)],
+    fetched: &[usize],
     level: Level,
     overwrites: bool,
 ) -> Option<Kernel> {
     let target = target(level)?;
     let mut body = translate(program, leaves, results).ok()?;
     body.overwrites = overwrites;
+    let element = element(program.dtype_of(results[0].0))?;
+    fetched.iter().for_each(|&stream| body.fetch(stream, element));
     let kernel = ndweave_codegen::compile(&body, target)?;
     COUNT.fetch_add(1, Relaxed);
     Some(kernel)
@@ -99,9 +103,9 @@ pub(crate) fn compile(
 
 /// Whether compiled code would be quicker than the interpreter's loops.
 ///
-/// A lone operation has a loop already, unless that `needs_a_copy` of an operand or of its result. A narrow
+/// A lone operation has a loop already, unless that `is_awkward` for this run. A narrow
 /// integer takes a lane of 32 bits, where the interpreter fits up to four.
-pub(crate) fn would_gain(program: &Program, needs_a_copy: bool) -> bool {
+pub(crate) fn would_gain(program: &Program, is_awkward: bool) -> bool {
     let is_narrow = |dtype: DType| dtype.itemsize() < 4 && Kind::of(dtype) < Kind::Float;
     let (mut narrow, mut wide) = (0, 0);
     for (instr, dtype) in program.instrs() {
@@ -113,7 +117,7 @@ pub(crate) fn would_gain(program: &Program, needs_a_copy: bool) -> bool {
             None => {}
         }
     }
-    wide >= narrow && wide + narrow > usize::from(!needs_a_copy)
+    wide >= narrow && wide + narrow > usize::from(!is_awkward)
 }
 
 /// Says what runs `program`, and why.

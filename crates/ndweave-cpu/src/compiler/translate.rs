@@ -58,7 +58,7 @@ pub(super) fn translate(
     Ok(body.take())
 }
 
-fn element(dtype: DType) -> Option<Element> {
+pub(super) fn element(dtype: DType) -> Option<Element> {
     use DType::*;
     Some(match dtype {
         I8 => Element::I8,

@@ -9,7 +9,6 @@ mod adapter;
 mod cast;
 mod complex;
 pub(crate) mod elementary;
-mod exp;
 mod form;
 mod scalar;
 mod table;
@@ -18,5 +17,4 @@ mod tests;
 
 pub(crate) use adapter::Kernel;
 pub(crate) use cast::cast;
-pub(crate) use exp::Exp;
 pub(crate) use table::{apply, on_halves};

@@ -2,6 +2,8 @@
 
 /// Multiply-adds that take about as long as one streamed addition.
 pub(super) const PRODUCTS_PER_ADDITION: usize = 8;
+/// With a longer inner axis, the arithmetic hides whatever memory the result passes through.
+pub(super) const SHALLOW: usize = 512;
 /// The cost of a block that is not worth halving to get a second task.
 const SMALLEST: usize = 1 << 19;
 
@@ -25,9 +27,21 @@ pub(super) fn is_one(sides: [usize; 3]) -> bool {
 pub(super) fn fixed(matrices: usize, sides: [usize; 3], inner_first: bool) -> [usize; 3] {
     /// The most elements of a result that is small enough to compute in several partial sums.
     const SMALL_RESULT: usize = 1 << 14;
+    /// A right factor of up to so many elements is quick to pack. The left one and the result then go in
+    /// bands of rows that stay in cache for a [group](crate::group)'s other stages.
+    const SMALL_FACTOR: usize = 1 << 16;
+    const BAND: usize = 1 << 15;
+    const SHORTEST_BAND: usize = 128;
 
+    if matrices == 1 && is_one(sides) {
+        return sides;
+    }
     let is_small = matrices * sides[0] * sides[2] <= SMALL_RESULT;
-    let ([mut m, mut k, mut n], mut tasks) = (sides, matrices);
+    let [mut m, mut k, mut n] = sides;
+    if !is_small && n > 1 && k <= SHALLOW && k * n <= SMALL_FACTOR {
+        m = m.min((BAND / (k + n)).next_power_of_two().max(SHORTEST_BAND));
+    }
+    let mut tasks = matrices * sides[0].div_ceil(m);
     // Each halving asks for four times the work in a block, as there are ever fewer idle threads.
     while cost([m, k, n]) / tasks.saturating_mul(tasks).min(1 << 10) > SMALLEST {
         match m.max(n) {

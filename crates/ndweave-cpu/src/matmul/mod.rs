@@ -8,6 +8,7 @@ mod panel;
 mod thin;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
 mod tiled;
+mod whole;
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native, Number, Scalar, dims};
 use ndweave_faer::product::{Matrix, Multiply};
 
-use self::blocks::PRODUCTS_PER_ADDITION;
+pub use self::whole::Whole;
 use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
 use crate::{packing, threads};
 
@@ -27,8 +28,7 @@ pub fn matmul(a: (&Buffer, &Layout), b: (&Buffer, &Layout)) -> Result<Buffer, Ou
     shape[last] = b.1.shape[last];
     let layout = Layout::row_major(&shape);
     let mut out = Buffer::new(dtype, layout.size())?;
-    let [zero, one] = [false, true].map(|value| Scalar::new(Number::Bool(value), dtype));
-    gemm(one, a, b, zero, (&mut out, &layout))?;
+    part(Whole::of(&a.1.shape, &b.1.shape), a, b, (&mut out, &layout))?;
     Ok(out)
 }
 
@@ -77,12 +77,38 @@ pub fn gemm(
     beta: Scalar,
     out: (&mut Buffer, &Layout),
 ) -> Result<(), OutOfMemory> {
-    let scalars = [alpha, beta];
+    multiply(Whole::of(&a.1.shape, &b.1.shape), [alpha, beta], a, b, out)
+}
+
+/// Overwrites `out` with some rows or matrices of a `whole` product, with the bits that they have there.
+/// That [may be cut](Whole::may_be_cut_at) where they start and end.
+pub(crate) fn part(
+    whole: Whole,
+    a: (&Buffer, &Layout),
+    b: (&Buffer, &Layout),
+    out: (&mut Buffer, &Layout),
+) -> Result<(), OutOfMemory> {
+    multiply(
+        whole,
+        [true, false].map(|value| Scalar::new(Number::Bool(value), a.0.dtype())),
+        a,
+        b,
+        out,
+    )
+}
+
+fn multiply(
+    whole: Whole,
+    scalars: [Scalar; 2],
+    a: (&Buffer, &Layout),
+    b: (&Buffer, &Layout),
+    out: (&mut Buffer, &Layout),
+) -> Result<(), OutOfMemory> {
     match a.0.dtype() {
-        DType::F32 => run::<f32>(scalars, a, b, out, thin::multiply_add, tiled::kernel),
-        DType::F64 => run::<f64>(scalars, a, b, out, thin::multiply_add, tiled::kernel),
-        DType::C64 => run::<Complex<f32>>(scalars, a, b, out, by_faer, |_| None),
-        _ => run::<Complex<f64>>(scalars, a, b, out, by_faer, |_| None),
+        DType::F32 => run::<f32>(whole, scalars, [a, b], out, thin::multiply_add, tiled::kernel),
+        DType::F64 => run::<f64>(whole, scalars, [a, b], out, thin::multiply_add, tiled::kernel),
+        DType::C64 => run::<Complex<f32>>(whole, scalars, [a, b], out, by_faer, |_| None),
+        _ => run::<Complex<f64>>(whole, scalars, [a, b], out, by_faer, |_| None),
     }
 }
 
@@ -99,9 +125,9 @@ unsafe fn by_faer<T: Multiply>(out: Matrix<T>, alpha: T, a: Matrix<T>, b: Matrix
 }
 
 fn run<T: Multiply + Native>(
+    whole: Whole,
     scalars: [Scalar; 2],
-    a: (&Buffer, &Layout),
-    b: (&Buffer, &Layout),
+    [a, b]: [(&Buffer, &Layout); 2],
     out: (&mut Buffer, &Layout),
     kernel: Kernel<T>,
     tiled: fn([usize; 3]) -> Option<tiled::Kernel<T>>,
@@ -123,8 +149,8 @@ fn run<T: Multiply + Native>(
     let [a, b] = [a, b].map(|(buffer, layout)| Batch(SharedPtr::new(buffer.as_ptr()), layout));
     let out = Batch(SharedPtr::new(out.0.as_mut_ptr()), out.1);
 
-    let tiled = tiled([m, k, n]);
-    if matrices == 1 && tiled.is_none() && blocks::is_one([m, k, n]) {
+    let tiled = tiled(whole.sides);
+    if whole.matrices == 1 && tiled.is_none() && blocks::is_one(whole.sides) {
         // SAFETY: the layouts were checked above, and `out` is borrowed mutably.
         unsafe { kernel(out.matrix(0), alpha, a.matrix(0), b.matrix(0), beta) };
         return Ok(());
@@ -133,8 +159,9 @@ fn run<T: Multiply + Native>(
     let product = Product { alpha, a, b, beta, out, matrices, sides: [m, k, n] };
     // A vector's product is quickest on long runs of the matrix's memory.
     let gapless = |x: &Batch, axis: usize| x.1.strides[batch.len() + axis] == 1;
-    let inner_first = (m == 1 && gapless(&product.b, 1)) || (n == 1 && gapless(&product.a, 0));
-    let block = blocks::fixed(matrices, product.sides, inner_first);
+    let inner_first =
+        (whole.sides[0] == 1 && gapless(&product.b, 1)) || (n == 1 && gapless(&product.a, 0));
+    let block = blocks::fixed(whole.matrices, whole.sides, inner_first);
     if block[1] < k {
         return product.in_partial_sums(block, kernel, tiled);
     }
@@ -177,7 +204,7 @@ type Target<'a, T> = &'a (dyn Fn(&Block<T>) -> (Matrix<T>, T, T) + Sync);
 impl<T: Multiply + Native> Product<'_, T> {
     /// The whole cost, in additions.
     fn work(&self) -> usize {
-        blocks::cost(self.sides).saturating_mul(self.matrices) / PRODUCTS_PER_ADDITION
+        Whole { matrices: self.matrices, sides: self.sides }.work()
     }
 
     /// Calls `worker` on some threads, and between them hands out each block of this shape once.

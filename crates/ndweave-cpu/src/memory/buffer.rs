@@ -16,6 +16,8 @@ const INLINE_WORDS: usize = 16;
 enum Memory {
     Inline([u64; INLINE_WORDS]),
     Pooled(Lease),
+    /// Part of another buffer.
+    Lent(SharedPtr),
     Vec {
         ptr: SharedPtr,
         vec: Box<dyn Any + Send + Sync>,
@@ -153,6 +155,15 @@ impl Buffer {
         Buffer { dtype: T::STORED_AS, len, memory }
     }
 
+    /// The `len` elements from `start` on, in another buffer.
+    ///
+    /// # Safety
+    ///
+    /// That buffer has this `dtype` and outlives this one. Meanwhile nothing else touches those elements.
+    pub(crate) unsafe fn lent(dtype: DType, start: *mut u8, len: usize) -> Buffer {
+        Buffer { dtype, len, memory: Memory::Lent(SharedPtr::new(start)) }
+    }
+
     /// Gives back the `Vec<T>` that this buffer was made from, if any, and leaves it empty.
     pub fn take_vec<T: Native>(&mut self) -> Option<Vec<T>> {
         let Memory::Vec { vec, .. } = &mut self.memory else { return None };
@@ -255,7 +266,7 @@ impl Buffer {
         match &self.memory {
             Memory::Inline(words) => words.as_ptr().cast(),
             Memory::Pooled(lease) => lease.as_ptr(),
-            Memory::Vec { ptr, .. } | Memory::Foreign { ptr, .. } => ptr.get(),
+            Memory::Lent(ptr) | Memory::Vec { ptr, .. } | Memory::Foreign { ptr, .. } => ptr.get(),
         }
     }
 
@@ -264,7 +275,9 @@ impl Buffer {
         match &mut self.memory {
             Memory::Inline(words) => words.as_mut_ptr().cast(),
             Memory::Pooled(lease) => lease.as_ptr(),
-            Memory::Vec { ptr, .. } | Memory::Foreign { ptr, is_writable: true, .. } => ptr.get(),
+            Memory::Lent(ptr)
+            | Memory::Vec { ptr, .. }
+            | Memory::Foreign { ptr, is_writable: true, .. } => ptr.get(),
             Memory::Foreign { .. } => panic!("read-only memory is copied before a write"),
         }
     }

@@ -11,20 +11,36 @@ use num_traits::Float;
 /// The number of partial results among which a run's items are dealt.
 pub(super) const ACCUMULATORS: usize = 16;
 
+/// The number of items whose results are merged pairwise.
+pub(super) const RUN: usize = 512;
+
 /// `f32` or `f64`.
 pub(crate) trait Real: SimdFloatElement + Float + Native {
+    /// Those of 1, 2 and so on, for each row of a run.
+    const RECIPROCALS: [Self; RUN / ACCUMULATORS];
+
     /// Half of the accumulators.
     type Half<S: Simd>: SimdFloat<S, Element = Self>
         + SimdSplit<S, Split: SimdFloat<S, Element = Self>>;
 }
 
-impl Real for f32 {
-    type Half<S: Simd> = f32x8<S>;
+macro_rules! reals {
+    ($($T:ty: $Half:ident),*) => {$(
+        impl Real for $T {
+            const RECIPROCALS: [$T; RUN / ACCUMULATORS] = {
+                let (mut all, mut k) = ([0.0; _], 0);
+                while k < RUN / ACCUMULATORS {
+                    (all[k], k) = (1.0 / (k + 1) as $T, k + 1);
+                }
+                all
+            };
+
+            type Half<S: Simd> = $Half<S>;
+        }
+    )*};
 }
 
-impl Real for f64 {
-    type Half<S: Simd> = f64x8<S>;
-}
+reals!(f32: f32x8, f64: f64x8);
 
 /// One value per accumulator.
 pub(super) type Accumulators<S, T> = [<T as Real>::Half<S>; 2];
@@ -38,14 +54,6 @@ pub(super) trait Merge {
 pub(super) fn load<S: Simd, T: Real>(simd: S, row: &[T; ACCUMULATORS]) -> Accumulators<S, T> {
     let (low, high) = row.split_at(ACCUMULATORS / 2);
     [T::Half::<S>::from_slice(simd, low), T::Half::<S>::from_slice(simd, high)]
-}
-
-#[inline(always)]
-pub(super) fn store<S: Simd, T: Real>([low, high]: Accumulators<S, T>) -> [T; ACCUMULATORS] {
-    let mut row = [T::zero(); ACCUMULATORS];
-    low.store_slice(&mut row[..ACCUMULATORS / 2]);
-    high.store_slice(&mut row[ACCUMULATORS / 2..]);
-    row
 }
 
 /// Merges the accumulators by halves.
@@ -110,6 +118,64 @@ fn fold_reals<S: Simd, T: Real, M: Merge, const N: usize>(simd: S, runs: [&[T]; 
         *total = merge::<S, T, M>(accumulators);
     }
     totals
+}
+
+/// Folds the eight lanes that `items` holds, unless `T` is not a float. Each has 8 to [`RUN`] items.
+#[inline(always)]
+pub(super) fn fold_eight<S: Simd, T: Native, M: Merge>(simd: S, items: &[T]) -> Option<[T; 8]> {
+    if_real!(
+        T,
+        items,
+        fold_across::<S, _, M>(simd, items).map(|total| T::from_number(total.to_number()))
+    )
+}
+
+/// A short lane is mostly its last merges. Here a vector does each of those for all eight.
+#[inline(always)]
+fn fold_across<S: Simd, T: Real, M: Merge>(simd: S, items: &[T]) -> [T; 8] {
+    let len = items.len() / 8;
+    let mut done = len - len % ACCUMULATORS;
+    let mut square = [T::Half::<S>::splat(simd, T::zero()); 8];
+    let mut totals = square[0];
+    if done > 0 {
+        for (k, merged) in square.iter_mut().enumerate() {
+            let rows = items[k * len..][..done].as_chunks::<ACCUMULATORS>().0;
+            let [mut low, mut high] = load(simd, &rows[0]);
+            for row in &rows[1..] {
+                let row = load(simd, row);
+                (low, high) = (M::merge(low, row[0]), M::merge(high, row[1]));
+            }
+            *merged = M::merge(low, high);
+        }
+        // Interleaving two vectors puts the accumulators that merge next in the two halves.
+        for gap in [4, 2, 1] {
+            for k in 0..gap {
+                let (low, high) = square[k].interleave(square[k + gap]);
+                square[k] = M::merge(low, high);
+            }
+        }
+        totals = square[0];
+    }
+    while done < len {
+        let start = done.min(len - 8);
+        for (k, vector) in square.iter_mut().enumerate() {
+            *vector = T::Half::<S>::from_slice(simd, &items[k * len + start..][..8]);
+        }
+        // Three rounds of this transpose the square.
+        for _ in 0..3 {
+            let before = square;
+            for k in 0..4 {
+                (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + 4]);
+            }
+        }
+        for (position, column) in (start..).zip(square) {
+            if position >= done {
+                totals = if position == 0 { column } else { M::merge(totals, column) };
+            }
+        }
+        done = start + 8;
+    }
+    totals.as_slice().try_into().expect("it has eight")
 }
 
 /// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.

@@ -1,5 +1,6 @@
 //! Folding every lane of a reduction, on many threads.
 
+use std::slice;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -33,8 +34,7 @@ impl LoopNest<'_> {
         is_sound: impl Fn(Acc<F>) -> bool + Sync,
     ) -> bool {
         self.visit::<F, O>(out, |result, acc| {
-            // SAFETY: `visit` gives a place in `out` that nothing else touches.
-            unsafe { result.write(finish(acc)) };
+            *result = finish(acc);
             is_sound(acc)
         })
     }
@@ -46,8 +46,7 @@ impl LoopNest<'_> {
         revise: impl Fn(O, Acc<F>) -> O + Sync,
     ) {
         self.visit::<F, O>(out, |result, acc| {
-            // SAFETY: as above, and a buffer's elements are always valid.
-            unsafe { result.write(revise(result.read(), acc)) };
+            *result = revise(*result, acc);
             true
         });
     }
@@ -57,18 +56,27 @@ impl LoopNest<'_> {
     fn visit<F: Fold, O: Native>(
         &self,
         out: &mut Buffer,
-        visit: impl Fn(*mut O, Acc<F>) -> bool + Sync,
+        visit: impl Fn(&mut O, Acc<F>) -> bool + Sync,
     ) -> bool {
+        // As arguments, the slices are known not to overlap, which lets the loop be vectorised.
+        #[inline(never)]
+        fn each<O, P>(
+            out: &mut [O],
+            all: impl Iterator<Item = P>,
+            visit: &impl Fn(&mut O, P) -> bool,
+        ) -> bool {
+            out.iter_mut().zip(all).fold(true, |so_far, (result, acc)| so_far & visit(result, acc))
+        }
+
         let len = self.groups * self.columns;
         assert!(out.dtype() == O::STORED_AS && out.size() == len);
         let (out, all) = (SharedPtr::new(out.as_mut_ptr()), AtomicBool::new(true));
         self.fold(&const { loops::of::<F>() }, &|first, results| {
             assert!(first + results.0.len() <= len);
-            let (out, mut these) = (out.get::<O>().wrapping_add(first), true);
-            for (i, acc) in results.iter().enumerate() {
-                these &= visit(out.wrapping_add(i), acc);
-            }
-            if !these {
+            // SAFETY: each lane is emitted once, and a buffer's elements are always valid.
+            let out =
+                unsafe { slice::from_raw_parts_mut(out.get::<O>().add(first), results.0.len()) };
+            if !each(out, results.iter(), &visit) {
                 all.store(false, Relaxed);
             }
         });

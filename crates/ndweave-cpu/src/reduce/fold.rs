@@ -43,6 +43,9 @@ pub(crate) trait Fold: 'static {
     /// There are over sixty folds, which with a copy per level would be half of this crate's build.
     const COPIES: Copies;
 
+    /// From this length on, a lane is best folded by itself, [freely](Fold::fold_freely).
+    const FREE_LANE: usize = usize::MAX;
+
     fn single(item: Self::Item) -> Acc<Self>;
 
     fn merge(left: Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self>;
@@ -59,9 +62,15 @@ pub(crate) trait Fold: 'static {
         None
     }
 
-    /// Folds four whole runs in step, if there is a loop written for that.
+    /// Folds the whole rows of four runs in step, which have as many and at least one, if there is a loop written for that.
     #[inline(always)]
     fn fold_four<S: Simd>(_: S, _: [&[Self::Item]; 4]) -> Option<[Acc<Self>; 4]> {
+        None
+    }
+
+    /// Folds eight neighbouring lanes of 8 to a run of items each, if there is a loop written for that.
+    #[inline(always)]
+    fn fold_eight<S: Simd>(_: S, _: &[Self::Item]) -> Option<[Acc<Self>; 8]> {
         None
     }
 

@@ -3,10 +3,12 @@
 //! The code that feeds them is then compiled for each type of item and of partial result, and not for
 //! each fold, of which there are over twice as many.
 
+use std::ops::RangeInclusive;
+
 use super::accumulators::ACCUMULATORS;
 use super::fold::{Acc, Fold, Join};
 use super::partials::{Partial, Partials};
-use super::tree;
+use super::tree::{self, RUN};
 use crate::simd::{Level, vectorize_some};
 
 /// The loops that fold items `T` into partial results `P`. Each is the function of its name below.
@@ -41,13 +43,39 @@ impl<T, P: Partial> Loops<T, P> {
 }
 
 /// Folds each `len` items into one of `out`.
-fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, out: Partials<'_, Acc<F>>) {
+fn fold_lanes<F: Fold>(level: Level, items: &[F::Item], len: usize, mut out: Partials<'_, Acc<F>>) {
     vectorize_some!(F::COPIES, level, simd => {
+        // A lane by itself would spend long waiting for its last merges.
+        let suits = |lengths: RangeInclusive<usize>| lengths.contains(&len) && len < F::FREE_LANE;
+        if suits(8..=RUN / 4) && in_sets(items, len, &mut out, #[inline(always)] |set| F::fold_eight(simd, set))
+            || suits(ACCUMULATORS..=2 * RUN)
+                && in_sets(items, len, &mut out, #[inline(always)] |set| tree::fold_four_lanes::<_, F>(simd, set))
+        {
+            return;
+        }
         let out = out.0.iter_mut().zip(out.1).zip(out.2);
         for (((a, b), c), lane) in out.zip(items.chunks_exact(len)) {
             (*a, *b, *c) = tree::fold_with::<_, F>(simd, lane);
         }
     });
+}
+
+/// As [`fold_lanes`], `N` lanes at a time, if there are that many and `fold` can. The last set may overlap others.
+#[inline(always)]
+fn in_sets<T, P: Partial, const N: usize>(
+    items: &[T],
+    len: usize,
+    out: &mut Partials<'_, P>,
+    fold: impl Fn(&[T]) -> Option<[P; N]>,
+) -> bool {
+    let Some(last) = out.0.len().checked_sub(N) else { return false };
+    for first in (0..last + N).step_by(N).map(|first| first.min(last)) {
+        let Some(set) = fold(&items[first * len..][..N * len]) else { return false };
+        for (k, acc) in (first..).zip(set) {
+            (out.0[k], out.1[k], out.2[k]) = acc.fields();
+        }
+    }
+    true
 }
 
 /// Adds four rows to `partials`, which hold `count` items each and are written just once.

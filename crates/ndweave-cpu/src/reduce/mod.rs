@@ -9,11 +9,11 @@
 
 mod accumulators;
 mod decided;
-mod deviations;
 mod driver;
 mod extreme;
 mod fold;
 mod loops;
+mod moments;
 mod nest;
 mod partials;
 mod range;
@@ -23,20 +23,18 @@ mod unrolled;
 mod worker;
 
 use ndweave_core::number::Complex;
-use ndweave_core::{AxisSet, DType, Layout, Native, Program, Reduction};
+use ndweave_core::{AxisSet, DType, Instr, Layout, Native, Program, Reduction};
 use num_traits::Float;
 
-pub(crate) use self::accumulators::Real;
-pub(crate) use self::deviations::deviations;
+use self::accumulators::Real;
 use self::nest::LoopNest;
 use self::range::{MagnifiedMoments, ScaledProduct, ShrunkMoments, ShrunkSum};
-use self::reducers::{Arg, Extreme, Moments, Product};
-pub(crate) use self::reducers::{Greatest, Sum};
-pub(crate) use self::tree::fold_with;
+use self::reducers::{Arg, Extreme, Moments, Product, Sum, Tally};
 use crate::arithmetic::Arithmetic;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::order::Ordered;
 use crate::scaled::{Binary, Scalable};
+use crate::tuning;
 
 /// Folds the values of `program` along `axes`, whose lanes must not be empty.
 ///
@@ -53,6 +51,17 @@ pub fn reduce(
     if let Some((program, inputs)) = unrolled::unroll(program, inputs, reduction, axes) {
         return Ok((crate::evaluate(&program, &inputs, &layout)?, layout));
     }
+    if let (Reduction::Sum, &(Instr::Cast(bytes), _)) =
+        (reduction, &program.instrs()[program.result()])
+        && matches!(
+            (program.dtype_of(bytes), dtype),
+            (DType::Bool, DType::I64) | (DType::U8, DType::U64)
+        )
+        && nest.lane > tuning::SHORT_COMPARED_LANE
+    {
+        let (program, used) = program.part(bytes);
+        return tally(&program, &Vec::from_iter(used.into_iter().map(|k| inputs[k])), axes);
+    }
     if let (Reduction::Max | Reduction::Min, DType::Bool, 1) = (reduction, dtype, layout.size()) {
         let deciding = reduction == Reduction::Max;
         return Ok((
@@ -63,6 +72,22 @@ pub fn reduce(
     let mut out = Buffer::new(reduction.result(dtype), layout.size())?;
     if out.size() > 0 {
         select(reduction, dtype)(&nest, reduction, &mut out);
+    }
+    Ok((out, layout))
+}
+
+/// The sums of a program that gives `Bool` or `U8`.
+fn tally(
+    program: &Program,
+    inputs: &[&Buffer],
+    axes: AxisSet,
+) -> Result<(Buffer, Layout), OutOfMemory> {
+    let (nest, layout) = LoopNest::new(program, inputs, Reduction::Sum, axes);
+    let mut out = Buffer::new(Reduction::Sum.operand(program.dtype()), layout.size())?;
+    match program.dtype() {
+        _ if out.size() == 0 => {}
+        DType::Bool => nest.run::<Tally<bool>, i64>(&mut out, |(count, ..)| count as i64),
+        _ => nest.run::<Tally<u8>, u64>(&mut out, |(sum, ..)| sum),
     }
     Ok((out, layout))
 }

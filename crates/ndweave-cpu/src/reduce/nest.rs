@@ -39,7 +39,7 @@ fn narrow(reduction: Reduction) -> usize {
 /// What one unit of work folds.
 #[derive(Clone, Copy)]
 pub(super) enum Unit {
-    /// This many short lanes, several to a tile.
+    /// This many lanes, each of which fits a tile.
     Lanes(usize),
     /// One long lane.
     Lane,
@@ -111,9 +111,6 @@ impl<'a> LoopNest<'a> {
         let order: Dims =
             outer.iter().copied().chain(reduced).chain(inner.iter().copied()).collect();
 
-        let result: Dims = (0..shape.len())
-            .map(|axis| if axes.contains(axis) { 1 } else { shape[axis] })
-            .collect();
         let (walks, level) = (Walks::new(program, inputs, &order), Level::current());
         let nest = LoopNest {
             program,
@@ -124,7 +121,7 @@ impl<'a> LoopNest<'a> {
             columns: volume(inner),
             level,
         };
-        (nest, Layout::dense(&result, order.into_iter()))
+        (nest, Layout::dense(&axes.collapsed(shape), order.into_iter()))
     }
 
     /// The kind of unit, how many there are, and the period that their tiles keep within.
@@ -132,9 +129,9 @@ impl<'a> LoopNest<'a> {
         let LoopNest { groups, lane, columns, .. } = *self;
         let size = self.program.size();
         match columns {
-            1 if lane <= RUN => {
-                let count = TILE / lane * TILES_PER_UNIT;
-                (Unit::Lanes(count), groups.div_ceil(count), size)
+            1 if lane <= TILE => {
+                let count = self.lanes_per_tile() * TILES_PER_UNIT;
+                (Unit::Lanes(count), groups.div_ceil(count), if lane <= RUN { size } else { lane })
             }
             1 => (Unit::Lane, groups, lane),
             ..=RUN => (Unit::Strip(columns), groups, size),
@@ -144,6 +141,12 @@ impl<'a> LoopNest<'a> {
                 (Unit::Strip(width), groups * columns.div_ceil(width), columns)
             }
         }
+    }
+
+    /// How many short lanes are computed together. They are best folded by eights.
+    pub fn lanes_per_tile(&self) -> usize {
+        let most = TILE / self.lane;
+        if most >= 8 { most - most % 8 } else { most }
     }
 
     /// The positions in the result of the lanes of unit `number`.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::fold::{Field, Fold, Join};
 
@@ -129,13 +129,15 @@ impl<P: Partial> Row<P> {
         Partials(&mut self.0, &mut self.1, &mut self.2)
     }
 
-    /// The first `len` partial results, adding blank ones if there are fewer.
+    /// The first `len` partial results, or as many blank ones if there are fewer.
     #[inline]
     pub fn first(&mut self, len: usize) -> Partials<'_, P> {
         if self.0.len() < len {
-            self.0.resize(len, Default::default());
-            self.1.resize(len, Default::default());
-            self.2.resize(len, Default::default());
+            *self = Row(
+                smallvec![P::A::default(); len],
+                smallvec![P::B::default(); len],
+                smallvec![P::C::default(); len],
+            );
         }
         Partials(&mut self.0[..len], &mut self.1[..len], &mut self.2[..len])
     }

@@ -7,15 +7,15 @@ use ndweave_core::{DType, Native, Number};
 
 use super::accumulators::{self, ACCUMULATORS, Merge, Real};
 use super::fold::{Acc, Fold, Join, copies, is_complex, is_exact};
-use super::{extreme, tree};
+use super::{extreme, moments, tree};
 use crate::arithmetic::Arithmetic;
 use crate::order::Ordered;
 use crate::simd::Copies;
 
 /// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,
-/// and perhaps by a quicker loop for floats.
+/// and perhaps by a quicker loop for floats, with the shortest lane that it takes.
 macro_rules! plain_fold {
-    ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path)?) => {
+    ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path, $shortest:expr)?) => {
         impl<$($generics)*> Merge for $Fold {
             #[inline(always)]
             fn merge<S: Simd, V: SimdFloat<S>>($a: V, $b: V) -> V {
@@ -30,6 +30,7 @@ macro_rules! plain_fold {
             type C = ();
 
             const COPIES: Copies = copies::<T>($is_common);
+            $(const FREE_LANE: usize = $shortest;)?
 
             #[inline(always)]
             fn single(item: T) -> Acc<Self> {
@@ -59,6 +60,11 @@ macro_rules! plain_fold {
             }
 
             #[inline(always)]
+            fn fold_eight<S: Simd>(simd: S, items: &[T]) -> Option<[Acc<Self>; 8]> {
+                Some(accumulators::fold_eight::<S, T, Self>(simd, items)?.map(|item| (item, (), ())))
+            }
+
+            #[inline(always)]
             fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
                 Some(accumulators::fold::<S, T, Self, 4>(simd, runs)?.map(|item| (item, (), ())))
             }
@@ -71,10 +77,7 @@ pub(crate) struct Sum<T>(PhantomData<T>);
 pub(crate) struct Product<T>(PhantomData<T>);
 /// The maximum, or else the minimum.
 pub(crate) struct Extreme<T, const MAX: bool>(PhantomData<T>);
-/// The maximum in one instruction, for callers that don't mind what a NaN does to it.
-pub(crate) struct Greatest<T>(PhantomData<T>);
 
-plain_fold!(Greatest<T>, [T: Native + PartialOrd], true, |a, b| if a > b { a } else { b }, a.max(b));
 plain_fold!(Sum<T>, [T: Arithmetic], true, |a, b| a.plus(b), a + b);
 plain_fold!(Product<T>, [T: Arithmetic], false, |a, b| a.times(b), a * b);
 plain_fold!(
@@ -83,8 +86,45 @@ plain_fold!(
     !is_complex::<T>(),
     |a, b| a.furthest::<MAX>(b),
     (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a),
-    extreme::of::<S, T, MAX>
+    extreme::of::<S, T, MAX>,
+    extreme::SHORTEST
 );
+
+/// A sum of bytes or truth values, which are widened only as they are added.
+pub(crate) struct Tally<T>(PhantomData<T>);
+
+impl<T: Native + Into<u16>> Fold for Tally<T> {
+    type Item = T;
+    type A = u64;
+    type B = ();
+    type C = ();
+
+    const COPIES: Copies = copies::<T>(true);
+
+    #[inline(always)]
+    fn single(item: T) -> Acc<Self> {
+        (item.into().into(), (), ())
+    }
+
+    #[inline(always)]
+    fn merge((a, ..): Acc<Self>, (b, ..): Acc<Self>, _: Join) -> Acc<Self> {
+        (a + b, (), ())
+    }
+
+    #[inline(always)]
+    fn fold_freely<S: Simd>(_: S, items: &[T]) -> Option<Acc<Self>> {
+        let mut total = 0;
+        // The sum of so many bytes fits 16 bits.
+        for block in items.chunks(256) {
+            let mut sum = 0u16;
+            for &item in block {
+                sum = sum.wrapping_add(item.into());
+            }
+            total += u64::from(sum);
+        }
+        Some((total, (), ()))
+    }
+}
 
 /// An extreme, and its first position counted from the partial result's first item.
 pub(crate) struct Arg<T, const MAX: bool>(PhantomData<T>);
@@ -186,30 +226,17 @@ impl<T: Real> Fold for Moments<T> {
     }
 
     #[inline(always)]
-    #[expect(clippy::eq_op, reason = "as in `single`")]
     fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
-        let shift = accumulators::load(simd, &rows[0]);
-        let mut mean = [shift[0] - shift[0], shift[1] - shift[1]];
-        let mut squares = mean;
-        for (above, row) in rows.iter().enumerate().skip(1) {
-            let weight = real::<T>(above + 1).recip();
-            for (half, item) in accumulators::load(simd, row).into_iter().enumerate() {
-                let delta = (item - shift[half]) - mean[half];
-                mean[half] += delta * weight;
-                squares[half] += delta * (delta - delta * weight);
-            }
+        Some(moments::fold(simd, [rows.as_flattened()])[0])
+    }
+
+    #[inline(always)]
+    fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
+        let mut accs = [Acc::<Self>::default(); 4];
+        // More than two at once would not fit the registers.
+        for (accs, runs) in accs.as_chunks_mut::<2>().0.iter_mut().zip(runs.as_chunks().0) {
+            *accs = moments::fold(simd, *runs);
         }
-        let (mean, squares) =
-            (accumulators::store::<S, T>(mean), accumulators::store::<S, T>(squares));
-        let mut accs: [_; ACCUMULATORS] = std::array::from_fn(|accumulator| {
-            (rows[0][accumulator], mean[accumulator], squares[accumulator])
-        });
-        for gap in tree::GAPS {
-            let join = Join::of_accumulators(rows.len(), gap);
-            for accumulator in 0..gap {
-                accs[accumulator] = Self::merge(accs[accumulator], accs[accumulator + gap], join);
-            }
-        }
-        Some(accs[0])
+        Some(accs)
     }
 }

@@ -12,10 +12,9 @@ use fearless_simd::Simd;
 use smallvec::SmallVec;
 
 use super::accumulators::ACCUMULATORS;
+pub(super) use super::accumulators::RUN;
 use super::fold::{Acc, Fold, Join, is_exact};
 use super::partials::Partials;
-
-pub(super) const RUN: usize = 512;
 
 /// How far apart the accumulators are that each round merges.
 pub(super) const GAPS: [usize; 4] = [8, 4, 2, 1];
@@ -94,7 +93,7 @@ pub(super) fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
 
 /// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
-pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+pub(super) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     if items.len() >= ACCUMULATORS
         && let Some(acc) = F::fold_freely(simd, items)
     {
@@ -105,6 +104,30 @@ pub(crate) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> 
         return fold_runs::<S, F>(simd, items);
     }
     fold_run::<S, F>(simd, items)
+}
+
+/// Folds the four lanes that `items` holds in step, if `F` can. Each has one or two runs, and a whole row.
+#[inline(always)]
+pub(super) fn fold_four_lanes<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Option<[Acc<F>; 4]> {
+    let (len, mut totals) = (items.len() / 4, None::<[Acc<F>; 4]>);
+    for start in (0..len).step_by(RUN) {
+        let count = RUN.min(len - start);
+        let runs = std::array::from_fn(|k| &items[k * len + start..][..count]);
+        let (mut accs, done) = match count - count % ACCUMULATORS {
+            0 => (runs.map(|run| F::single(run[0])), 1),
+            done => (F::fold_four(simd, runs)?, done),
+        };
+        for i in done..count {
+            for (acc, run) in accs.iter_mut().zip(runs) {
+                *acc = F::push(*acc, run[i], Join { left: i, right: 1, gap: i });
+            }
+        }
+        for (acc, before) in accs.iter_mut().zip(totals.into_iter().flatten()) {
+            *acc = F::merge(before, *acc, Join { left: RUN, right: count, gap: RUN });
+        }
+        totals = Some(accs);
+    }
+    totals
 }
 
 /// Folds a power of two of runs, four or more, if `F` can read the four quarters side by side.

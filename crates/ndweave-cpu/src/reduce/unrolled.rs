@@ -6,7 +6,6 @@
 use ndweave_core::{
     AxisSet, DType, Input, Instr, Kind, Number, Op, Program, Reduction, Scalar, Value,
 };
-use smallvec::SmallVec;
 
 use super::accumulators::ACCUMULATORS;
 use super::range::SHRINKING;
@@ -40,9 +39,8 @@ pub(super) fn unroll<'a>(
     if !suits {
         return None;
     }
-    let kept = (0..shape.len()).map(|axis| if axes.contains(axis) { 1 } else { shape[axis] });
     let mut unrolled =
-        Unrolled { program: Program::new(&kept.collect::<Vec<_>>()), buffers: Vec::new(), dtype };
+        Unrolled { program: Program::new(&axes.collapsed(shape)), buffers: Vec::new(), dtype };
     let items: Vec<_> = (0..lane).map(|item| unrolled.item(program, inputs, axes, item)).collect();
     let result = match reduction {
         Max => unrolled.fold(Op::Maximum, &items),
@@ -73,11 +71,9 @@ impl<'a> Unrolled<'a> {
         item: usize,
     ) -> Value {
         let mut renamed = Vec::with_capacity(original.instrs().len());
-        for (instr, dtype) in original.instrs() {
-            let operands: SmallVec<[Value; 3]> =
-                instr.operands().iter().map(|&old| renamed[old]).collect();
+        for instr in original.instrs() {
             renamed.push(match instr {
-                Instr::Load(input) => {
+                (Instr::Load(input), dtype) => {
                     let (mut layout, mut rest) = (original.inputs()[*input].layout.clone(), item);
                     for axis in (0..layout.shape.len()).rev().filter(|&axis| axes.contains(axis)) {
                         let index = rest % layout.shape[axis];
@@ -86,12 +82,7 @@ impl<'a> Unrolled<'a> {
                     }
                     self.load(inputs[*input], Input { dtype: *dtype, layout })
                 }
-                Instr::Const(scalar) => self.program.constant(*scalar),
-                Instr::Cast(_) => self.program.cast(operands[0], *dtype),
-                Instr::Apply(op, _) => {
-                    let working = self.program.dtype_of(operands[op.conditions()]);
-                    self.program.apply(*op, working, &operands)
-                }
+                other => self.program.redo(other, &renamed),
             });
         }
         renamed[original.result()]

@@ -35,9 +35,16 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
         let Worker { loops, nest, .. } = *self;
         let LoopNest { lane, columns, level, .. } = *nest;
         let first = outputs.start / columns * columns * lane + outputs.start % columns;
+        if let Unit::Lanes(_) = unit
+            && let Some(items) = nest.stored(first..first + outputs.len() * lane)
+        {
+            (loops.fold_lanes)(level, items, lane, self.row.first(outputs.len()));
+            return self.row.first(outputs.len());
+        }
         match unit {
             Unit::Lanes(_) => {
-                let (mut results, per_tile) = (self.row.first(outputs.len()), TILE / lane);
+                let (mut results, per_tile) =
+                    (self.row.first(outputs.len()), nest.lanes_per_tile());
                 for done in (0..outputs.len()).step_by(per_tile) {
                     let lanes = done..outputs.len().min(done + per_tile);
                     let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);

@@ -10,9 +10,15 @@ use crate::tile::tiles;
 pub fn gather(source: &Buffer, positions: Positions<'_>) -> Result<Buffer, OutOfMemory> {
     let mut out = Buffer::new(source.dtype(), positions.count() * positions.run)?;
     if out.size() > 0 {
-        by_width!(source.dtype().itemsize(), fill)(source, positions, &mut out);
+        gather_into(source, positions, &mut out);
     }
     Ok(out)
+}
+
+/// As [`gather`], into all of `out`, which is not empty.
+pub(crate) fn gather_into(source: &Buffer, positions: Positions<'_>, out: &mut Buffer) {
+    assert!(out.dtype() == source.dtype() && out.size() == positions.count() * positions.run);
+    by_width!(source.dtype().itemsize(), fill)(source, positions, out);
 }
 
 fn fill<const W: usize>(source: &Buffer, positions: Positions<'_>, out: &mut Buffer) {

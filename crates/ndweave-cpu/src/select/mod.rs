@@ -10,6 +10,7 @@ mod scatter;
 
 pub use compress::{compress, positions_of};
 pub use gather::gather;
+pub(crate) use gather::gather_into;
 pub use positions::Positions;
 pub use scatter::scatter;
 

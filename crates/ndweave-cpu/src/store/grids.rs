@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::memory::{Buffer, LINE};
 use crate::simd::Level;
-use crate::tile::{self, Frame, Grid, Lowered, TILE, Variant};
+use crate::tile::{self, Frame, Grid, Hints, Leaf, Lowered, TILE, Variant};
 use crate::{threads, tuning};
 
 /// Which axes of a shape make the rows and columns of its grids.
@@ -99,7 +99,7 @@ pub(super) fn store(
     let (Axes { rows, columns, .. }, width) = (axes, out.dtype().itemsize());
     let size = rows * columns;
     let Some(target) = axes.grid(out.as_mut_ptr(), out, layout) else { return false };
-    if size >= tuning::LARGE {
+    if size >= tuning::LARGE || Hints::current().is_streamed {
         return false;
     }
     let overlaps = target.column == 0 || rows > 1 && target.row.unsigned_abs() < columns * width;
@@ -154,7 +154,8 @@ pub(super) fn store(
         None => 1,
     };
     let steps = sources.iter().zip(inputs).zip(program.inputs()).map(step);
-    let variant = Variant::new(Level::current(), in_place, steps);
+    let row = if strategy == Strategy::RowByRow { columns } else { size };
+    let variant = Variant::new(Level::current(), in_place, steps).in_rows(row, size);
     let code = tile::lowered(program, &[program.result()], variant);
     if code.prefetches(size) {
         return false;
@@ -213,6 +214,11 @@ impl Pass<'_> {
                 || tuning::rows_beat_packing(self.columns, copies, || calls))
     }
 
+    /// Whether each row is one call, with nothing copied.
+    fn takes_whole_rows(&self) -> bool {
+        self.tile == usize::MAX && self.code.calls() > 0 && self.columns < tuning::ALIGNED_RUN
+    }
+
     /// Computes `count` elements if they are one run, or else rows, in tasks of whole `grain`s.
     #[inline]
     fn run(&self, count: usize, work: usize, grain: usize) {
@@ -247,6 +253,16 @@ impl Pass<'_> {
         unsafe {
             match self.strategy {
                 Strategy::OneRun => self.compute_run(frame, 0, task),
+                Strategy::RowByRow if self.takes_whole_rows() => {
+                    let rows =
+                        |load: &Leaf| (load.slot, self.sources[load.source].from(task.start, 0));
+                    let sources: SmallVec<[_; 16]> = self.code.loads.iter().map(rows).collect();
+                    frame.run_rows(
+                        &sources,
+                        self.target.from(task.start, 0),
+                        [task.len(), self.columns],
+                    );
+                }
                 Strategy::RowByRow => {
                     task.for_each(|row| self.compute_run(frame, row, 0..self.columns))
                 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndweave_core::{Dims, Input, Layout, Program, Value, axis_order};
+use ndweave_core::{Dims, Input, Layout, Program, Ranges, Value, axis_order};
 use smallvec::SmallVec;
 
 use crate::memory::{Buffer, LINE};
@@ -24,10 +24,10 @@ pub(super) fn store(
     };
     let len = layout.shape[axis];
     let band = len.div_ceil(len.div_ceil(BAND)).next_multiple_of(LINE);
-    for range in (0..len).step_by(band).map(|start| start..len.min(start + band)) {
-        let (program, layout) =
-            (program.narrowed(axis, range.clone()), layout.narrowed(axis, range));
-        store_band(&program, results, inputs, outs, &layout);
+    let mut ranges: Ranges = layout.shape.iter().map(|&len| 0..len).collect();
+    for start in (0..len).step_by(band) {
+        ranges[axis] = start..len.min(start + band);
+        store_band(&program.cropped(&ranges), results, inputs, outs, &layout.cropped(&ranges));
     }
 }
 

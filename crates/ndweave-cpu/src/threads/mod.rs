@@ -4,6 +4,7 @@ mod pool;
 mod start;
 mod stealing;
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::num::NonZero;
 use std::ops::Range;
@@ -50,10 +51,32 @@ pub fn stop() {
     stealing::stop();
 }
 
+thread_local! {
+    static IS_ALONE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `task`, which is one thread's share of some work, and so shares none of its own.
+pub(crate) fn alone<T>(task: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_ALONE.set(self.0);
+        }
+    }
+
+    let _restore = Restore(IS_ALONE.replace(true));
+    task()
+}
+
 /// How many threads `work` additions can keep busy.
 #[inline]
 pub(crate) fn useful(work: usize) -> usize {
-    if work < 2 * WORK_PER_THREAD { 1 } else { (work / WORK_PER_THREAD).min(count()) }
+    if work < 2 * WORK_PER_THREAD || IS_ALONE.get() {
+        1
+    } else {
+        (work / WORK_PER_THREAD).min(count())
+    }
 }
 
 /// How many of `size` elements make a task, in whole grains, when all of them take `work`.

@@ -147,16 +147,24 @@ unsafe fn short<const W: usize, const N: usize, const STEP: usize>(
     from: Grid,
     [rows, columns]: [usize; 2],
 ) {
-    for row in 0..rows {
-        let (to, from) = (to.at::<[u8; W]>(row, 0), from.at::<[u8; W]>(row, 0));
-        // SAFETY: these are `N` of the row's elements.
-        let copy = |column: usize| unsafe {
-            *to.add(column).cast() = if STEP == 0 { [*from; N] } else { *from.add(column).cast() }
-        };
-        // A loop that it can count would become a call of `memcpy`.
-        (0..3).map(|k| k * N).take_while(|column| column + N < columns).for_each(copy);
-        copy(columns - N);
-    }
+    vectorize!(
+        Level::current(),
+        for row in 0..rows {
+            let (to, from) = (to.at::<[u8; W]>(row, 0), from.at::<[u8; W]>(row, 0));
+            // SAFETY: these are `N` of the row's elements.
+            let copy = |column: usize| unsafe {
+                *to.add(column).cast() =
+                    if STEP == 0 { [*from; N] } else { *from.add(column).cast() }
+            };
+            // A loop would become a call of `memcpy`.
+            copy(0);
+            if columns > 2 * N {
+                copy(N);
+                copy((2 * N).min(columns - N));
+            }
+            copy(columns - N);
+        }
+    );
 }
 
 /// The kernel that repeats its one operand element.

@@ -7,6 +7,7 @@ use std::ops::Range;
 use ndweave_core::{Instr, Program};
 use smallvec::SmallVec;
 
+use super::hints::{Ahead, Hints};
 use super::load::Cursor;
 use super::lowered::{Call, Compiled, Leaf, Lowered, Slot};
 use super::{Grid, LINE, Line, TILE, copy, reserve};
@@ -44,6 +45,8 @@ pub(crate) struct Frame<'a> {
     pitch: usize,
     /// Where compiled code spills to.
     spill: *mut u8,
+    /// What the next tile is to fetch.
+    ahead: Option<Ahead>,
 }
 
 impl<'a> Frame<'a> {
@@ -76,7 +79,14 @@ impl<'a> Frame<'a> {
                 unsafe { splat(longest, *slot, element, element, element) };
             }
         }
-        Frame { code, memory: ManuallyDrop::new(memory), base, pitch, spill }
+        Frame {
+            code,
+            memory: ManuallyDrop::new(memory),
+            base,
+            pitch,
+            spill,
+            ahead: Hints::current().ahead,
+        }
     }
 
     /// The register that `slot` is given. A load has its register to itself.
@@ -129,13 +139,17 @@ impl<'a> Frame<'a> {
         &mut self,
         len: usize,
         out: Option<*mut u8>,
-        ahead: impl FnMut(&[*mut u8]) -> Option<*mut u8>,
+        mut ahead: impl FnMut(&[*mut u8]) -> Option<*mut u8>,
     ) -> *const u8 {
+        let mut fetched = self.take_ahead(len).into_iter().flatten();
         let Some(compiled) = &self.code.compiled else {
             // SAFETY: passed on to the caller.
-            return unsafe { self.interpret(len, out, ahead) };
+            return unsafe {
+                self.interpret(len, out, |slots| fetched.next().or_else(|| ahead(slots)))
+            };
         };
         let (slots, wanted) = (&mut self.memory.slots, self.code.results[0]);
+        compiled.fetched.iter().zip(fetched).for_each(|(&slot, start)| slots[slot] = start);
         let result = out.unwrap_or(slots[wanted]);
         let register = mem::replace(&mut slots[wanted], result);
         // SAFETY: the kernel was compiled for this CPU and these slots, and the frame made room for it to
@@ -148,6 +162,61 @@ impl<'a> Frame<'a> {
         }
         self.bind(wanted, register);
         result
+    }
+
+    /// Computes some rows of `len` elements into `target`. `sources` has the rows of each load.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Frame::run`], for each row. The code has steps, and needs no registers.
+    pub unsafe fn run_rows(
+        &mut self,
+        sources: &[(Slot, Grid)],
+        target: Grid,
+        [rows, len]: [usize; 2],
+    ) {
+        let Some(compiled) = &self.code.compiled else {
+            for row in 0..rows {
+                sources.iter().for_each(|&(slot, grid)| self.bind(slot, grid.at(row, 0)));
+                // SAFETY: passed on to the caller.
+                unsafe { self.run(len, Some(target.at(row, 0)), |_| None) };
+            }
+            return;
+        };
+        let (wanted, width) = (self.code.results[0], self.code.dtype.itemsize());
+        let register = self.memory.slots[wanted];
+        let ahead = self.take_ahead(rows * len).into_iter().flatten();
+        let fetched = compiled
+            .fetched
+            .iter()
+            .zip(ahead)
+            .map(|(&slot, start)| (slot, Grid::dense(start, len, width)));
+        let mut moving = SmallVec::<[(Slot, isize); 16]>::new();
+        for (slot, grid) in sources.iter().copied().chain([(wanted, target)]).chain(fetched) {
+            self.bind(slot, grid.ptr);
+            moving.extend((grid.row != 0).then_some((slot, grid.row)));
+        }
+        let moving = &moving[..];
+        for _ in 0..rows {
+            // SAFETY: as in `run`.
+            unsafe {
+                let done = compiled.kernel.run(&self.memory.slots, 0, len, self.spill);
+                if done < len {
+                    self.resume(compiled, done..len);
+                }
+            }
+            let slots = &mut self.memory.slots[..];
+            moving.iter().for_each(|&(slot, step)| slots[slot] = slots[slot].wrapping_offset(step));
+        }
+        self.bind(wanted, register);
+    }
+
+    /// What the next `len` elements are to fetch.
+    #[inline(always)]
+    fn take_ahead(&mut self, len: usize) -> Option<Ahead> {
+        let now = self.ahead?;
+        self.ahead = Some(now.map(|start| start.wrapping_add(len * self.code.dtype.itemsize())));
+        Some(now)
     }
 
     /// Finishes a run of `compiled` code in which a guard has failed. The interpreter takes the elements

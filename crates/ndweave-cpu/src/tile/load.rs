@@ -50,7 +50,7 @@ impl Walk<'_> {
         let rows = (lines * LINE / self.width).max(16).min(middle.len);
         let transposed =
             middle.stride == self.width as isize && inner.stride.unsigned_abs() >= LINE;
-        let fits = inner.len > 32 && inner.len <= MAX_PANEL_BYTES / (rows * self.width);
+        let fits = inner.len >= 32 && inner.len <= MAX_PANEL_BYTES / (rows * self.width);
         (transposed && fits && rows >= 4 && !self.changing).then_some(rows)
     }
 

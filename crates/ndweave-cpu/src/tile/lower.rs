@@ -30,8 +30,11 @@ pub(super) fn compile(program: &Program, results: &[Value], variant: Variant) ->
         code.results[k] = code.lasting_slot();
     }
     let stores: Vec<_> = results.iter().copied().zip(code.results.iter().copied()).collect();
-    let kernel = compiler::compile(program, &leaves, &stores, variant.level, variant.overwrites)?;
-    Some(code.with(Compiled { kernel, interpreted }))
+    let fetched: SmallVec<_> =
+        (0..if variant.fetches { 2 } else { 0 }).map(|_| code.lasting_slot()).collect();
+    let kernel =
+        compiler::compile(program, &leaves, &stores, &fetched, variant.level, variant.overwrites)?;
+    Some(code.with(Compiled { kernel, interpreted, fetched }))
 }
 
 /// A way to hold a value.

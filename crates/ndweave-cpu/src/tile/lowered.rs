@@ -40,6 +40,8 @@ pub(super) struct Compiled {
     pub kernel: compiler::Kernel,
     /// The slot in which the steps leave each result, and the size of its elements.
     pub interpreted: Vec<(Slot, usize)>,
+    /// The slots of the memory that it fetches for later.
+    pub fetched: SmallVec<[Slot; 2]>,
 }
 
 /// A slot that no step computes.

@@ -90,11 +90,8 @@ impl<'a> Machine<'a> {
             count = count.min(rows);
         }
         assert!(!plan.needs_registers && start + count * len <= plan.size);
-        for row in 0..count {
-            sources.iter().for_each(|&(slot, grid)| self.frame.bind(slot, grid.at(row, 0)));
-            // SAFETY: each load has the step that the code wants, and the caller vouches for the target.
-            unsafe { self.frame.run(len, Some(target.at(row, 0)), |_| None) };
-        }
+        // SAFETY: each load has the step that the code wants, and the caller vouches for the target.
+        unsafe { self.frame.run_rows(&sources, target, [count, len]) };
         count
     }
 

@@ -10,6 +10,7 @@
 mod cache;
 mod copy;
 mod frame;
+mod hints;
 mod load;
 mod lower;
 mod lowered;
@@ -25,7 +26,8 @@ pub use cache::forget_plans;
 pub(crate) use cache::lowered;
 pub(crate) use copy::{Grid, grid as copy_grid};
 pub(crate) use frame::Frame;
-pub(crate) use lowered::Lowered;
+pub(crate) use hints::Hints;
+pub(crate) use lowered::{Leaf, Lowered};
 pub(crate) use machine::Machine;
 pub(crate) use output::Output;
 pub(crate) use plan::{Plan, Walks};

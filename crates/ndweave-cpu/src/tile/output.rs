@@ -6,7 +6,7 @@ use ndweave_core::Native;
 use smallvec::SmallVec;
 
 use super::walk::Stretch;
-use super::{LINE, Machine, Plan, Walk};
+use super::{Hints, LINE, Machine, Plan, Walk};
 use crate::memory;
 
 /// One thread's way to write a result. Its writes are complete once it is dropped.
@@ -21,7 +21,9 @@ pub(crate) struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn new(walk: &'a Walk<'a>, in_place: bool) -> Output<'a> {
         assert!(walk.changing);
-        let streaming = !in_place && walk.footprint() >= memory::MIN_STREAMED_BYTES;
+        let is_large =
+            walk.footprint() >= memory::MIN_STREAMED_BYTES || Hints::current().is_streamed;
+        let streaming = !in_place && is_large;
         Output { walk, in_place, streaming, stretch: Stretch::NONE }
     }
 

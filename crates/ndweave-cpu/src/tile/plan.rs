@@ -93,7 +93,8 @@ impl<'a> Plan<'a> {
         let code = lowered(
             program,
             results,
-            Variant::new(Level::current(), overwrites, walks.iter().map(step)),
+            Variant::new(Level::current(), overwrites, walks.iter().map(step))
+                .in_rows(period, size),
         );
         let (mut needs_registers, mut cost) = (code.needs_registers, code.cost);
         for load in code.loads.iter().filter(|load| !load.is_scalar()) {

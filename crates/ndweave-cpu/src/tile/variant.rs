@@ -2,8 +2,10 @@
 
 use ndweave_core::Value;
 
+use super::Hints;
 use crate::compiler::{self, Mode};
 use crate::simd::Level;
+use crate::tuning;
 
 /// All that lowering knows of a run, apart from the program's body.
 #[derive(Clone, Copy)]
@@ -14,6 +16,9 @@ pub(crate) struct Variant {
     steps: u128,
     /// Whether the result is written over an input.
     pub(super) overwrites: bool,
+    /// Whether it fetches memory [ahead](Hints::ahead).
+    pub(super) fetches: bool,
+    has_short_rows: bool,
     pub(super) mode: Mode,
 }
 
@@ -21,13 +26,21 @@ impl Variant {
     /// `steps` has the distance between each input's elements. It is 1 for any that will be gathered.
     #[inline]
     pub fn new(level: Level, overwrites: bool, steps: impl Iterator<Item = isize>) -> Variant {
-        let mut variant = Variant { level, steps: 0, overwrites, mode: compiler::mode() };
+        let (fetches, mode) = (Hints::current().ahead.is_some(), compiler::mode());
+        let mut variant =
+            Variant { level, steps: 0, overwrites, fetches, has_short_rows: false, mode };
         for (k, step) in (0..32).zip(steps) {
             if step != 1 && (step == 0 || compiler::is_loadable(step)) {
                 variant.steps |= ((step - 1) as u128 & 15) << (4 * k);
             }
         }
         variant
+    }
+
+    /// The variant for a run of `size` elements, in tiles of at most a `row`.
+    #[inline]
+    pub fn in_rows(self, row: usize, size: usize) -> Variant {
+        Variant { has_short_rows: row < tuning::LONG_ROW && row < size, ..self }
     }
 
     /// The step of an `input`, or 1 if it is gathered.
@@ -37,9 +50,13 @@ impl Variant {
         isize::from((bits as i8) << 4 >> 4) + 1
     }
 
-    /// Whether the interpreter would copy an input or the result, where compiled code would not.
-    pub(super) fn needs_a_copy(self) -> bool {
-        self.overwrites || (0..32).any(|input| !matches!(self.step(input), 0 | 1))
+    /// Whether the interpreter would copy an input or the result, fetch nothing, or spend long on the ends of
+    /// rows, where compiled code would not.
+    pub(super) fn is_awkward(self) -> bool {
+        self.overwrites
+            || self.fetches
+            || self.has_short_rows
+            || (0..32).any(|input| !matches!(self.step(input), 0 | 1))
     }
 
     /// The variant that is never compiled.
@@ -58,7 +75,9 @@ impl Variant {
 impl PartialEq for Variant {
     #[inline]
     fn eq(&self, other: &Variant) -> bool {
-        let key = |of: &Variant| (of.level.name(), of.steps, of.overwrites, of.mode);
+        let key = |of: &Variant| {
+            (of.level.name(), of.steps, [of.overwrites, of.fetches, of.has_short_rows], of.mode)
+        };
         key(self) == key(other)
     }
 }

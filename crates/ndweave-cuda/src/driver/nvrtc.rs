@@ -17,20 +17,9 @@ macro_rules! headers {
     };
 }
 
-const HEADERS: ([&str; 13], [&str; 13]) = headers![
-    "complex",
-    "convolve",
-    "folds",
-    "normalize",
-    "numbers",
-    "ops",
-    "random",
-    "reduce",
-    "scan",
-    "select",
-    "sort",
-    "space",
-    "store"
+const HEADERS: ([&str; 12], [&str; 12]) = headers![
+    "complex", "convolve", "folds", "numbers", "ops", "random", "reduce", "scan", "select", "sort",
+    "space", "store"
 ];
 
 /// The major and the minor version.

@@ -113,7 +113,6 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
         Kernel::Reduce { reduction, axes } => {
             return laid(cpu::reduce(values(0).0, values(0).1, reduction, axes)?);
         }
-        Kernel::Normalize { kind, lane } => cpu::normalize(values(0).0, values(0).1, kind, lane)?,
         Kernel::Scan { reduction, axis, dtype } => {
             return laid(cpu::scan(values(0), reduction, axis, dtype)?);
         }

@@ -44,7 +44,7 @@ impl Backend for Card {
     fn supports(&self, kernel: &Kernel<'_>, _: DType) -> bool {
         use Kernel::*;
         matches!(kernel, Store | Evaluate { .. } | Iota { .. } | Draw { .. })
-            || matches!(kernel, Reduce { .. } | Normalize { .. } | Scan { .. } | Fft { .. })
+            || matches!(kernel, Reduce { .. } | Scan { .. } | Fft { .. })
             || matches!(kernel, MatMul | Gemm { .. } | Convolve(_) | Conv2d(_))
             || matches!(kernel, Gather { .. } | Scatter { .. } | Compress | NonZero)
             || matches!(kernel, Sort { .. } | ArgSort { .. } | Search(_))
@@ -99,9 +99,6 @@ impl Backend for Card {
             Kernel::Iota { len } => Output::new(card.indices(len)?),
             Kernel::Reduce { reduction, axes } => {
                 Output::laid(card.reduce(&values(0), reduction, axes)?)
-            }
-            Kernel::Normalize { kind, lane } => {
-                Output::new(card.normalize(&values(0), kind, lane)?)
             }
             Kernel::Scan { reduction, axis, dtype } => {
                 Output::laid(card.scan(&values(0), reduction, axis, dtype)?)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ndweave_core::fft::Transform;
 use ndweave_core::kernel::{Combine, Direction, Distribution, Query, Slide};
-use ndweave_core::{AxisSet, DType, Layout, Normalization, Program, Reduction, Scalar, Value};
+use ndweave_core::{AxisSet, DType, Layout, Program, Reduction, Scalar, Value};
 use ndweave_cpu::OutOfMemory;
 use ndweave_cpu::factor::Task;
 use ndweave_cpu::random::Stream;
@@ -83,8 +83,6 @@ pub enum Kernel<'a> {
     Iota { len: usize },
     /// Folds lanes that are not empty, and keeps `axes` at length 1. It chooses the layout.
     Reduce { reduction: Reduction, axes: AxisSet },
-    /// Rescales each `lane` consecutive values, which fill some last axes.
-    Normalize { kind: Normalization, lane: usize },
     /// The running sum or product along `axis`, cast to `dtype`. It chooses the layout.
     Scan { reduction: Reduction, axis: usize, dtype: DType },
     /// Transforms each lane along `axis`, padded with zeros, and multiplies by `scale`. It may choose

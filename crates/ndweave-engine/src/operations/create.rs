@@ -37,23 +37,6 @@ pub(crate) fn iota(len: usize, context: Context) -> Result<Value> {
     result(run(context, Kernel::Iota { len }, &[], &[], None), &[len], DType::I64, context)
 }
 
-pub(crate) fn concat(header: Header, axis: usize, parts: &[Arg<'_>]) -> Result<Value> {
-    let parts = parts.iter().filter_map(|part| part.array());
-    parts.clone().try_for_each(|part| header.context.shared_with(part.context).map(drop))?;
-    create(header, |buffer, header| {
-        let (whole, across, mut start) = (header.whole(), header.size() / header.shape[axis], 0);
-        for part in parts {
-            let end = start + part.size() / across;
-            let region = whole.narrowed(axis, start..end).compose(&part.whole());
-            let region = region.expect("only axes of length 1 differ");
-            job(Arg::Array(part), &part.shape, header.dtype, header.context)?
-                .store((buffer, &region))?;
-            start = end;
-        }
-        Ok(())
-    })
-}
-
 pub(crate) fn random(
     header: Header,
     stream: Stream,

@@ -3,13 +3,15 @@
 use ndweave_core::kernel::Combine;
 use ndweave_core::{DType, Dims, Layout, Number, Op};
 
-use super::create::transfer;
+use super::create::{fill, transfer};
 use super::elementwise::{map, view};
 use super::kernel::{job, job_of, result};
 use crate::backend::{Buffer, Fault, Kernel, Outputs};
 use crate::context::Context;
 use crate::error::Result;
-use crate::value::{Arg, Job, Stored, Value, run};
+use crate::schedule::{defer, grouping};
+use crate::shape::Shape;
+use crate::value::{Arg, Deferred, Header, Held, Job, Stored, Value, run};
 
 /// Shorter runs are quicker to move element by element.
 const MIN_RUN: usize = 8;
@@ -28,7 +30,8 @@ pub struct Selection {
 pub(super) struct Places {
     /// The first position of each run, before its shift.
     layout: Layout,
-    shifts: Job,
+    /// It broadcasts to that layout's shape.
+    shifts: Value,
     /// The number of consecutive elements in each.
     run: usize,
 }
@@ -36,8 +39,8 @@ pub(super) struct Places {
 impl Places {
     /// The elements of `layout`, which may overlap itself. Runs could overlap in part, so it has none.
     pub fn of(layout: &Layout, context: Context) -> Result<Places> {
-        let shifts =
-            job(Arg::Number(Number::Int(0), DType::I64), &layout.shape, DType::I64, context)?;
+        let header = Header { shape: Shape::default(), dtype: DType::I64, context };
+        let shifts = fill(header, Arg::Number(Number::Int(0), DType::I64))?;
         Ok(Places { layout: layout.clone(), shifts, run: 1 })
     }
 
@@ -75,14 +78,15 @@ impl Places {
             (outer, run) = (axis, run * layout.shape[axis]);
         }
         if run < MIN_RUN {
-            return Ok(Places {
-                shifts: job(Arg::Array(&shift), &layout.shape, DType::I64, context)?,
-                layout,
-                run: 1,
-            });
+            return Ok(Places { shifts: shift, layout, run: 1 });
         }
         let [layout, window] = [layout, window].map(|all| all.arranged((0..outer).map(Some)));
-        Ok(Places { layout, shifts: job_of(&view(&shift, &window)?, DType::I64)?, run })
+        Ok(Places { layout, shifts: view(&shift, &window)?, run })
+    }
+
+    /// The job that gives each run's shift.
+    fn shifts(&self) -> Result<Job> {
+        job(Arg::Array(&self.shifts), &self.layout.shape, DType::I64, self.shifts.context)
     }
 
     /// Writes the elements of `target` from `values`, which has the selection's shape.
@@ -91,7 +95,7 @@ impl Places {
             Kernel::Scatter { layout: &self.layout, run: self.run, combine },
             Layout::row_major(&[target.size()]),
         );
-        run(values.context, kernel, &[&self.shifts, values], &[], Some((target, &all)))
+        run(values.context, kernel, &[&self.shifts()?, values], &[], Some((target, &all)))
             .map(drop)
             .map_err(Fault::error)
     }
@@ -144,13 +148,19 @@ fn order_of_runs(layout: &Layout, selection: &Selection, indices: &[Arg<'_>]) ->
 
 fn gather_in_order(stored: &Stored, selection: &Selection, indices: &[Arg<'_>]) -> Result<Value> {
     let context = stored.context();
-    let Places { layout, shifts, run: len } =
-        &Places::chosen(selection, indices, &stored.layout, context)?;
+    let places = Places::chosen(selection, indices, &stored.layout, context)?;
+    let header =
+        Header { shape: selection.at_zero.shape[..].into(), dtype: stored.dtype(), context };
+    if grouping::defers_gather(&header, places.run) {
+        let (source, Places { layout: starts, shifts, run }) =
+            (Value(Held::Whole(stored.storage.clone())), places);
+        return defer(header, Deferred::Gather { source, starts, shifts, run });
+    }
     let all = Layout::row_major(&[stored.buffer().size()]);
     let outputs = run(
         context,
-        Kernel::Gather { layout, run: *len },
-        &[shifts],
+        Kernel::Gather { layout: &places.layout, run: places.run },
+        &[&places.shifts()?],
         &[(stored.buffer(), &all)],
         None,
     );

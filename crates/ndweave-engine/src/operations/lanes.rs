@@ -5,9 +5,11 @@ use ndweave_core::fft::{Direction, Transform};
 use ndweave_core::{AxisSet, DType, Dims, Reduction, dims};
 
 use super::kernel::{job_of, result};
-use crate::backend::{Kernel, Output, making};
+use crate::backend::Kernel;
 use crate::error::Result;
-use crate::value::{Stored, Value, run};
+use crate::schedule::{defer, grouping};
+use crate::shape::Shape;
+use crate::value::{Deferred, Header, Value, run};
 
 /// Runs `kernel` on `value`, converted to `operand`, for a result of `shape` and `dtype`.
 pub(crate) fn along_lanes(
@@ -31,24 +33,25 @@ pub(crate) fn reduce(
     axes: AxisSet,
     keep: bool,
 ) -> Result<Value> {
-    let (mut job, operand) = (job_of(value, dtype)?, reduction.operand(dtype));
-    job.cast(operand);
-    let others = || (0..value.shape.rank()).filter(|&axis| !axes.contains(axis));
-    let outputs = run(value.context, Kernel::Reduce { reduction, axes }, &[&job], &[], None);
-    let mut outputs =
-        outputs.map_err(|fault| {
-            making(
-                &others().map(|axis| value.shape[axis]).collect::<Dims>(),
-                reduction.result(operand),
-            )(fault)
-        })?;
-    let Some(Output { buffer, layout: Some(mut layout) }) = outputs.pop() else {
-        unreachable!("a reduction says where its results are")
+    let (operand, all) = (reduction.operand(dtype), value.shape.iter().enumerate());
+    let shape: Dims = match keep {
+        true => axes.collapsed(&value.shape),
+        false => all.filter(|&(axis, _)| !axes.contains(axis)).map(|(_, &len)| len).collect(),
     };
-    if !keep {
-        layout = layout.arranged(others().map(Some));
+    if grouping::defers_reduction(value, axes, keep) {
+        let header = Header {
+            shape: Shape(shape),
+            dtype: reduction.result(operand),
+            context: value.context,
+        };
+        return defer(
+            header,
+            Deferred::Reduce { source: value.clone(), operand: dtype, reduction, axes },
+        );
     }
-    Ok(Stored::new(buffer, layout, value.context).into())
+    let mut job = job_of(value, dtype)?;
+    job.cast(operand);
+    job.reduce(reduction, axes, &shape).map(Value::from)
 }
 
 pub(crate) fn fft(

@@ -1,5 +1,6 @@
 //! What each primitive does: it asks the scheduler for its operands, and starts a kernel.
 
+mod assemble;
 mod create;
 mod elementwise;
 mod factor;
@@ -11,7 +12,8 @@ mod product;
 mod target;
 mod update;
 
-pub(crate) use create::{concat, empty, fill, iota, random, transfer};
+pub(crate) use assemble::{concat, pad};
+pub(crate) use create::{empty, fill, iota, random, transfer};
 pub use elementwise::Closure;
 pub(crate) use elementwise::{cast, compact, custom, map, view};
 pub use factor::Factorisation;
@@ -20,7 +22,6 @@ pub use indexing::Selection;
 pub(crate) use indexing::{compress, gather, nonzero};
 pub(crate) use lanes::{along_lanes, fft, reduce};
 pub(crate) use order::{argsort, search, select, sort};
-pub use product::Sides;
 pub(crate) use product::{matmul, on_pair};
 pub(crate) use target::{claim, writable};
 pub(crate) use update::update;

@@ -9,7 +9,7 @@ use ndweave_core::Layout;
 
 use crate::backend::Buffer;
 use crate::error::Result;
-use crate::schedule::policy;
+use crate::schedule::{outstanding, policy};
 use crate::value::{Eviction, Held, Job, State, Stored, Value};
 
 /// A value's memory, which nothing else reads.
@@ -36,6 +36,7 @@ impl Claim<'_> {
 /// The memory of `target`, if it is stored and can be had without copying it.
 #[inline]
 pub(crate) fn claim(target: &mut Value) -> Option<Claim<'_>> {
+    outstanding::make_way_for(target);
     if target.node().is_some() {
         unshare(target);
     }

@@ -8,14 +8,14 @@ use ndweave_core::{Layout, Op, Scalar, dims, same};
 use smallvec::SmallVec;
 
 use super::create::create;
-use super::elementwise::{map, view};
+use super::elementwise::{cast, map, view};
 use super::indexing::{Places, Selection};
 use super::kernel::job;
 use super::product::gemm;
 use super::target::{claim, unshare, writable};
 use crate::backend::Target;
 use crate::error::Result;
-use crate::schedule::{policy, small};
+use crate::schedule::{outstanding, policy, small};
 use crate::value::{Arg, Header, Held, Job, Node, OwnedArg, State, Storage, Stored, Value, Watch};
 
 /// A write. If it fails, the target keeps its elements.
@@ -119,13 +119,24 @@ fn update_small(
 }
 
 fn apply(target: &mut Value, region: Option<&Layout>, op: Op, operand: OwnedArg) -> Result<()> {
+    let is_formula = region.is_none() && target.is_pending();
     let old = match region {
         Some(region) => target.eval().and_then(|()| view(target, region))?,
         None => target.clone(),
     };
     let new = map(op, &[Arg::Array(&old), operand.arg()])?;
     drop((old, operand));
-    // A small result has been computed already, and a target that is shared needs new memory anyway.
+    // A formula has no memory to write to, so it grows by one more operation.
+    if is_formula && new.is_pending() {
+        let kept = cast(&new, target.dtype);
+        // One that is neither pending nor stored has run out of memory.
+        if !kept.is_pending() {
+            kept.eval()?;
+        }
+        *target = kept;
+        return Ok(());
+    }
+    // A small result is seldom pending, and a target that is shared needs new memory anyway.
     let is_ready = policy::runs_at_once(new.size(), &new) && new.dtype == target.dtype;
     if is_ready && region.is_none() && claim(target).is_none() {
         new.eval()?;
@@ -144,6 +155,11 @@ fn values(operand: OwnedArg, shape: &[usize], target: &Header) -> Result<Job> {
 fn assign(target: &mut Value, region: Option<&Layout>, operand: OwnedArg) -> Result<()> {
     let is_whole = |region: &&Layout| same(&region.shape, &target.shape) && region.is_row_major();
     let region = region.filter(|region| !is_whole(region));
+    // It must be stored anyway. Until the job reads its inputs, it can take over one of their buffers.
+    if let Some(region) = region.filter(|_| target.is_pending()) {
+        target.eval_as(!region.follows_axes(&target.shape))?;
+    }
+    outstanding::make_way_for(target);
     let mut job = values(operand, region.map_or(&target.shape, |region| &region.shape), target)?;
     match region {
         _ if job.program.size() == 0 => Ok(()),
@@ -241,6 +257,9 @@ fn scatter(
     combine: Combine,
     operand: OwnedArg,
 ) -> Result<()> {
+    if target.is_pending() {
+        target.eval()?;
+    }
     let mut job = values(operand, &selection.at_zero.shape, target)?;
     if job.program.size() == 0 {
         return Ok(());

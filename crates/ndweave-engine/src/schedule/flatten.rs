@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use ndweave_core::{Instr, Layout, Value as Register, same};
-use smallvec::SmallVec;
+use ndweave_core::{Input, Instr, Layout, Value as Register, same};
 
 use super::policy::{self, Visit};
 use crate::error::{Error, failure};
@@ -15,8 +14,8 @@ pub(super) enum Obstacle {
     Failed(Error),
     /// A window merges axes that an input does not space evenly.
     Window,
-    /// That window came from this view, which must be stored first.
-    View(Arc<Node>),
+    /// This node must be stored first, as a view must that has such a window.
+    First(Arc<Node>),
 }
 
 /// A register, and the cost of what it holds.
@@ -41,12 +40,22 @@ pub(super) struct Flattener<'a> {
     pub visits: Vec<Visit>,
     /// The number of operations, before common subexpressions are merged.
     pub operations: u32,
+    /// The job's inputs that read a pending node, as if it were stored in row-major order. Only a group can
+    /// run a job that has any.
+    pub stages: Vec<(usize, Arc<Node>)>,
+    /// The formulas that it reads as stages, as it does any deferred kernel.
+    cuts: &'a [Arc<Node>],
 }
 
 impl<'a> Flattener<'a> {
     #[inline]
     pub fn new(job: &'a mut Job) -> Flattener<'a> {
-        Flattener { job, visits: Vec::new(), operations: 0 }
+        Flattener::with_cuts(job, &[])
+    }
+
+    #[inline]
+    pub fn with_cuts(job: &'a mut Job, cuts: &'a [Arc<Node>]) -> Flattener<'a> {
+        Flattener { job, visits: Vec::new(), operations: 0, stages: Vec::new(), cuts }
     }
 
     /// Makes the job give `value`, broadcast to the job's shape.
@@ -84,6 +93,9 @@ impl<'a> Flattener<'a> {
             State::Failed(error) => return Err(Obstacle::Failed(error.clone())),
             State::Pending(expr, weight) => (expr, weight.bytes),
         };
+        if matches!(expr, Expr::Kernel(..)) || self.cuts.iter().any(|cut| Arc::ptr_eq(cut, node)) {
+            return Ok((self.stage(node, window), 1));
+        }
         let is_shared = Arc::strong_count(node) > 1;
         if let Expr::View(source, inner) = expr {
             let edge = if is_shared || edge == Edge::Shared { Edge::Shared } else { Edge::Viewed };
@@ -106,6 +118,23 @@ impl<'a> Flattener<'a> {
             self.remember(node, window, (register, cost), [bytes, edges, first_under]);
         }
         Ok((register, cost))
+    }
+
+    /// Reads `window` of a pending `node` as a stage.
+    #[inline(never)]
+    pub fn stage(&mut self, node: &Arc<Node>, window: Option<&Layout>) -> Register {
+        let layout = window.map_or_else(|| node.header.whole(), |window| window.placed(0, 1));
+        let Job { program, inputs, .. } = self.job;
+        let is_same = |(k, other): &&(usize, _)| {
+            Arc::ptr_eq(node, other) && program.inputs()[*k].layout.coincides(&layout)
+        };
+        let input =
+            self.stages.iter().find(is_same).map(|&(input, _)| input).unwrap_or_else(|| {
+                self.stages.push((inputs.len(), Arc::clone(node)));
+                inputs.push(None);
+                program.input(Input { dtype: node.header.dtype, layout })
+            });
+        program.load(input)
     }
 
     #[inline(never)]
@@ -139,7 +168,7 @@ impl<'a> Flattener<'a> {
             window.map(|window| inner.compose(window).ok_or(Obstacle::Window)).transpose()?;
         match self.value(source, Some(composed.as_ref().unwrap_or(inner)), edge) {
             Err(Obstacle::Window) if !inner.follows_axes(&source.shape) => {
-                Err(Obstacle::View(Arc::clone(node)))
+                Err(Obstacle::First(Arc::clone(node)))
             }
             flattened => flattened,
         }
@@ -178,6 +207,7 @@ impl<'a> Flattener<'a> {
                 Ok((self.job.program.cast(register, header.dtype), cost.saturating_add(1)))
             }
             Expr::View(source, inner) => self.value(source, Some(inner), edge),
+            Expr::Kernel(..) => unreachable!("a kernel is a stage, and no part of a formula"),
             Expr::Fused(job) => self.inline(job, window),
         }
     }
@@ -214,10 +244,8 @@ impl<'a> Flattener<'a> {
     #[cold]
     fn inline(&mut self, other: &Job, window: Option<&Layout>) -> Flattened {
         let mut registers = Vec::new();
-        for (instr, dtype) in other.program.instrs() {
-            let operands: SmallVec<[Register; 3]> =
-                instr.operands().iter().map(|&k| registers[k]).collect();
-            registers.push(match instr {
+        for instr in other.program.instrs() {
+            registers.push(match &instr.0 {
                 Instr::Load(input) => {
                     let lost = || {
                         Obstacle::Failed(failure!(
@@ -229,11 +257,9 @@ impl<'a> Flattener<'a> {
                     self.load(storage, Some(other.layout_of(*input)), window)?.0
                 }
                 Instr::Const(scalar) => self.job.constant(*scalar),
-                Instr::Cast(_) => self.job.program.cast(operands[0], *dtype),
-                Instr::Apply(op, _) => {
+                _ => {
                     self.operations += 1;
-                    let working = self.job.program.dtype_of(operands[op.conditions()]);
-                    self.job.program.apply(*op, working, &operands)
+                    self.job.program.redo(instr, &registers)
                 }
             });
         }

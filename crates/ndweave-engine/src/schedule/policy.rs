@@ -14,8 +14,8 @@ use ndweave_core::{Layout, Program, Value as Register};
 use super::graph::Graph;
 use crate::value::{Expr, Header, Job, Node, State, Storage, Value, Weight};
 
-/// A result of up to so many elements is computed at its call. Deferring it would cost more in set-up
-/// than fusion saves.
+/// A result of up to so many elements is computed at its call, unless it reads a deferred kernel.
+/// Deferring it would cost more in set-up than fusion saves.
 const AT_ONCE: usize = 1024;
 /// One operation with less work than this, in additions, is run without a program. From about here on,
 /// a program pays by sharing the work among threads.
@@ -23,17 +23,17 @@ const LONE_WORK: usize = ndweave_cpu::threads::LEAST_PLANNED;
 /// The largest formula that is left pending. Its depth also bounds every recursion over the graph.
 const MAX_DEPTH: u8 = 64;
 const MAX_INPUTS: u16 = 16;
-const MAX_OPERATIONS: u32 = 512;
+const MAX_OPERATIONS: u16 = 512;
 /// From this depth on, the variables of a loop are stored at the first place where one pass can.
-const RIPE_DEPTH: u8 = 52;
+pub(super) const RIPE_DEPTH: u8 = 52;
 /// The most operations where each costs more: under a view, which multiplies them, or on a device that takes
 /// long to compile.
-const MAX_COSTLY_OPERATIONS: u32 = 64;
+const MAX_COSTLY_OPERATIONS: u16 = 64;
 /// Counting a formula's operations takes a walk over them all. So on the CPU it waits until a count that
 /// takes shared ones many times is this much over the limit.
-const SLACK: u32 = 4;
+const SLACK: u16 = 4;
 /// A formula of up to so many operations is quick to search for inputs that nothing else holds.
-const QUICK_SEARCH: u32 = 32;
+const QUICK_SEARCH: u16 = 32;
 /// From this cost on, a value is cheaper to read back than to compute again.
 const COSTLY: u32 = 10;
 /// Even a cheap value is stored rather than have each element computed this many times.
@@ -41,11 +41,11 @@ const MANY_TIMES: usize = 16;
 /// Setting a kernel up takes about as long as computing so many elements.
 const SET_UP: usize = 256;
 /// Keeping fewer bytes than this alive is not worth a look at who else holds them.
-const FEW_BYTES: usize = 1 << 20;
+pub(super) const FEW_BYTES: usize = 1 << 20;
 /// A loop's variable that is fewer operations than this from stored values is left pending.
 const FEW_OPERATIONS: usize = 8;
 /// Below this many elements, the inputs of one pass are still in cache for the next.
-const IN_CACHE: usize = 1 << 16;
+pub(super) const IN_CACHE: usize = 1 << 16;
 /// More results than this in one pass would crowd their inputs out of the cache.
 pub(super) const MAX_RESULTS: usize = 6;
 
@@ -80,11 +80,11 @@ pub(super) fn may_be_too_large(weight: Weight, result: &Header) -> bool {
 /// A later operation may join the two.
 #[inline]
 pub(super) fn is_ripe(weight: Weight) -> bool {
-    weight.depth > RIPE_DEPTH && weight.operations > 2 * u32::from(weight.depth)
+    weight.depth > RIPE_DEPTH && weight.operations > 2 * u16::from(weight.depth)
 }
 
 #[inline]
-fn exceeds(weight: Weight, result: &Header, operations: u32) -> bool {
+fn exceeds(weight: Weight, result: &Header, operations: u16) -> bool {
     weight.depth > MAX_DEPTH
         || weight.inputs > MAX_INPUTS
         || weight.operations > MAX_COSTLY_OPERATIONS
@@ -106,10 +106,11 @@ fn few_bytes(result: &Header) -> usize {
 }
 
 /// Whether a view of so many `bytes` is stored at its call, rather than keep alive the far larger inputs
-/// of a formula that has this `weight`, and a result of `whole` bytes.
+/// of a formula that has this `weight`, and a result of `whole` bytes. A deferred kernel may be stored in full.
 pub(crate) fn stores_view(bytes: usize, whole: usize, weight: Weight) -> bool {
     bytes <= FEW_BYTES.min(whole.min(weight.bytes) / Storage::SLIVER)
         && weight.bytes > FEW_BYTES / 4
+        || weight.kernels > 0 && bytes <= whole / Storage::SLIVER
 }
 
 /// Whether a view of a pending view becomes this `window` on that one's `source`. If the source is then
@@ -177,8 +178,29 @@ pub(super) fn is_costly(cost: u32) -> bool {
 }
 
 /// Storing a value that could be fused is optional, so it must not be what exhausts the device's memory.
-fn is_affordable(node: &Node, inputs: usize) -> bool {
+pub(super) fn is_affordable(node: &Node, inputs: usize) -> bool {
     node.header.bytes() <= inputs.max(node.header.context.capacity() / 16)
+}
+
+/// Whether it is better to read a node back than to compute so many of its `elements`.
+pub(super) fn is_too_often(visit: &Visit, elements: usize) -> bool {
+    let size = visit.node.header.size();
+    if is_costly(visit.cost) {
+        elements > size
+    } else {
+        elements >= size.saturating_mul(MANY_TIMES)
+    }
+}
+
+/// The nodes of the `visits` that are chosen, but for those that were reached by way of another.
+pub(super) fn outermost(visits: &[Visit], is_chosen: impl Fn(&Visit) -> bool) -> Vec<Arc<Node>> {
+    let (mut nodes, mut end) = (Vec::new(), visits.len());
+    while let Some(at) = visits[..end].iter().rposition(&is_chosen) {
+        nodes.push(Arc::clone(&visits[at].node));
+        // A pass of several results has taken those out of the list.
+        end = visits[at].first_under.min(at);
+    }
+    nodes
 }
 
 /// The outermost nodes that a job of `size` elements should read back rather than compute.
@@ -201,13 +223,10 @@ pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> V
         !is_stored || Arc::strong_count(&visit.node) > known.sum()
     };
     let is_repeated = |visit: &&Visit| {
-        let times = alike(visit).count().saturating_mul(size);
-        if !is_costly(visit.cost) {
-            times >= visit.node.header.size().saturating_mul(MANY_TIMES)
-        } else {
-            times > visit.node.header.size()
-                || visit.node.computed.load(Relaxed) > 0 && may_run_again(visit)
-        }
+        is_too_often(visit, alike(visit).count().saturating_mul(size))
+            || is_costly(visit.cost)
+                && visit.node.computed.load(Relaxed) > 0
+                && may_run_again(visit)
     };
     // The job will now compute them all. Another thread may have started on one meanwhile.
     let is_taken = |visit: &&Visit| {
@@ -217,13 +236,7 @@ pub(super) fn worth_storing(visits: &[Visit], size: usize, is_stored: bool) -> V
             && may_run_again(visit)
     };
     let fits = |visit: &&Visit| is_affordable(&visit.node, visit.bytes);
-    let (mut nodes, mut end) = (Vec::new(), visits.len());
-    while let Some(at) = visits[..end].iter().rposition(|visit| is_repeated(&visit) && fits(&visit))
-    {
-        nodes.push(Arc::clone(&visits[at].node));
-        // A pass of several results has taken those out of the list.
-        end = visits[at].first_under.min(at);
-    }
+    let mut nodes = outermost(visits, |visit| is_repeated(&visit) && fits(&visit));
     if nodes.is_empty() {
         nodes.extend(
             visits.iter().rev().filter(is_taken).find(fits).map(|visit| Arc::clone(&visit.node)),

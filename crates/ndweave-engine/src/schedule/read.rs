@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 use ndweave_core::Layout;
 
 use super::flatten::{Flattener, Obstacle};
+use super::group::Group;
 use super::policy;
 use super::store::store;
 use crate::error::Result;
-use crate::value::{Held, Job, Node, Pinned, State, Stored, Value};
+use crate::value::{Held, Job, Node, Pinned, State, Stored, Value, Weight};
 
 impl Value {
     /// Computes and stores the elements, if that hasn't happened yet.
@@ -57,6 +58,13 @@ impl Value {
         let summary = format!("{} {}{place}", self.dtype, self.shape);
         if let Some(stored) = self.ready() {
             return format!("{summary}, stored with strides {:?}", stored.layout.strides);
+        }
+        if let Some(node) = self.node()
+            && let State::Pending(expr, Weight { kernels: 1.., .. }) = &*node.read()
+            && let Ok(group) = Group::new(node, expr, true)
+            && group.has_kernel()
+        {
+            return format!("{summary}, pending: {}", group.explain());
         }
         let mut job = Job::new(&self.shape, self.context);
         let outcome = Flattener::new(&mut job).root(self);

@@ -9,9 +9,10 @@ use ndweave_core::Program;
 use smallvec::SmallVec;
 
 use super::store::prepare;
-use super::{policy, together};
+use super::{grouping, outstanding, policy, together};
 use crate::error::Result;
-use crate::value::{Expr, Held, Job, Leaf, Node, State, Value, Weight};
+use crate::value::register::Ticket;
+use crate::value::{Deferred, Expr, Header, Held, Job, Leaf, Node, State, Value, Watch, Weight};
 
 type Leaves = SmallVec<[Leaf; 8]>;
 
@@ -29,11 +30,30 @@ pub(crate) fn record(node: Arc<Node>, weight: Weight) -> Value {
     node.into()
 }
 
+/// The value of a `kernel` that [`grouping`] has chosen to defer. It runs now after all if too much is pending
+/// under it.
+pub(crate) fn defer(header: Header, kernel: Deferred<Value>) -> Result<Value> {
+    let assembles = matches!(kernel, Deferred::Assemble(_));
+    if assembles {
+        kernel
+            .sources()
+            .filter_map(grouping::stored_before_assembly)
+            .try_for_each(|source| source.eval())?;
+    }
+    let weight = Weight::of_kernel(kernel.sources().map(Value::weight), assembles);
+    let state = State::Pending(Expr::Kernel(Box::new(kernel), Ticket::new()), weight);
+    let value = Value::from(Node::new(header, state, Watch::default()));
+    if grouping::is_too_deep(weight) || !outstanding::add(&value) {
+        value.eval()?;
+    }
+    Ok(value)
+}
+
 /// Stores a new `node` of this `weight` if it is small, or else the sources that it cannot keep.
 #[inline(never)]
 fn settle(node: &Arc<Node>, mut weight: Weight) -> Result<Value> {
     let (value, header) = (Value::from(Arc::clone(node)), &node.header);
-    if policy::runs_at_once(header.size(), header) {
+    if policy::runs_at_once(header.size(), header) && weight.kernels == 0 {
         return value.stored().map(Value::from);
     }
     let mut leaves = leaves_of(&value);
@@ -91,17 +111,20 @@ fn leaves_of(value: &Value) -> Option<Leaves> {
         let mut insert = |leaf: Leaf| leaves.extend((!leaves.contains(&leaf)).then_some(leaf));
         let node = match &value.0 {
             Held::Whole(storage) => {
-                insert(Leaf::new(storage, &value.whole(), storage.buffer.bytes()));
+                insert(Leaf::new(value, &value.whole(), storage.buffer.bytes()));
                 return Some(());
             }
             Held::Node(node) => node,
         };
         match (&*node.read(), node.leaves.get()) {
             (State::Ready(listed), _) => insert(Leaf::new(
-                &listed.stored.storage,
+                &listed.stored.storage.header,
                 &listed.stored.layout,
                 listed.bytes_kept(value),
             )),
+            (State::Pending(Expr::Kernel(..), weight), _) => {
+                insert(Leaf::new(value, &value.whole(), weight.bytes))
+            }
             (_, Some(known)) => known.iter().copied().for_each(insert),
             (State::Pending(expr @ (Expr::Apply(..) | Expr::Cast(_)), _), None) => {
                 expr.sources().try_for_each(|source| add(source, leaves))?
@@ -116,22 +139,34 @@ fn leaves_of(value: &Value) -> Option<Leaves> {
 
 /// The exact weight of a new node, and its inputs.
 fn weigh(node: &Arc<Node>) -> Result<(Weight, Leaves)> {
-    let (mut job, mut operations) = (Job::new(&node.header.shape, node.header.context), 0);
+    let (mut job, mut operations, mut stages) =
+        (Job::new(&node.header.shape, node.header.context), 0, Vec::new());
     prepare(&mut job, true, |flattener| {
         if let State::Pending(expr, _) = &*node.read() {
             flattener.formula(&node.header, expr)?;
         }
-        // Nothing is run, so nothing counts as computed.
+        // Nothing is run, so nothing counts as computed, and nothing needs to be stored first.
         flattener.visits.clear();
-        operations = flattener.operations;
+        stages = std::mem::take(&mut flattener.stages);
+        operations = u16::try_from(flattener.operations).unwrap_or(u16::MAX);
         Ok(())
     })?;
-    let inputs = job.inputs.iter().flatten().zip(job.program.inputs());
-    let leaves: Leaves = inputs
-        .map(|(storage, input)| Leaf::new(storage, &input.layout, storage.buffer.bytes()))
-        .collect();
+    let stored = job.inputs.iter().zip(job.program.inputs()).filter_map(|(storage, input)| {
+        storage
+            .as_ref()
+            .map(|storage| Leaf::new(&storage.header, &input.layout, storage.buffer.bytes()))
+    });
+    let mut leaves: Leaves = stored.collect();
     let has_views = pending_sources(node).iter().any(|source| source.weight().has_views);
-    let weight = Weight { operations, depth: depth(&job.program), has_views, ..Weight::default() };
+    let own = depth(&job.program);
+    let mut weight = Weight { operations, depth: own, has_views, ..Weight::default() };
+    for (input, kernel) in stages {
+        let under = kernel.weight();
+        leaves.push(Leaf::new(&kernel.header, job.layout_of(input), under.bytes));
+        weight.depth = weight.depth.max(own.saturating_add(under.depth));
+        weight.kernels = weight.kernels.max(under.kernels);
+        weight.has_pieces |= under.has_pieces;
+    }
     Ok((weight.with(&leaves), leaves))
 }
 

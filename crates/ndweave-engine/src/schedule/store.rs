@@ -1,12 +1,13 @@
 //! Running pending work: into its own node, or as the operand of a kernel.
 
 use std::mem;
-use std::sync::Arc;
+use std::sync::{Arc, RwLockWriteGuard};
 
 use ndweave_core::Layout;
 
 use super::flatten::{Flattener, Obstacle};
-use super::{policy, small};
+use super::group::{Group, Outcome};
+use super::{grouping, policy, small};
 use crate::error::Result;
 use crate::value::{Arg, Expr, Job, Node, State, Stored, Value, fit};
 
@@ -66,6 +67,11 @@ pub(super) fn prerequisite(
     [is_stored, has_room]: [bool; 2],
 ) -> Result<Option<Task>> {
     match outcome {
+        Ok(()) if !flattener.stages.is_empty() => {
+            // The newest may take the others into its group.
+            let newest = flattener.stages.iter().max_by_key(|(_, node)| node.weight().kernels);
+            Ok(newest.map(|(_, kernel)| Task::new(kernel, false, false)))
+        }
         Ok(()) if !has_room || flattener.visits.is_empty() => Ok(None),
         Ok(()) => {
             let mut others =
@@ -73,7 +79,7 @@ pub(super) fn prerequisite(
             Ok(others.pop().map(|node| Task { others, ..Task::new(&node, false, true) }))
         }
         Err(Obstacle::Failed(error)) => Err(error),
-        Err(Obstacle::View(view)) => Ok(Some(Task::new(&view, false, false))),
+        Err(Obstacle::First(node)) => Ok(Some(Task::new(&node, false, false))),
         Err(Obstacle::Window) => unreachable!("only a view's window can merge axes"),
     }
 }
@@ -109,6 +115,9 @@ pub(crate) fn fuse(job: &mut Job, arg: Arg<'_>, dtype: ndweave_core::DType) -> R
         Arg::Number(number, _) => _ = job.constant(fit(number, dtype)?),
         Arg::Array(value) => {
             job.context.shared_with(value.context)?;
+            if grouping::is_stored_for_a_kernel(value) {
+                value.eval()?;
+            }
             prepare(job, false, |flattener| flattener.root(value))?;
             job.cast(dtype);
         }
@@ -139,7 +148,10 @@ fn step(task: &Task) -> Result<Option<Task>> {
             }
             return Ok(None);
         }
-        if task.has_room && policy::stores_source(node, pending(whole)) {
+        if task.has_room
+            && (policy::stores_source(node, pending(whole))
+                || grouping::is_stored_for_a_view(whole))
+        {
             let row_major =
                 task.row_major && window.is_row_major() || !window.follows_axes(&whole.shape);
             return Ok(Some(Task::new(pending(whole), row_major, true)));
@@ -149,9 +161,18 @@ fn step(task: &Task) -> Result<Option<Task>> {
         return Ok(None);
     }
 
+    if let Expr::Kernel(..) = expr {
+        return step_as_group(task, state);
+    }
     job = Job::new(&node.header.shape, node.header.context);
     let mut flattener = Flattener::new(&mut job);
     match (flattener.formula(&node.header, expr).map(drop), expr) {
+        (Ok(()), _) if !flattener.stages.is_empty() => {
+            // These hold nodes, which would then seem to be wanted elsewhere.
+            drop(flattener);
+            drop(job);
+            return step_as_group(task, state);
+        }
         (Err(Obstacle::Window), Expr::View(whole, _)) => {
             return Ok(Some(Task::new(pending(whole), true, false)));
         }
@@ -178,6 +199,37 @@ fn step(task: &Task) -> Result<Option<Task>> {
         evaluate_over(job, layout)?
     };
     _old = mem::replace(&mut *state, State::from(stored));
+    Ok(None)
+}
+
+/// As [`step`], for a node that is or reads a deferred kernel. `state` is that node's.
+#[inline(never)]
+fn step_as_group(task: &Task, mut state: RwLockWriteGuard<'_, State>) -> Result<Option<Task>> {
+    let State::Pending(expr, _) = &*state else { unreachable!("the caller checked") };
+    let group = match Group::new(&task.node, expr, task.has_room) {
+        Ok(group) => group,
+        Err(Obstacle::First(node)) => return Ok(Some(Task::new(&node, true, false))),
+        Err(Obstacle::Failed(error)) => return Err(error),
+        Err(Obstacle::Window) => unreachable!("only a view's window can merge axes"),
+    };
+    let mut results = match group.run()? {
+        Outcome::Done(results) => results,
+        Outcome::First { node, is_optional } => {
+            return Ok(Some(Task::new(&node, false, is_optional)));
+        }
+    };
+    if let Expr::View(whole, _) = expr {
+        policy::note_view(&task.node, pending(whole));
+    }
+    let (_, own) = results.pop().expect("the root is kept");
+    // What is replaced is dropped after the guard, as it may be the last to hold a buffer.
+    let _old = mem::replace(&mut *state, State::from(own));
+    drop(state);
+    for (node, stored) in results {
+        let mut state = node.write();
+        let _old = state.stored().is_none().then(|| mem::replace(&mut *state, State::from(stored)));
+        drop(state);
+    }
     Ok(None)
 }
 

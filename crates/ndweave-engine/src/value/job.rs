@@ -1,11 +1,11 @@
 //! A program with the buffers that it reads, and the ways to run it.
 
-use ndweave_core::{DType, Input, Layout, Program, Scalar, Value as Register};
+use ndweave_core::{AxisSet, DType, Input, Layout, Program, Reduction, Scalar, Value as Register};
 use smallvec::SmallVec;
 
 use super::storage::{Eviction, Share, Storage};
 use super::stored::Stored;
-use crate::backend::{Array, Fault, Kernel, Launch, Outputs, Target, Values, making};
+use crate::backend::{Array, Fault, Kernel, Launch, Output, Outputs, Target, Values, making};
 use crate::context::Context;
 use crate::error::Result;
 use crate::launch::launch;
@@ -16,7 +16,8 @@ use crate::profile::{self, Counts};
 pub(crate) struct Job {
     pub context: Context,
     pub program: Program,
-    /// The buffer of each of the program's inputs. `None` is the buffer being written.
+    /// The buffer of each of the program's inputs. `None` is the buffer being written, or in a group
+    /// another stage.
     pub inputs: SmallVec<[Option<Share>; 8]>,
 }
 
@@ -88,6 +89,20 @@ impl Job {
     /// Runs into a new buffer that follows the inputs' order in memory.
     pub fn evaluate_naturally(&self) -> Result<Stored> {
         self.evaluate_as(self.program.natural_layout())
+    }
+
+    /// Folds its values along `axes`, into an array of `shape`, which may lack those.
+    pub fn reduce(&self, reduction: Reduction, axes: AxisSet, shape: &[usize]) -> Result<Stored> {
+        let outputs = run(self.context, Kernel::Reduce { reduction, axes }, &[self], &[], None);
+        let output = outputs.map_err(making(shape, reduction.result(self.program.dtype())))?.pop();
+        let Some(Output { buffer, layout: Some(mut layout) }) = output else {
+            unreachable!("a reduction says where its results are")
+        };
+        let rank = layout.shape.len();
+        if rank > shape.len() {
+            layout = layout.arranged((0..rank).filter(|&axis| !axes.contains(axis)).map(Some));
+        }
+        Ok(Stored::new(buffer, layout, self.context))
     }
 
     /// Copies the job's one input so that no kernel can tell: a product's last bits depend on its

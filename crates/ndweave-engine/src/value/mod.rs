@@ -9,8 +9,10 @@
 //! Freeing a buffer can run the `Drop` of a user's owner, so no buffer is freed under a lock.
 
 mod arg;
+mod deferred;
 mod job;
 mod node;
+pub(crate) mod register;
 mod spare;
 mod storage;
 mod stored;
@@ -18,6 +20,7 @@ mod unread;
 mod weight;
 
 pub use arg::{Arg, OwnedArg, common_context, common_dtype, fit};
+pub(crate) use deferred::{Deferred, Piece};
 pub(crate) use job::{Job, run};
 pub use node::Value;
 pub(crate) use node::{Expr, Held, Node, Pinned, State, Term};

@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWrite
 
 use ndweave_core::{DType, Layout, Op, Scalar};
 
+use super::deferred::Deferred;
 use super::job::Job;
+use super::register::Ticket;
 use super::storage::{Eviction, Header, Movable, Share, Storage};
 use super::stored::Stored;
 use super::unread::Watch;
@@ -66,6 +68,8 @@ pub(crate) enum Expr {
     Cast(Value),
     /// A window on a node that was pending when the window was made, and was no view itself.
     View(Value, Layout),
+    /// A kernel that is not element-wise.
+    Kernel(Box<Deferred<Value>>, Ticket),
     /// A formula that has been flattened to be run. It stays so only if that fails.
     Fused(Box<Job>),
 }
@@ -106,6 +110,25 @@ impl Value {
         if let Held::Node(node) = &self.0 { Some(node) } else { None }
     }
 
+    /// What tells its node or its buffer from any other.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref::<Header>(self).addr()
+    }
+
+    /// The number of values that share its node or its buffer. Other threads may be changing it.
+    pub(crate) fn holders(&self) -> usize {
+        match &self.0 {
+            Held::Whole(storage) => storage.holders(),
+            Held::Node(node) => Arc::strong_count(node),
+        }
+    }
+
+    /// Moves the value out, and leaves one that can only be dropped.
+    #[inline(always)]
+    pub fn take(&mut self) -> Value {
+        Value(std::mem::replace(&mut self.0, Held::Whole(Share::default())))
+    }
+
     /// Its elements, if they are stored.
     #[inline]
     pub(crate) fn ready(&self) -> Option<Stored> {
@@ -117,14 +140,9 @@ impl Value {
 
     #[inline(always)]
     pub(crate) fn weight(&self) -> Weight {
-        let input = |bytes| Weight { inputs: 1, bytes, ..Weight::default() };
         match &self.0 {
-            Held::Whole(storage) => input(storage.buffer.bytes()),
-            Held::Node(node) => match &*node.read() {
-                State::Ready(listed) => input(listed.bytes_kept(self)),
-                State::Pending(_, weight) => *weight,
-                State::Failed(_) => Weight::default(),
-            },
+            Held::Whole(storage) => Weight::of_input(storage.buffer.bytes()),
+            Held::Node(node) => node.weight(),
         }
     }
 
@@ -188,6 +206,15 @@ impl Node {
     pub fn is_pending(&self) -> bool {
         matches!(*self.read(), State::Pending(..))
     }
+
+    #[inline(always)]
+    pub fn weight(&self) -> Weight {
+        match &*self.read() {
+            State::Ready(listed) => Weight::of_input(listed.bytes_kept(&self.header)),
+            State::Pending(_, weight) => *weight,
+            State::Failed(_) => Weight::default(),
+        }
+    }
 }
 
 #[inline(always)]
@@ -221,9 +248,9 @@ impl State {
         if let State::Ready(listed) = self { Some(&listed.stored) } else { None }
     }
 
-    /// Whether the value is still to be computed, and is more than a view of another.
+    /// Whether the value is a pending element-wise operation.
     pub fn computes(&self) -> bool {
-        matches!(self, State::Pending(expr, _) if !matches!(expr, Expr::View(..)))
+        matches!(self, State::Pending(expr, _) if !matches!(expr, Expr::View(..) | Expr::Kernel(..)))
     }
 }
 
@@ -276,11 +303,13 @@ impl Expr {
         let (terms, source) = match self {
             Expr::Apply(_, _, terms) => (&terms[..], None),
             Expr::Cast(source) | Expr::View(source, _) => (&[][..], Some(source)),
-            Expr::Fused(_) => (&[][..], None),
+            Expr::Kernel(..) | Expr::Fused(_) => (&[][..], None),
         };
+        let kernel = if let Expr::Kernel(kernel, _) = self { Some(kernel) } else { None };
         terms
             .iter()
             .filter_map(|term| if let Term::Array(value) = term { Some(value) } else { None })
             .chain(source)
+            .chain(kernel.into_iter().flat_map(|kernel| kernel.sources()))
     }
 }

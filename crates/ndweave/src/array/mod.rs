@@ -16,6 +16,8 @@ mod slice_mut;
 mod strided;
 mod write;
 
+use std::mem::ManuallyDrop;
+
 use ndweave_core::{DType, Layout};
 use ndweave_engine::{Arg, Header, Primitive, Value, call, eval_all};
 
@@ -62,10 +64,10 @@ pub(crate) use write::check_assignable;
 ///
 /// # Work is deferred, and checks are not
 ///
-/// Element-wise operations run when their values are needed, all in one pass. A wrong shape, axis,
-/// index or dtype is reported by the call that has it. Only running out of memory, or a GPU's fault,
-/// can come later, from whatever reads the values. Operators panic where their `try_` twins return
-/// an error.
+/// Element-wise operations run when their values are needed, all in one pass. So do many large
+/// reductions, products, gathers and joins. A wrong shape, axis, index or dtype is reported by the call
+/// that has it. Only running out of memory, or a GPU's fault, can come later, from whatever reads the
+/// values. Operators panic where their `try_` twins return an error.
 #[derive(Clone)]
 #[must_use]
 #[doc(alias("INDArray", "NDArray", "Tensor"))]
@@ -170,6 +172,20 @@ impl NdArray {
         named("eval", || self.0.eval())
     }
 
+    /// Whether the values are still to be computed. That affects only speed and memory.
+    ///
+    /// ```
+    /// let a = ndweave::ones(10_000, ndweave::DType::F32)?.exp();
+    /// assert!(a.is_pending());
+    /// a.eval()?;
+    /// assert!(!a.is_pending());
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[inline]
+    pub fn is_pending(&self) -> bool {
+        self.0.is_pending()
+    }
+
     /// Describes how the array is stored, or the fused program that would compute it.
     ///
     /// The text is for people, and may change.
@@ -270,6 +286,12 @@ impl NdArray {
         })
     }
 
+    /// The value, which is handed on and so not let go of.
+    #[inline(always)]
+    pub(crate) fn into_value(self) -> Value {
+        ManuallyDrop::new(self).0.take()
+    }
+
     /// `dtype` on this array's context.
     pub(crate) fn spec(&self, dtype: DType) -> Spec {
         (dtype, self.context()).into()
@@ -315,6 +337,13 @@ impl Default for NdArray {
     }
 }
 
+impl Drop for NdArray {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.let_go();
+    }
+}
+
 impl AsRef<NdArray> for NdArray {
     fn as_ref(&self) -> &NdArray {
         self
@@ -344,7 +373,8 @@ pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
     })
 }
 
-/// Waits until every device has finished the kernels that it was given. It starts no pending work.
+/// Waits until every device has finished the kernels that it was given, and runs the reductions,
+/// products, joins and gathers that this thread has left pending. It starts no other pending work.
 ///
 /// # Errors
 ///
@@ -355,5 +385,6 @@ pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
 /// ```
 #[doc(alias = "waitall")]
 pub fn wait_all() -> Result<()> {
+    ndweave_engine::run_outstanding();
     named("wait_all", ndweave_engine::wait_all)
 }

@@ -83,7 +83,7 @@ mod sealed {
 
         #[inline]
         fn into_arg(self) -> OwnedArg {
-            OwnedArg::Array(self.0)
+            OwnedArg::Array(self.into_value())
         }
     }
 

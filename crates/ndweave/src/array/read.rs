@@ -113,7 +113,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn into_vec<T: Element>(self) -> Result<Vec<T>> {
-        named("into_vec", || host::into_vec(self.0))
+        named("into_vec", || host::into_vec(self.into_value()))
     }
 
     /// Borrows the elements in row-major order. A strided array is compacted, once.

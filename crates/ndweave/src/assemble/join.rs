@@ -2,11 +2,12 @@
 
 use std::iter::repeat_n;
 
+use ndweave_core::Dims;
 use ndweave_core::dtype::promote;
 use ndweave_engine::cpu::memory;
-use ndweave_engine::{Arg, Primitive, Write, fit};
+use ndweave_engine::{Arg, Primitive, fit};
 
-use crate::array::{NdArray, Operand, check_assignable, empty};
+use crate::array::{NdArray, Operand, Spec, check_assignable};
 use crate::error::{Result, ensure, failure, named, no_room};
 use crate::vocabulary::{Integer, Shape};
 
@@ -186,19 +187,9 @@ impl NdArray {
         let grown =
             |(len, &(before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
         let shape: Shape = inner.iter().zip(widths()).map(grown).collect();
-        let mut padded = empty(&shape, self)?;
-        let mut inside = padded.window();
-        for (axis, &(before, after)) in widths().enumerate() {
-            let end = shape[axis] - after;
-            for border in [0..before, end..shape[axis]] {
-                padded
-                    .part(inside.narrowed(axis, border))
-                    .write(Write::Assign(value.into()), &[])?;
-            }
-            inside = inside.narrowed(axis, before..end);
-        }
-        padded.part(inside).assign(self)?;
-        Ok(padded)
+        let before: Dims = widths().map(|&(before, _)| before).collect();
+        let result = Spec::from(self).header(shape.checked()?);
+        NdArray::call(Primitive::Pad { result, before: &before }, &[self.arg(), value])
     }
 
     /// Moves the entries of `axis` on by `shift`, bringing those that fall off round to the start.

@@ -51,7 +51,7 @@ pub(super) fn parts(array: &NdArray) -> impl Iterator<Item = NdArray> + use<> {
 /// The elements of a part, row-major and in main memory.
 pub(super) fn fetch(part: &NdArray) -> Result<NdArray> {
     // Storing a slice of a pending array could store that array too.
-    if part.0.is_pending() {
+    if part.is_pending() {
         return supervisor::compute(|| part.copied()?.to(Context::cpu()));
     }
     part.row_major()?.to(Context::cpu())

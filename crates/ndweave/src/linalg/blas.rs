@@ -168,7 +168,7 @@ pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut impl Target) ->
             if is_zero(alpha) {
                 return Ok(());
             }
-            y.write(Write::Apply(Op::Add, OwnedArg::Array(scaled(alpha, x)?.0)), &[])
+            y.write(Write::Apply(Op::Add, OwnedArg::Array(scaled(alpha, x)?.into_value())), &[])
         })
     })
 }

@@ -1,12 +1,11 @@
 //! Rescaling lanes by their own statistics.
 
 use ndweave_core::dtype::working;
-use ndweave_core::{DType, Kind, Normalization, Reduction};
-use ndweave_engine::Primitive;
-use ndweave_engine::cpu::MAX_NORMALIZED_LANE;
+use ndweave_core::{DType, Kind, Reduction};
 
+use super::blocks::in_blocks;
 use super::reduce::Lanes;
-use super::{in_blocks, pow, select};
+use super::{pow, select};
 use crate::array::NdArray;
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Axes, keep};
@@ -30,7 +29,11 @@ impl NdArray {
     /// ```
     #[doc(alias = "SoftMax")]
     pub fn softmax(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-        named("softmax", || self.normalize(Normalization::Softmax, keep(axes)))
+        named("softmax", || {
+            // Any kernel that took it pending would compute the exponentials again.
+            let shares = self.normalize(&keep(axes), NdArray::shares)?;
+            shares.eval().map(|()| shares)
+        })
     }
 
     /// The logarithm of [`softmax`](NdArray::softmax), which stays finite where that underflows.
@@ -44,7 +47,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn log_softmax(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-        named("log_softmax", || self.normalize(Normalization::LogSoftmax, keep(axes)))
+        named("log_softmax", || self.normalize(&keep(axes), NdArray::log_shares))
     }
 
     /// `(x - mean) / sqrt(var + eps)` along `axes`, with `ddof` 0: the core of layer norm.
@@ -62,34 +65,48 @@ impl NdArray {
     pub fn standardize(&self, axes: impl Into<Axes>, eps: f64) -> Result<NdArray> {
         named("standardize", || {
             ensure!(eps >= 0.0, Value, "eps is {eps}, but must be at least 0");
-            self.normalize(Normalization::Standardize(eps), keep(axes))
+            self.normalize(&keep(axes), |x, axes| x.standardized(eps, axes))
         })
     }
 
-    fn normalize(&self, kind: Normalization, axes: Axes) -> Result<NdArray> {
-        let (lanes, dtype) = (Lanes::new(self.shape(), &axes)?, fractional(self.dtype()));
+    /// What `rescale` makes of the elements, which it is given as `F32` or `F64`.
+    fn normalize(
+        &self,
+        axes: &Axes,
+        rescale: impl Fn(&NdArray, &Axes) -> Result<NdArray>,
+    ) -> Result<NdArray> {
+        let (lanes, dtype) = (Lanes::new(self.shape(), axes)?, fractional(self.dtype()));
         ensure!(Kind::of(dtype) == Kind::Float, DType, "not defined for {dtype}");
-        let trailing = (0..self.ndim()).map(|axis| lanes.axes.contains(axis)).is_sorted();
         if self.size() == 0 {
             return Ok(self.cast(dtype));
         }
         let wide = working(dtype);
-        let rescale = |x: &NdArray| match lanes.len {
-            ..=MAX_NORMALIZED_LANE if trailing => {
-                x.apply(Primitive::Normalize { kind, lane: lanes.len, operand: wide })
-            }
-            _ => x.cast(wide).normalize_in_passes(kind, &axes),
-        };
-        if wide == dtype || !trailing {
-            return Ok(rescale(self)?.cast(dtype));
+        if wide == dtype || !(0..self.ndim()).map(|axis| lanes.axes.contains(axis)).is_sorted() {
+            return Ok(rescale(&self.cast(wide), axes)?.cast(dtype));
         }
         let bytes = |lengths: &[usize]| {
             let across = (0..lengths.len()).filter(|&axis| !lanes.axes.contains(axis));
             across.map(|axis| lengths[axis]).product::<usize>() * lanes.len * wide.itemsize()
         };
         in_blocks(self.shape(), self.spec(dtype), &bytes, &|block| {
-            rescale(&block.of(self, |_| false))
+            rescale(&block.of(self, |_| false).cast(wide), axes)
         })
+    }
+
+    fn shares(&self, axes: &Axes) -> Result<NdArray> {
+        let greatest = self.max(axes)?;
+        let is_grouped = greatest.is_pending();
+        let exps = self.try_sub(greatest)?.exp();
+        // In one pass or in several, each exponential is computed once.
+        if !is_grouped {
+            exps.eval()?;
+        }
+        exps.try_mul(exps.sum(axes)?.reciprocal())
+    }
+
+    fn log_shares(&self, axes: &Axes) -> Result<NdArray> {
+        let shifted = self.try_sub(self.max(axes)?)?;
+        shifted.try_sub(shifted.exp().sum(axes)?.log())
     }
 
     /// The first element of each lane along `axes`, which stay at length 1.
@@ -97,24 +114,7 @@ impl NdArray {
         axes.iter().fold(self.clone(), |array, &axis| array.range(axis, 0, 1))
     }
 
-    /// For lanes that cannot be held in cache one at a time.
-    fn normalize_in_passes(&self, kind: Normalization, axes: &Axes) -> Result<NdArray> {
-        let shifted = || self.try_sub(self.max(axes)?);
-        match kind {
-            Normalization::Softmax => {
-                let exps = shifted()?.exp();
-                exps.eval()?;
-                exps.try_div(exps.sum(axes)?)
-            }
-            Normalization::LogSoftmax => {
-                let shifted = shifted()?;
-                shifted.try_sub(shifted.exp().sum(axes)?.log())
-            }
-            Normalization::Standardize(eps) => self.standardize_in_passes(eps, axes),
-        }
-    }
-
-    fn standardize_in_passes(&self, eps: f64, axes: &Axes) -> Result<NdArray> {
+    fn standardized(&self, eps: f64, axes: &Axes) -> Result<NdArray> {
         let least =
             if self.dtype() == DType::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
         let moments = self.reduce(axes, |_| Reduction::Moments)?;

@@ -1,4 +1,4 @@
-//! Reductions. Each runs at once, in one kernel with its pending operand.
+//! Reductions. Each is one kernel with its pending operand.
 
 use ndweave_core::dtype::working;
 use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar};

@@ -128,7 +128,7 @@ impl NdArray {
             return zeros(values.shape(), self.spec(dtype));
         }
         let are_few = query != Query::Present && values.size() <= self.size() / (16 * SAMPLES);
-        if are_few && (self.0.is_pending() || !self.0.layout()?.is_row_major()) {
+        if are_few && (self.is_pending() || !self.0.layout()?.is_row_major()) {
             let places = values.ravel().axis_iter(0)?.map(|value| self.place_of(&value, query));
             let places: Vec<i64> = places.collect::<Result<_>>()?;
             return self.context().scope(|| NdArray::from_vec(places, values.shape()));

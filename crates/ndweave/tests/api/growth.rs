@@ -83,7 +83,7 @@ fn a_reshape_of_a_pending_array_computes_nothing_and_fuses() -> Result<()> {
     let formula = || ((&x + 1.0).reshape([-1, 100])?.t() * 2.0).slice(s![.., 1..]);
     assert_eq!(counts(|| formula().map(drop))?, [0; 3]);
     let rows = || (&x + 1.0).reshape([-1, 100])?.square().sum(1);
-    assert_eq!(counts(|| rows().map(drop))?, [8 * SIZES[0] / 100, 2 * SIZES[0], 1]);
+    assert_eq!(counts(|| rows()?.eval())?, [8 * SIZES[0] / 100, 2 * SIZES[0], 1]);
     assert_eq!(formula()?.diagonal(0)?, nd::arange(0, 100, 1, F64)? * 202.0 + 202.0);
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod expressions;
 mod functions;
+mod groups;
 mod hoarding;
 mod memory;
 #[path = "../model/mod.rs"]

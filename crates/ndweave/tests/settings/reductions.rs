@@ -206,3 +206,13 @@ fn a_comparison_that_cannot_be_computed_panics() -> Result<()> {
     assert!(message.starts_with("==: ") && message.contains("bytes"), "{message}");
     Ok(())
 }
+
+#[test]
+fn sums_of_the_greatest_bytes_do_not_wrap() -> Result<()> {
+    let _turn = crate::turn();
+    let bytes = ndweave::full([70_000, 17], 255, DType::U8)?.copy();
+    assert_eq!(bytes.sum(..)?.item::<u64>()?, 70_000 * 17 * 255);
+    assert_eq!(bytes.sum(0)?.to_vec::<u64>()?, [70_000 * 255; 17]);
+    assert_eq!(bytes.greater(0)?.sum(..)?.item::<i64>()?, 70_000 * 17);
+    Ok(())
+}

@@ -126,6 +126,27 @@ pub fn reduce(p: &mut Program) -> Result<()> {
     p.keep(Pair::of(array, &shape, lanes.map(naive).map(Value::Int)))
 }
 
+/// Compares each row with its greatest. With a large array, that is a group.
+pub fn broadcast_back(p: &mut Program) -> Result<()> {
+    let a = p.operand();
+    let (shape, last) = (a.shape().to_vec(), a.array.ndim() - 1);
+    let axes = [last];
+    let (outer, rows) = lanes(&a, &axes);
+    let greatest = rows.map(|row| Value::Int(row.into_iter().max().unwrap()));
+    let tops = Pair::of(a.array.max(nd::keep(last))?, &[&outer[..], &[1]].concat(), greatest);
+    let either = |[x, top]: [NdArray; 2]| x.less(&top)?.try_mul(top);
+    let result = Pair::zip([a, tops], &shape, either, |[x, top]| i128::from(x < top) * top)?;
+    p.keep(result)
+}
+
+pub fn roll(p: &mut Program) -> Result<()> {
+    let a = p.operand();
+    let (axis, mut positions) = (p.axis(&a), every_position(a.shape()));
+    let shift = p.rng.usize(..a.shape()[axis]);
+    positions[axis].rotate_right(shift);
+    p.keep(Pair::new(a.array.roll(shift, axis)?, random::take(&a.model, &positions)))
+}
+
 /// Applies an operation that turns each lane along some axis into another of the same length.
 fn by_lane(
     p: &mut Program,

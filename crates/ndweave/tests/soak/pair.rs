@@ -83,10 +83,6 @@ impl Pair {
         &self.model.shape
     }
 
-    pub fn is_pending(&self) -> bool {
-        self.array.explain().contains("pending:")
-    }
-
     /// Whether it comes of an infallible call that ran out of memory, and so has no values.
     pub fn is_lost(&self) -> bool {
         self.array.explain().contains("failed:")

@@ -40,6 +40,8 @@ pub const STEPS: &[Step] = steps![
     2 compute::broadcast,
     2 compute::reshape,
     3 compute::reduce,
+    3 compute::broadcast_back,
+    2 compute::roll,
     2 compute::scan,
     2 compute::sort,
     2 compute::take,
@@ -162,7 +164,7 @@ impl<'a> Program<'a> {
     pub fn operand(&mut self) -> Pair {
         if self.own.is_empty() || self.rng.u8(..3) == 0 {
             let pair = self.table.any(&mut self.rng);
-            if pair.is_pending() {
+            if pair.array.is_pending() {
                 self.counts.note(Event::BorrowedPending);
             }
             return pair;

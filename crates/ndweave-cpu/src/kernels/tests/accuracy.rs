@@ -6,8 +6,8 @@ use num_traits::{Float, FloatConst};
 
 use super::precise::{self, exactly};
 use super::{random_bits, run, same};
+use crate::kernels::apply;
 use crate::kernels::scalar::float_divmod;
-use crate::kernels::{Exp, apply};
 use crate::simd::Level;
 
 /// An operation, and a counterpart that is accurate enough to judge `f32` and special values.
@@ -44,7 +44,7 @@ const FUNCTIONS: [Function; 25] = [
     }),
 ];
 
-trait Format: Native + Pod + Float + FloatConst + Into<f64> + Exp {}
+trait Format: Native + Pod + Float + FloatConst + Into<f64> {}
 
 impl Format for f32 {}
 impl Format for f64 {}
@@ -232,21 +232,5 @@ fn a_special_neighbour_changes_nothing() {
             check::<f32>(level, op);
             check::<f64>(level, op);
         }
-    }
-}
-
-#[test]
-fn the_exponential_of_slices_has_the_bits_of_the_operation() {
-    fn check<T: Format>(level: Level) {
-        let pairs = operands::<T>(Op::Exp, 500);
-        let x: Vec<_> = pairs.iter().map(|pair| pair[0]).collect();
-        let mut out = vec![T::zero(); x.len()];
-        T::exp_into(level, &x, &mut out, [std::ptr::null(); 2]);
-        let mut both = out.iter().zip(evaluate(level, Op::Exp, &pairs));
-        assert!(both.all(|(a, b)| same(a.to_number(), b.to_number())));
-    }
-    for &level in Level::available() {
-        check::<f32>(level);
-        check::<f64>(level);
     }
 }

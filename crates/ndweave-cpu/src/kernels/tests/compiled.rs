@@ -40,7 +40,8 @@ fn check(level: Level, dtypes: &[DType], build: impl Fn(&mut Program, &[usize]))
     }
     build(&mut program, &leaves.iter().map(|&(value, _)| value).collect::<Vec<_>>());
     let result = program.result();
-    let Some(kernel) = compiler::compile(&program, &leaves, &[(result, dtypes.len())], level, true)
+    let Some(kernel) =
+        compiler::compile(&program, &leaves, &[(result, dtypes.len())], &[], level, true)
     else {
         return false;
     };
