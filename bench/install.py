@@ -28,6 +28,10 @@ FILE_PEERS: dict[str, dict[str, str]] = {
     "polars": {"polars": "2.2.0"},
 }
 PYTHON_PEERS = {"numpy": PEERS["numpy"], "dask": {"dask": "2026.11.0", "distributed": "2026.11.0"}}
+PROGRAM_PEERS = {name: PEERS[name] for name in ("numpy", "jax", "torch")} | {
+    "numba": {"numba": "0.68.1"}
+}
+PINS = PEERS | FILE_PEERS | PYTHON_PEERS | PROGRAM_PEERS
 # These are not installed, since the right build of each depends on the machine's driver.
 GPU_PEERS = ["torch", "torch.compile", "cupy", "jax"]
 
@@ -60,9 +64,8 @@ def python_peers(venv: Path, peers: list[str]) -> Path:
     if not (venv / "bin" / "pip").exists():
         output_of(sys.executable, "-m", "venv", venv)
     # NumPy makes the inputs and the reference results, even when it isn't timed.
-    needs = PEERS | FILE_PEERS | PYTHON_PEERS
     pins = {
-        name: version for peer in ["numpy", *peers] for name, version in needs.get(peer, {}).items()
+        name: version for peer in ["numpy", *peers] for name, version in PINS.get(peer, {}).items()
     }
     wanted = [f"{name}=={version}" for name, version in pins.items()]
     if not all(is_installed(venv, name, version) for name, version in pins.items()):

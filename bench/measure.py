@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +13,7 @@ import numpy as np
 import arrays
 import system
 from check import Reference
-from install import PEERS, BenchError, output_of
+from install import PINS, BenchError, output_of
 from limits import Limit, limit
 from rows import ROWS, Family, Row
 from worker import CpuWorker, Timing, Worker
@@ -42,6 +42,8 @@ class Result:
     recycling_peers: dict[str, Timing]
     memory: Memory | None
     limit: Limit | None = None
+    # Each contender's seconds for its first call, with whatever that compiles. Only programs have these.
+    first_calls: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -66,12 +68,12 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
 
         workers = [start(name) for name in ["ndweave", *peers]]
         if not quick and system.HAS_GLIBC:
-            workers += [start(peer, recycles=True) for peer in peers if peer in PEERS]
+            workers += [start(peer, recycles=True) for peer in peers if peer in PINS]
         contenders = {worker.name: worker.about() for worker in workers}
         results = []
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
-            weigh = family.name == "fused" and not quick and system.HAS_PROC
+            weigh = family.name in ("fused", "formulas") and not quick and system.HAS_PROC
             bound = not quick and row.name in ROWS and family.name != "small"
             weigh_with, bound_with = (rust_worker if wanted else None for wanted in (weigh, bound))
             results.append(run_row(family, row, workers, rounds, weigh_with, bound_with))
@@ -94,6 +96,7 @@ def run_row(
     inputs = [make(rng) for make in row.inputs]
     reference = Reference(row, inputs)
     best: dict[Worker, Timing] = {}
+    first_calls: dict[str, float] = {}
     with TemporaryDirectory(prefix="ndweave-bench-") as name:
         folder = Path(name)
         files = arrays.write(inputs, folder / "input")
@@ -101,6 +104,8 @@ def run_row(
             # Recycling has nothing to save a peer that takes no page faults.
             faults = any(w.name == worker.name and t.page_faults >= 1 for w, t in best.items())
             if (faults or not worker.recycles) and worker.load(row.name, files):
+                if row.name not in ROWS and not worker.recycles:
+                    first_calls[worker.name] = worker.time_once()
                 results = worker.results(folder)
                 reference.check(worker.name, results)
                 if worker is workers[0]:
@@ -116,9 +121,8 @@ def run_row(
     ours = best.pop(workers[0])
     peers, recycling = ({w.name: best[w] for w in best if w.recycles == r} for r in (False, True))
     least = limit(row, inputs, written, bound_with) if bound_with else None
-    return Result(
-        family, row, ours, peers, peers | recycling if workers[-1].recycles else {}, memory, least
-    )
+    recycling = peers | recycling if workers[-1].recycles else {}
+    return Result(family, row, ours, peers, recycling, memory, least, first_calls)
 
 
 def race(best: dict[Worker, Timing], rounds: int, rival: str | None) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from arrays import Array
 from formulas import FORMULAS
-from install import PEERS
+from install import PINS
 from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
 from serve import Job, serve
@@ -43,11 +43,17 @@ def torch_job(row: Row, inputs: list[Array]) -> Job:
     return partial(row.torch or partial(row.formula, torch), *map(torch.tensor, inputs))
 
 
+def numba_job(row: Row, inputs: list[Array]) -> Job | None:
+    twin = import_module("numba_twins").compiled(row.kernel)
+    return partial(twin, *inputs) if twin else None
+
+
 JOBS: dict[str, Callable[[Row, list[Array]], Job | None]] = {
     "numpy": numpy_job,
     "numexpr": numexpr_job,
     "jax": jax_job,
     "torch": torch_job,
+    "numba": numba_job,
 }
 THREADS = {"numexpr": lambda: ne.get_num_threads(), "torch": lambda: torch.get_num_threads()}
 
@@ -59,7 +65,7 @@ class CpuPeer:
         import_module(name)
 
     def about(self) -> dict[str, object]:
-        facts: dict[str, object] = {package: version(package) for package in PEERS[self.name]}
+        facts: dict[str, object] = {package: version(package) for package in PINS[self.name]}
         return facts | {"threads": THREADS[self.name]()} if self.name in THREADS else facts
 
     def load(self, row: Row, inputs: list[Array]) -> Job | None:

@@ -112,6 +112,19 @@ def timings(run: Run) -> str:
     return table(["row", "ndweave", *peers, "ratio", "peers recycling", "of the limit"], body)
 
 
+def first_calls(run: Run) -> str:
+    body = [
+        [r.row.name]
+        + [
+            duration(r.first_calls[name]) if name in r.first_calls else ""
+            for name in run.contenders
+        ]
+        for r in run.results
+        if r.first_calls
+    ]
+    return table(["first call", *run.contenders], body) if body else ""
+
+
 def summary(run: Run) -> str:
     body = [
         [s.name, str(s.rows), *map(times, (s.ratio, s.recycling_ratio, s.target)), verdict(s.met)]
@@ -158,7 +171,9 @@ def caveats(run: Run) -> str:
 
 
 def markdown(run: Run) -> str:
-    parts = (part(run) for part in (setting, timings, summary, weak_rows, peaks, caveats))
+    parts = (
+        part(run) for part in (setting, timings, summary, weak_rows, first_calls, peaks, caveats)
+    )
     return "\n\n".join(filter(None, parts))
 
 
@@ -170,6 +185,7 @@ def json(run: Run, **more: object) -> str:
             "ndweave": asdict(r.ndweave),
             "peers": {name: asdict(timing) for name, timing in r.peers.items()},
             "recycling_peers": {name: asdict(timing) for name, timing in r.recycling_peers.items()},
+            "first_calls": r.first_calls,
             "rival": rival(r, r.peers),
             "ratio": ratio(r, r.peers),
             "recycling_ratio": ratio(r, r.recycling_peers),

@@ -16,7 +16,7 @@ SHRINKS = [4**power for power in range(7)]
 GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
 PEERS = {
     "cpu": [*install.PEERS, *install.OTHER_PEERS],
-    "programs": ["numpy", "jax", "torch"],
+    "programs": list(install.PROGRAM_PEERS),
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy", "jax"],

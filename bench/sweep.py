@@ -22,8 +22,6 @@ from rows import jax
 from sweep_cases import CASES, Case
 
 ROUNDS, TURN_SECONDS, BATCH_SECONDS = 3, 0.01, 0.0005
-# Results of up to so many elements are computed at once, and need no `eval`.
-AT_ONCE = 1024
 # The least ratio to the faster peer that is not listed.
 FLOOR = 0.8
 
@@ -92,7 +90,7 @@ def run_case(case: Case, with_jax: bool) -> Result:
     want = theirs()
     if not agrees(ours(), want):
         raise BenchError(f"{case.name}: ndweave's result is not NumPy's")
-    if want.size > AT_ONCE:
+    if "pending" in nd.explain(ours()):
         ours = bind(f"xp.eval({case.formula})", xp=nd, **arrays)
     jobs = [ours, theirs]
     # JAX sits out where it promotes to another dtype.

@@ -104,6 +104,9 @@ class Worker:
             path.unlink()
         return results
 
+    def time_once(self) -> float:
+        return float(self.ask("time", 0, 0)[0])
+
     def time(self, seconds: float) -> Timing:
         before = system.page_faults(self.pid)
         best, calls = self.ask("time", seconds, self.batch_seconds)
