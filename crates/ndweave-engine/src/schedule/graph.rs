@@ -115,6 +115,12 @@ impl Graph {
         self.fates().map(freed).sum()
     }
 
+    /// Whether one of the values has been lost.
+    pub fn has_failure(&self) -> bool {
+        let mut nodes = self.vertices.iter().filter_map(|vertex| vertex.value.node());
+        nodes.any(|node| matches!(*node.read(), State::Failed(_)))
+    }
+
     /// The size of the results of the deferred kernels.
     pub fn kernel_bytes(&self) -> usize {
         let is_kernel = |value: &&Value| {

@@ -26,6 +26,10 @@ pub(super) fn add(kernel: &Value) -> bool {
         return false;
     }
     let (node, under) = (kernel.node().expect("it is pending"), Graph::of(slice::from_ref(kernel)));
+    // It could never run, and its call must say so.
+    if under.has_failure() {
+        return false;
+    }
     let entry = Entry {
         node: Arc::<Node>::downgrade(node),
         bytes: kernel.bytes(),

@@ -299,3 +299,18 @@ fn waiting_for_everything_runs_deferred_kernels() -> Result<()> {
     assert!(!sums.is_pending());
     Ok(())
 }
+
+#[test]
+fn a_kernel_on_values_that_were_lost_fails_at_its_call() -> Result<()> {
+    let _turn = turn();
+    let (x, limit) = (nd::ones([2000, 200], F32)?.copy(), runtime::memory_limit());
+    runtime::set_memory_limit(0);
+    let lost = x.copy();
+    runtime::set_memory_limit(limit);
+    for kernel in KERNELS {
+        for input in [lost.clone(), &lost + &x] {
+            assert_eq!(kernel(&input).map(drop).unwrap_err().kind(), nd::ErrorKind::OutOfMemory);
+        }
+    }
+    Ok(())
+}
