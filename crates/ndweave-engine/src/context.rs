@@ -105,16 +105,7 @@ impl Context {
     /// assert_eq!(cpu.scope(ndweave::Context::current), cpu);
     /// ```
     pub fn scope<T>(self, body: impl FnOnce() -> T) -> T {
-        struct Restore(Context);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                CURRENT.set(self.0);
-            }
-        }
-
-        let _restore = Restore(CURRENT.replace(self));
-        body()
+        ndweave_cpu::threads::scoped(&CURRENT, self, body)
     }
 
     /// As `wait_all`, for this device alone.

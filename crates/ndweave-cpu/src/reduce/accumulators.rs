@@ -5,7 +5,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x8, f64x8};
-use ndweave_core::{DType, Native};
+use ndweave_core::{DType, Native, Number};
 use num_traits::Float;
 
 /// The number of partial results among which a run's items are dealt.
@@ -41,6 +41,11 @@ macro_rules! reals {
 }
 
 reals!(f32: f32x8, f64: f64x8);
+
+#[inline(always)]
+pub(super) fn real<T: Native>(count: usize) -> T {
+    T::from_number(Number::Float(count as i64 as f64))
+}
 
 /// One value per accumulator.
 pub(super) type Accumulators<S, T> = [<T as Real>::Half<S>; 2];

@@ -47,20 +47,20 @@ pub fn reduce(
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let dtype = program.dtype();
     assert!(reduction.operand(dtype) == dtype && axes.volume(program.shape()) > 0);
-    let (nest, layout) = LoopNest::new(program, inputs, reduction, axes);
-    if let Some((program, inputs)) = unrolled::unroll(program, inputs, reduction, axes) {
-        return Ok((crate::evaluate(&program, &inputs, &layout)?, layout));
-    }
     if let (Reduction::Sum, &(Instr::Cast(bytes), _)) =
         (reduction, &program.instrs()[program.result()])
         && matches!(
             (program.dtype_of(bytes), dtype),
             (DType::Bool, DType::I64) | (DType::U8, DType::U64)
         )
-        && nest.lane > tuning::SHORT_COMPARED_LANE
+        && axes.volume(program.shape()) > tuning::SHORT_COMPARED_LANE
     {
         let (program, used) = program.part(bytes);
         return tally(&program, &Vec::from_iter(used.into_iter().map(|k| inputs[k])), axes);
+    }
+    let (nest, layout) = LoopNest::new(program, inputs, reduction, axes);
+    if let Some((program, inputs)) = unrolled::unroll(program, inputs, reduction, axes) {
+        return Ok((crate::evaluate(&program, &inputs, &layout)?, layout));
     }
     if let (Reduction::Max | Reduction::Min, DType::Bool, 1) = (reduction, dtype, layout.size()) {
         let deciding = reduction == Reduction::Max;

@@ -3,9 +3,8 @@
 //! These loops give the bits of `Moments::push` and `Moments::merge`.
 
 use fearless_simd::prelude::*;
-use ndweave_core::Number;
 
-use super::accumulators::{ACCUMULATORS, Real, load};
+use super::accumulators::{ACCUMULATORS, Real, load, real};
 use super::fold::Join;
 
 /// Folds runs in step, so that none waits for its last mean. Each has the same number of rows, and at least one.
@@ -49,8 +48,7 @@ pub(super) fn fold<S: Simd, T: Real, const N: usize>(simd: S, runs: [&[T]; N]) -
 /// Merges accumulators of `depth` items by halves.
 #[inline(always)]
 fn merge<S: Simd, T: Real>(simd: S, fields: &[[T; ACCUMULATORS]; 3], depth: usize) -> (T, T, T) {
-    let count =
-        |gap| T::from_number(Number::Float(Join::of_accumulators(depth, gap).left as i64 as f64));
+    let count = |gap| real::<T>(Join::of_accumulators(depth, gap).left);
     let [a, b, c] = [load(simd, &fields[0]), load(simd, &fields[1]), load(simd, &fields[2])];
     let [a, b, c] = merge_equals([a[0], b[0], c[0]], [a[1], b[1], c[1]], count(8));
     let (a, b, c) = (a.split(), b.split(), c.split());

@@ -3,9 +3,9 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use ndweave_core::{DType, Native, Number};
+use ndweave_core::{DType, Native};
 
-use super::accumulators::{self, ACCUMULATORS, Merge, Real};
+use super::accumulators::{self, ACCUMULATORS, Merge, Real, real};
 use super::fold::{Acc, Fold, Join, copies, is_complex, is_exact};
 use super::{extreme, moments, tree};
 use crate::arithmetic::Arithmetic;
@@ -190,11 +190,6 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
 /// the sample variance", 1983). Shifting by the first item keeps the rounding of a large mean out
 /// of the deviations.
 pub(crate) struct Moments<T>(PhantomData<T>);
-
-#[inline(always)]
-fn real<T: Native>(count: usize) -> T {
-    T::from_number(Number::Float(count as i64 as f64))
-}
 
 impl<T: Real> Fold for Moments<T> {
     type Item = T;

@@ -10,6 +10,7 @@ use std::num::NonZero;
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::LocalKey;
 
 use smallvec::SmallVec;
 
@@ -57,15 +58,24 @@ thread_local! {
 
 /// Runs `task`, which is one thread's share of some work, and so shares none of its own.
 pub(crate) fn alone<T>(task: impl FnOnce() -> T) -> T {
-    struct Restore(bool);
+    scoped(&IS_ALONE, true, task)
+}
 
-    impl Drop for Restore {
+/// Gives a thread-local `variable` this `value` until `task` returns or panics.
+pub fn scoped<V: Copy, T>(
+    variable: &'static LocalKey<Cell<V>>,
+    value: V,
+    task: impl FnOnce() -> T,
+) -> T {
+    struct Restore<V: Copy + 'static>(&'static LocalKey<Cell<V>>, V);
+
+    impl<V: Copy> Drop for Restore<V> {
         fn drop(&mut self) {
-            IS_ALONE.set(self.0);
+            self.0.set(self.1);
         }
     }
 
-    let _restore = Restore(IS_ALONE.replace(true));
+    let _restore = Restore(variable, variable.replace(value));
     task()
 }
 

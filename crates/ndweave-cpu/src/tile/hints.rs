@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use crate::threads;
+
 /// The starts of two runs of elements, as many and as wide as the program's results. Any addresses will do.
 pub(crate) type Ahead = [*mut u8; 2];
 
@@ -14,26 +16,14 @@ pub(crate) struct Hints {
     pub is_streamed: bool,
 }
 
-const NONE: Hints = Hints { ahead: None, is_streamed: false };
-
 thread_local! {
-    static HINTS: Cell<Hints> = const { Cell::new(NONE) };
+    static HINTS: Cell<Hints> = const { Cell::new(Hints { ahead: None, is_streamed: false }) };
 }
 
 impl Hints {
     /// Gives these hints to the programs that `task` runs on this thread.
     pub fn during<T>(self, task: impl FnOnce() -> T) -> T {
-        struct Done;
-
-        impl Drop for Done {
-            fn drop(&mut self) {
-                HINTS.set(NONE);
-            }
-        }
-
-        HINTS.set(self);
-        let _done = Done;
-        task()
+        threads::scoped(&HINTS, self, task)
     }
 
     #[inline]
