@@ -23,12 +23,16 @@ TURN_SECONDS = 0.04
 # After two rounds, a peer this many times slower than the fastest one sits out the rest.
 HOPELESS = 2.5
 HUGE_PAGE = 2 << 20
+# The families whose peak memory is measured, and the peer whose own is the bound, if there is one.
+WEIGHED = {"fused": None, "formulas": None, "training": "torch", "simulations": "torch"}
 
 
 @dataclass(frozen=True)
 class Memory:
     peak: int
-    inputs_and_outputs: int
+    # What the peak should not pass, and what that is.
+    bound: int
+    bound_name: str
     # Each array may be rounded up to a whole huge page.
     allowance: int
 
@@ -73,7 +77,7 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
         results = []
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
-            weigh = family.name in ("fused", "formulas") and not quick and system.HAS_PROC
+            weigh = family.name in WEIGHED and not quick and system.HAS_PROC
             bound = not quick and row.name in ROWS and family.name != "small"
             weigh_with, bound_with = (rust_worker if wanted else None for wanted in (weigh, bound))
             results.append(run_row(family, row, workers, rounds, weigh_with, bound_with))
@@ -116,7 +120,7 @@ def run_row(
                 best[worker] = worker.time(TURN_SECONDS)
         if workers[0] not in best:
             raise BenchError(f"{row.name}: bench/src/ndweave_rows.rs has no kernel {row.kernel!r}")
-        memory = peak_memory(row, files, folder, weigh_with) if weigh_with else None
+        memory = weigh_with and peak_memory(row, files, folder, weigh_with, WEIGHED[family.name])
     race(best, rounds, family.rival)
     ours = best.pop(workers[0])
     peers, recycling = ({w.name: best[w] for w in best if w.recycles == r} for r in (False, True))
@@ -147,8 +151,15 @@ def first_row(fresh: Worker, row: Row, files: list[str], turns: int) -> tuple[fl
     return seconds, system.peak_bytes(fresh.pid) - baseline
 
 
-def peak_memory(row: Row, files: list[str], folder: Path, rust_worker: Path) -> Memory:
+def peak_memory(
+    row: Row, files: list[str], folder: Path, rust_worker: Path, peer: str | None
+) -> Memory:
     with CpuWorker("ndweave", rust_worker) as worker:
         _, peak = first_row(worker, row, files, turns=1)
         held = [*map(arrays.read, files), *worker.results(folder)]
-    return Memory(peak, sum(array.nbytes for array in held), HUGE_PAGE * len(held))
+    if peer:
+        with CpuWorker(peer, rust_worker) as worker:
+            return Memory(peak, first_row(worker, row, files, turns=1)[1], f"{peer}'s peak", 0)
+    return Memory(
+        peak, sum(array.nbytes for array in held), "inputs + outputs", HUGE_PAGE * len(held)
+    )

@@ -15,6 +15,7 @@ from install import PINS
 from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
 from serve import Job, serve
+from training import SIMULATIONS, TRAINING
 
 
 def numpy_job(row: Row, inputs: list[Array]) -> Job:
@@ -79,4 +80,5 @@ class CpuPeer:
 
 
 if __name__ == "__main__":
-    serve(lambda: CpuPeer(sys.argv[1]), ROWS | {row.name: row for row in PROGRAMS + FORMULAS})
+    others = {row.name: row for row in PROGRAMS + FORMULAS + TRAINING + SIMULATIONS}
+    serve(lambda: CpuPeer(sys.argv[1]), ROWS | others)

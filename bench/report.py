@@ -148,16 +148,17 @@ def weak_rows(run: Run) -> str:
 
 
 def fits(memory: Memory) -> bool:
-    return memory.peak <= memory.inputs_and_outputs + memory.allowance
+    return memory.peak <= memory.bound + memory.allowance
 
 
 def peaks(run: Run) -> str:
     body = [
-        [r.row.name, size(m.peak), size(m.inputs_and_outputs), verdict(fits(m))]
+        [r.row.name, size(m.peak), size(m.bound), verdict(fits(m))]
         for r in run.results
         if (m := r.memory)
     ]
-    return table(["row", "peak memory", "inputs + outputs", "result"], body) if body else ""
+    names = [r.memory.bound_name for r in run.results if r.memory]
+    return table(["row", "peak memory", names[0], "result"], body) if body else ""
 
 
 def caveats(run: Run) -> str:

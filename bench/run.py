@@ -17,6 +17,7 @@ GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
 PEERS = {
     "cpu": [*install.PEERS, *install.OTHER_PEERS],
     "programs": list(install.PROGRAM_PEERS),
+    "training": ["jax", "torch", *install.RUST_PEERS],
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy", "jax"],
@@ -39,6 +40,7 @@ def parse_options() -> argparse.Namespace:
     add("--gpt2", type=Path, help="distilgpt2's model.safetensors, for that row of --programs")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--programs", action="store_true", help="time the example programs instead")
+    add("--training", action="store_true", help="time training steps and gradients instead")
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--sweep", action="store_true", help="look for cases in which NumPy or JAX is faster")
@@ -110,6 +112,18 @@ def compare_programs(options: argparse.Namespace) -> None:
         if not (chosen := [(family, row) for family, row in chosen if row.kernel != "gpt2"]):
             raise install.BenchError("the gpt2 row needs --gpt2")
         print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
+    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
+    publish(report.markdown(run), report.json(run), options.json)
+
+
+def compare_training(options: argparse.Namespace) -> None:
+    enter_venv(options, "torch")
+    import measure
+    import report
+    import rows
+    import training
+
+    chosen = rows.select(options.rows, training.FAMILIES)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
@@ -190,6 +204,7 @@ def main() -> None:
     compare = {
         "cpu": compare_on_cpu,
         "programs": compare_programs,
+        "training": compare_training,
         "files": compare_on_files,
         "python": compare_from_python,
         "sweep": look_for_cliffs,

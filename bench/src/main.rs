@@ -11,6 +11,7 @@ mod ndarray_rows;
 mod ndweave_rows;
 mod programs;
 mod serve;
+mod training;
 
 use std::{env, process::ExitCode};
 

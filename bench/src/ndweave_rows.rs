@@ -104,7 +104,7 @@ pub fn many<const N: usize, const RESULTS: usize>(
     }))
 }
 
-fn read(file: &ArrayFile) -> Result<NdArray> {
+pub fn read(file: &ArrayFile) -> Result<NdArray> {
     let array = Context::cpu().scope(|| read_on_cpu(file))?;
     Ok(array.to(Context::current())?)
 }

@@ -29,7 +29,7 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
             Ok(nd::scalar(losses[losses.len() - 1] as f32))
         }),
         "gpt2" => gpt2(files),
-        _ => return crate::formulas::load(row, files),
+        _ => return crate::training::load(row, files),
     })
 }
 

@@ -1,13 +1,15 @@
 """Arrays with NumPy's meaning, whose operations are fused into vectorised, threaded passes.
 
-This is a namespace of the Python Array API standard, with files, random numbers and signals added.
+This is a namespace of the Python Array API standard, with gradients, files, random numbers and signals
+added.
 """
 
 import sys as _sys
 from importlib import import_module as _import_module
 from math import e, inf, nan, pi
 
-from . import _methods, fft, linalg, random, signal
+from . import _methods, fft, learn, linalg, random, signal
+from ._autodiff import grad, hessian, jacobian, jvp, stop_gradient, value_and_grad, vjp
 from ._conversion import asarray, astype, from_dlpack
 from ._creation import (
     arange,
@@ -25,6 +27,7 @@ from ._creation import (
     zeros,
     zeros_like,
 )
+from ._custom import checkpoint, custom_vjp
 from ._dtypes import bool_ as bool
 from ._dtypes import (
     can_cast,
@@ -222,6 +225,7 @@ __all__ = [
     "broadcast_to",
     "can_cast",
     "ceil",
+    "checkpoint",
     "clip",
     "complex64",
     "complex128",
@@ -233,6 +237,7 @@ __all__ = [
     "count_nonzero",
     "cumulative_prod",
     "cumulative_sum",
+    "custom_vjp",
     "diff",
     "divide",
     "e",
@@ -258,8 +263,10 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "grad",
     "greater",
     "greater_equal",
+    "hessian",
     "hypot",
     "iinfo",
     "imag",
@@ -273,6 +280,9 @@ __all__ = [
     "isin",
     "isinf",
     "isnan",
+    "jacobian",
+    "jvp",
+    "learn",
     "less",
     "less_equal",
     "linalg",
@@ -343,6 +353,7 @@ __all__ = [
     "stack",
     "standardize",
     "std",
+    "stop_gradient",
     "subtract",
     "sum",
     "take",
@@ -364,8 +375,10 @@ __all__ = [
     "unique_inverse",
     "unique_values",
     "unstack",
+    "value_and_grad",
     "var",
     "vecdot",
+    "vjp",
     "where",
     "zeros",
     "zeros_like",

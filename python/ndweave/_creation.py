@@ -71,6 +71,7 @@ def _number(x: ArrayLike) -> Number:
         return x
     if (x := asarray(x)).ndim:
         raise TypeError(f"a bound or a step is a number, not an array of shape {x.shape}")
+    x._check_untraced("using it as a bound or a step")
     number: Number = x.item()
     return number
 
@@ -112,6 +113,11 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`. Integers are exact at any size."""
     arrays = [x for x in (start, stop) if hasattr(x, "dtype")]
+    if any(isinstance(x, Array) and not x.ndim and x._is_traced() for x in arrays):
+        dtype = result_type(start, stop) if dtype is None else dtype
+        device = _device_or_that_of(asarray(arrays[0]), device)
+        share = linspace(0, 1, num, device=device, endpoint=endpoint)
+        return asarray((1 - share) * start + share * stop, dtype=dtype)
     start, stop = _number(start), _number(stop)
     if dtype is None:
         is_complex = isinstance(start, complex) or isinstance(stop, complex)

@@ -83,7 +83,7 @@ class _Real(_Scalar):
 
     def is_integer(self) -> bool:
         """Whether it is a whole number."""
-        return float(self).is_integer()
+        return float(self.item()).is_integer()
 
 
 class Bool(_Scalar):

@@ -7,6 +7,7 @@ from ._conversion import asarray
 from ._dtypes import float64, int64
 from ._manipulation import broadcast_shapes, take
 from ._native import Array
+from ._replay import drawing_from
 from ._types import ArrayLike, Device, DTypeLike, Lengths
 
 __all__ = ["Generator", "default_rng"]
@@ -32,13 +33,17 @@ class Generator:
     def __setstate__(self, state: tuple[list[int], str]) -> None:
         self._rng, self._device = _native.Rng.from_state(state[0]), _native.device(state[1])
 
+    @property
+    def _source(self) -> _native.Rng:
+        return drawing_from(self._rng)
+
     def _draw(self, name: str, size: Lengths | None, dtype: DTypeLike, *given: ArrayLike) -> Array:
         values = [
             x if isinstance(x, int | float) else asarray(x, device=self._device) for x in given
         ]
         shapes = (x.shape for x in values if isinstance(x, Array))
         shape = broadcast_shapes(*shapes) if size is None else size
-        result: Array = getattr(self._rng, name)(*values, (shape, dtype, self._device))
+        result: Array = getattr(self._source, name)(*values, (shape, dtype, self._device))
         return result if size is None else asarray(result)
 
     def random(self, size: Lengths | None = None, dtype: DTypeLike = float64) -> Array:
@@ -101,7 +106,7 @@ class Generator:
     def permutation(self, x: ArrayLike) -> Array:
         """The integers below `x`, or the rows of an array, in a random order."""
         x = asarray(x, device=self._device)
-        order = self._rng.permutation(len(x) if x.ndim else x, self._device)
+        order = self._source.permutation(len(x) if x.ndim else x, self._device)
         return take(x, order, axis=0) if x.ndim else order
 
     def shuffle(self, x: Array) -> None:
@@ -122,7 +127,7 @@ class Generator:
         They need not sum to 1.
         """
         a, shape = asarray(a, device=self._device), () if size is None else size
-        picks = self._rng.choice(len(a) if a.ndim else a, shape, replace, p, self._device)
+        picks = self._source.choice(len(a) if a.ndim else a, shape, replace, p, self._device)
         return take(a, picks, axis=0) if a.ndim else picks
 
 

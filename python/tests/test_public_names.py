@@ -13,7 +13,7 @@ import pytest
 import ndweave as nd
 import ndweave.dask
 
-MODULES = [nd, nd.fft, nd.linalg, nd.random, nd.signal, ndweave.dask]
+MODULES = [nd, nd.fft, nd.learn, nd.linalg, nd.random, nd.signal, ndweave.dask]
 # What a class gets from only some versions of Python.
 INCIDENTAL = {"__annotate_func__", "__buffer__", "__release_buffer__"}
 
@@ -28,7 +28,8 @@ def members(name, cls):
     is_record = dataclasses.is_dataclass(cls) or issubclass(cls, tuple)
     bases = ", ".join(base.__name__ for base in cls.__bases__)
     yield f"class {name}({bases})" + (f": {', '.join(cls.__match_args__)}" if is_record else "")
-    for key, member in sorted(vars(cls).items()):
+    inherited = vars(cls.__base__) if cls.__base__.__name__.startswith("_") else {}
+    for key, member in sorted({**inherited, **vars(cls)}.items()):
         is_special = key.startswith("__") and callable(member) and not is_record
         if key in INCIDENTAL or (key.startswith("_") and not is_special):
             continue

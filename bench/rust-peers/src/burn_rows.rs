@@ -88,7 +88,7 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         }),
         "conv2d" => job(files, |[x, w]: [Tensor<4>; 2]| same_conv2d(x, w)),
         // It has no `solve` and no `eigh`.
-        _ => return None,
+        _ => return crate::burn_training::load(row, files),
     })
 }
 

@@ -57,7 +57,7 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
         "conv2d" => job(files, |[x, w]| same_conv2d(x, w)),
         // It has no `filter`, `solve`, `eigh`, `svd` or `fft`. Its `cumsum` multiplies by an n x n
         // triangular matrix, which for 16M elements would take a petabyte.
-        _ => return None,
+        _ => return crate::candle_training::load(row, files),
     })
 }
 
@@ -83,7 +83,7 @@ fn job<R: Results, const N: usize>(
     Ok(Box::new(move || Ok(kernel(&inputs)?)))
 }
 
-fn read(file: &ArrayFile) -> Result<Tensor> {
+pub fn read(file: &ArrayFile) -> Result<Tensor> {
     match &*file.dtype {
         f64::NAME => read_as::<f64>(file),
         i64::NAME => read_as::<i64>(file),

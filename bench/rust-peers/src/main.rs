@@ -3,7 +3,9 @@
 #[path = "../../src/array_file.rs"]
 mod array_file;
 mod burn_rows;
+mod burn_training;
 mod candle_rows;
+mod candle_training;
 #[path = "../../src/job.rs"]
 mod job;
 #[path = "../../src/serve.rs"]

@@ -36,5 +36,5 @@ pub use memory::{Buffer, OutOfMemory};
 pub use reduce::reduce;
 pub use scan::scan;
 pub use select::{Positions, compress, gather, positions_of, scatter};
-pub use store::{evaluate, evaluate_together, store};
+pub use store::{evaluate, evaluate_together, overwrite_together, store};
 pub use tile::{TILE, Values, forget_plans};

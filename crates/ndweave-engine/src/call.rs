@@ -6,19 +6,21 @@ use ndweave_core::fft::Transform;
 use ndweave_core::kernel::{Direction, Distribution, Query, Slide};
 use ndweave_core::{AxisSet, DType, Layout, Op, Reduction};
 use ndweave_cpu::random::Stream;
+use smallvec::SmallVec;
 
 use crate::backend::Kernel;
 use crate::context::Context;
 use crate::error::Result;
 use crate::operations::{self as run, Closure, Factorisation, Selection, Update};
 use crate::shape::Shape;
-use crate::value::{Arg, Header, Value};
+use crate::value::{Arg, AsValue, Header, Value};
 
 /// An operation that is not composed of others.
 ///
 /// Unless it says otherwise, it takes one array and gives one. A *lane* is the elements along the axes
 /// that it works on. The first three may be deferred, and so may a large `Concat`, `Pad`, `Reduce`, `MatMul` or
 /// `Gather`. The rest run at their call.
+#[derive(Clone)]
 #[expect(missing_docs, reason = "each variant describes its fields")]
 pub enum Primitive<'a> {
     /// An element-wise operation on arrays and numbers, whose shapes and dtypes it checks.
@@ -73,15 +75,16 @@ pub enum Primitive<'a> {
     Random { result: Header, stream: Stream, distribution: Distribution },
     /// Calls a function of the user's on each element of one or two arrays.
     Custom { closure: Closure<'a>, shape: &'a Shape },
-    /// Replaces its target by a value that differs in some elements. It gives no array.
-    Update(Update<'a>),
 }
 
 /// Applies `primitive` to `inputs`, and gives its `N` results.
 ///
 /// Callers name the primitive, so once this is inlined only its own arm is left.
 #[inline(always)]
-pub fn call<const N: usize>(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Result<[Value; N]> {
+pub fn call<A: AsValue, const N: usize>(
+    primitive: Primitive<'_>,
+    inputs: &[Arg<'_, A>],
+) -> Result<[Value; N]> {
     use Primitive::*;
 
     inputs.iter().filter_map(|input| input.array()).for_each(Value::note_read);
@@ -91,11 +94,11 @@ pub fn call<const N: usize>(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Res
         Cast(dtype) => Ok(run::cast(array(0), dtype)),
         View(window) => run::view(array(0), window),
         Compact => run::compact(array(0)),
-        Fill(result) => run::fill(result, inputs[0]),
+        Fill(result) => run::fill(result, inputs[0].plain()),
         Empty(result) => run::empty(result),
         Iota { len, context } => run::iota(len, context),
         Concat { result, axis } => run::concat(result, axis, inputs),
-        Pad { result, before } => run::pad(result, before, array(0), inputs[1]),
+        Pad { result, before } => run::pad(result, before, array(0), inputs[1].plain()),
         Transfer(context) => run::transfer(array(0), context),
         Reduce { reduction, axes, keep, operand } => {
             run::reduce(array(0), operand, reduction, axes, keep)
@@ -119,21 +122,34 @@ pub fn call<const N: usize>(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Res
         Conv2d { slides, shape } => {
             run::on_pair(Kernel::Conv2d(slides), [array(0), array(1)], shape)
         }
-        Gather(selection) => run::gather(array(0), selection, &inputs[1..]),
+        Gather(selection) => run::gather(array(0), selection, &plain(&inputs[1..])),
         Compress => run::compress(array(0), array(1)),
         NonZero => run::nonzero(array(0)),
         Sort(direction) => run::sort(array(0), direction),
         ArgSort { direction, count } => run::argsort(array(0), direction, count),
         Select { lane, ranks } => run::select(array(0), lane, ranks),
         Search(query) => run::search(array(0), array(1), query),
-        Factor(factorisation) => return run::factor(factorisation, inputs).map(results),
+        Factor(factorisation) => return run::factor(factorisation, &plain(inputs)).map(results),
         Random { result, stream, distribution } => {
-            run::random(result, stream, distribution, inputs)
+            run::random(result, stream, distribution, &plain(inputs))
         }
-        Custom { closure, shape } => run::custom(closure, shape, inputs),
-        Update(update) => return run::update(update, inputs).map(|()| results([])),
+        Custom { closure, shape } => run::custom(closure, shape, &plain(inputs)),
     };
     result.map(|value| results([value]))
+}
+
+/// Replaces the target of `update` by a value that differs in some elements.
+#[inline(always)]
+pub fn update<A: AsValue>(update: Update<'_>, inputs: &[Arg<'_, A>]) -> Result<()> {
+    if inputs.is_empty() {
+        return run::update(update, &[]);
+    }
+    inputs.iter().filter_map(|input| input.array()).for_each(Value::note_read);
+    run::update(update, &plain(inputs))
+}
+
+fn plain<'a, A: AsValue>(inputs: &[Arg<'a, A>]) -> SmallVec<[Arg<'a>; 2]> {
+    inputs.iter().map(Arg::plain).collect()
 }
 
 #[inline(always)]

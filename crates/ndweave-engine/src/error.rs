@@ -49,6 +49,8 @@ pub enum ErrorKind {
     Unsupported,
     /// It came from [`Error::other`].
     Other,
+    /// The call would lose a gradient.
+    Gradient,
 }
 
 /// Why a call failed. Its message names the operation, the values and the rule that they break.
@@ -217,7 +219,9 @@ impl From<Error> for io::Error {
     fn from(error: Error) -> io::Error {
         use ErrorKind::*;
         let kind = match error.kind() {
-            Shape | Axis | Index | DType | Context | Value => io::ErrorKind::InvalidInput,
+            Shape | Axis | Index | DType | Context | Value | Gradient => {
+                io::ErrorKind::InvalidInput
+            }
             Format => io::ErrorKind::InvalidData,
             OutOfMemory => io::ErrorKind::OutOfMemory,
             Unsupported => io::ErrorKind::Unsupported,

@@ -41,6 +41,20 @@ pub(crate) fn launch_group(
     Ok(buffers.into_iter().map(Buffer::from).collect())
 }
 
+/// Runs each of a program's `results` into all of its buffer in `outs`, on the CPU. An input of `None` reads
+/// the one of those that `owners` gives for it.
+pub(crate) fn launch_overwrite<'a>(
+    program: &Program,
+    results: &[ndweave_core::Value],
+    (inputs, owners): (impl Iterator<Item = Option<&'a Buffer>>, &[usize]),
+    outs: impl Iterator<Item = &'a mut Buffer>,
+) {
+    let inputs: SmallVec<[_; 8]> = inputs.map(|input| input.and_then(Buffer::host)).collect();
+    let mut outs: SmallVec<[_; 4]> = outs.filter_map(Buffer::host_mut).collect();
+    ndweave_cpu::overwrite_together(program, results, (&inputs, owners), &mut outs);
+    profile::count(|| Counts { kernels: 1, operations: operations(program), ..Counts::default() });
+}
+
 fn operations(program: &Program) -> usize {
     let applied = program.instrs().iter().filter(|(instr, _)| matches!(instr, Instr::Apply(..)));
     applied.count().wrapping_mul(program.size())

@@ -1,6 +1,7 @@
 //! The engine of ndweave: what an array's value is, when its work runs, and on which back end.
 //!
-//! Every operation is a [`Primitive`] that passes through [`call`]. Nothing outside this crate can
+//! Every operation is a [`Primitive`] that passes through [`call`], or a write that passes through
+//! [`update`] or [`overwrite_together`]. Nothing outside this crate can
 //! reach a [`Value`]'s buffer or start a kernel in any other way. `docs/architecture.md` follows one
 //! formula through the modules, which from the top down are:
 //!
@@ -33,16 +34,16 @@ mod shape;
 mod sides;
 mod value;
 
-pub use call::{Primitive, call};
+pub use call::{Primitive, call, update};
 pub use context::{Context, release_all, wait_all};
 pub use integer::Integer;
-pub use operations::{Closure, Factorisation, Selection, Update, Write};
+pub use operations::{Closure, Factorisation, Selection, Update, Write, overwrite_together};
 pub use schedule::{eval_all, run_outstanding};
 pub use shape::Shape;
 pub use sides::Sides;
 pub use value::register::count as deferred_kernels;
 pub use value::{
-    Arg, Header, OwnedArg, Value, allow_unread_writes, common_context, common_dtype, fit,
+    Arg, AsValue, Header, OwnedArg, Value, allow_unread_writes, common_context, common_dtype, fit,
     release_thread,
 };
 

@@ -164,6 +164,11 @@ arguments! {
         use ndweave::signal::Mode::*;
         choose("mode", &object.to_string(), &[("full", Full), ("same", Same), ("valid", Valid)])?
     };
+    /// How a value between samples is made.
+    Interpolation(ndweave::signal::Interpolation) = |object| {
+        use ndweave::signal::Interpolation::*;
+        choose("method", &object.to_string(), &[("linear", Linear), ("nearest", Nearest)])?
+    };
     /// Which side of its equals a value goes.
     Side(ndweave::Side) = |object| {
         use ndweave::Side::*;

@@ -92,7 +92,7 @@ impl Array {
     }
 
     #[inline]
-    fn mutex(&self) -> &Mutex<Cell> {
+    pub fn mutex(&self) -> &Mutex<Cell> {
         match &self.0 {
             Body::Owner(cell) => cell,
             Body::View(view) => view.owner.get().mutex(),
@@ -159,6 +159,10 @@ impl Array {
 
     pub fn is_owner(&self) -> bool {
         matches!(self.0, Body::Owner(_))
+    }
+
+    pub fn is_traced(&self, py: Python<'_>) -> bool {
+        matches!(&*self.cell(py), Cell::Value(values) if values.is_traced())
     }
 
     pub fn is_writable(&self) -> bool {
@@ -349,10 +353,12 @@ impl Array {
     }
 
     fn __float__(&self, py: Python<'_>) -> PyResult<f64> {
+        self.check_untraced(py, "a Python float")?;
         self.only(py, "a float")?.extract()
     }
 
     fn __complex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.check_untraced(py, "a Python complex")?;
         py.get_type::<pyo3::types::PyComplex>().call1((self.only(py, "a complex")?,))
     }
 

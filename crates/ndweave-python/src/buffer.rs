@@ -139,6 +139,7 @@ struct Export {
 
 /// The elements of `array`, laid out as `flags` ask. If that takes a copy, it is read-only.
 fn lend(array: &Bound<'_, Array>, flags: c_int) -> PyResult<Export> {
+    array.get().check_untraced(array.py(), "NumPy or another library")?;
     let (py, asks) = (array.py(), |wanted| flags & wanted == wanted);
     if array.get().context(py) != Context::cpu() {
         return Err(PyBufferError::new_err("an array on a GPU has no buffer"));

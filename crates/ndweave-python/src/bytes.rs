@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 
 use crate::argument::{Lengths, Values};
 use crate::array::Array;
+use crate::autodiff::would_lose;
 use crate::buffer::{copy, with_buffer};
 use crate::dtype::{self, Dtype, with_element};
 use crate::foreign::Borrowed;
@@ -25,6 +26,9 @@ pub struct Bytes {
 impl Bytes {
     #[new]
     fn new(py: Python<'_>, values: Values) -> PyResult<Bytes> {
+        if values.0.is_traced() {
+            return Err(would_lose("its bytes"));
+        }
         released(py, || {
             let values = values.0.to(Context::cpu())?;
             let address =

@@ -151,6 +151,7 @@ pub fn to_capsule<'py>(
     copy: Option<bool>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let (py, own) = (array.py(), array.get());
+    own.check_untraced(py, "another library")?;
     let can_share = own.context(py) == Context::cpu() && (versioned || own.is_writable());
     let is_shared = match copy {
         Some(false) if !can_share => {

@@ -9,12 +9,15 @@ use pyo3::prelude::*;
 
 #[cold]
 pub fn to_python(py: Python<'_>, error: &Error) -> PyErr {
+    if let Some(exception) = error.get_ref().and_then(|inner| inner.downcast_ref::<PyErr>()) {
+        return exception.clone_ref(py);
+    }
     let message = error.to_string();
     match error.kind() {
         ErrorKind::Axis => of_class(py, "numpy.exceptions", "AxisError", message),
         ErrorKind::LinAlg => of_class(py, "numpy.linalg", "LinAlgError", message),
         ErrorKind::Index => PyIndexError::new_err(message),
-        ErrorKind::DType => PyTypeError::new_err(message),
+        ErrorKind::DType | ErrorKind::Gradient => PyTypeError::new_err(message),
         ErrorKind::OutOfMemory => PyMemoryError::new_err(message),
         ErrorKind::Io => match error.source().and_then(|source| source.downcast_ref::<io::Error>())
         {

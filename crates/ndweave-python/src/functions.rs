@@ -1,7 +1,7 @@
 //! Calls that go straight to `ndweave`, without the GIL.
 
-use ndweave::signal::{Conv2d, Pool};
-use ndweave::{self as nd, Complex, NdArray, fft, linalg, runtime, signal};
+use ndweave::signal::{Conv, Pool};
+use ndweave::{self as nd, Complex, NdArray, fft, learn, linalg, runtime, signal};
 use pyo3::prelude::*;
 
 use crate::argument::*;
@@ -83,6 +83,9 @@ functions! {
 
     clip(x: Values, low: Option<Operand>, high: Option<Operand>) -> NdArray = match (low, high) {
         (Some(low), Some(high)) => x.0.clip(low.get(), high.get()),
+        // At a bound that is a number, `clip` has no gradient where `maximum` has half.
+        (Some(low), None) if x.0.is_traced() => x.0.clip(low.get(), f64::INFINITY),
+        (None, Some(high)) if x.0.is_traced() => x.0.clip(f64::NEG_INFINITY, high.get()),
         (Some(low), None) => x.0.maximum(low.get()),
         (None, Some(high)) => x.0.minimum(high.get()),
         (None, None) => Ok(x.0),
@@ -174,14 +177,27 @@ functions! {
 
     convolve(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::convolve_axes(x, kernel, mode.0, axes.0);
     correlate(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::correlate_axes(x, kernel, mode.0, axes.0);
-    conv2d(x: Values, weights: Values, stride: Lengths, padding: Lengths, dilation: Lengths, groups: Count) -> NdArray =
-        Conv2d::new().stride(stride.0).padding(padding.0).dilation(dilation.0).groups(groups.0).apply(x, weights);
-    max_pool(x: Values, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
-        Pool::new(window.0).stride(stride.0).padding(padding.0).max(x);
-    mean_pool(x: Values, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
-        Pool::new(window.0).stride(stride.0).padding(padding.0).mean(x);
+    conv(axes: Count, x: Values, weights: Values, layer: Layer, output_padding: Option<Lengths>) -> NdArray =
+        match axes.0 {
+            1 => convolved::<1>(x, weights, layer, output_padding),
+            2 => convolved::<2>(x, weights, layer, output_padding),
+            _ => convolved::<3>(x, weights, layer, output_padding),
+        };
+    max_pool(x: Values, axes: Count, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
+        Pool::new(window.0).spatial_axes(axes.0).stride(stride.0).padding(padding.0).max(x);
+    mean_pool(x: Values, axes: Count, window: Lengths, stride: Lengths, padding: Lengths) -> NdArray =
+        Pool::new(window.0).spatial_axes(axes.0).stride(stride.0).padding(padding.0).mean(x);
+    resize(x: Values, shape: Lengths, method: Interpolation) -> NdArray = signal::resize(x, shape.0, method.0);
     upsample(x: Values, factors: Lengths) -> NdArray = signal::upsample(x, factors.0);
     downsample(x: Values, factors: Lengths) -> NdArray = signal::downsample(x, factors.0);
+
+    stop_gradient(x: Values) -> Array = Ok(x.0.stop_gradient().into());
+    gelu(x: Values) -> NdArray = Ok(x.0.gelu());
+    relu(x: Values) -> NdArray = Ok(x.0.relu());
+    silu(x: Values) -> NdArray = Ok(x.0.silu());
+    softplus(x: Values) -> NdArray = Ok(x.0.softplus());
+    sigmoid_cross_entropy(logits: Values, targets: Values) -> NdArray = learn::sigmoid_cross_entropy(logits, targets);
+    softmax_cross_entropy(logits: Values, labels: Values) -> NdArray = learn::softmax_cross_entropy(logits, labels);
 
     explain(x: Glance) -> String = Ok(x.values.explain());
     debug(x: Glance) -> String = Ok(format!("{:?}", x.values));
@@ -193,6 +209,24 @@ functions! {
         runtime::set_memory_limit(bytes.0);
         Ok(())
     };
+}
+
+/// The stride, the padding, the dilation and the number of groups.
+type Layer = (Lengths, Lengths, Lengths, Count);
+
+/// With an `output_padding` it is the transposed convolution.
+fn convolved<const N: usize>(
+    x: Values,
+    weights: Values,
+    (stride, padding, dilation, groups): Layer,
+    output_padding: Option<Lengths>,
+) -> nd::Result<NdArray> {
+    let layer =
+        Conv::<N>::new().stride(stride.0).padding(padding.0).dilation(dilation.0).groups(groups.0);
+    match output_padding {
+        Some(extra) => layer.output_padding(extra.0).transposed(x, weights),
+        None => layer.apply(x, weights),
+    }
 }
 
 fn transform(axes: Axes, lengths: Option<Lengths>, norm: Norm) -> fft::Fft {

@@ -18,7 +18,7 @@ pub const SMALL: usize = 1024;
 
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
-/// Runs `kernel` while other Python threads run. It must not wait for one of them.
+/// Runs `kernel` while other Python threads run. It must not wait for one of them, but by [`attached`].
 pub fn released<T: Send>(
     py: Python<'_>,
     kernel: impl FnOnce() -> ndweave::Result<T> + Send,
@@ -37,6 +37,24 @@ pub fn released<T: Send>(
         kernel()
     });
     result.map_err(|error| to_python(py, &error))
+}
+
+/// Calls back into Python from within [`released`], where no lock is held. An exception passes through.
+pub fn attached<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> ndweave::Result<T> {
+    struct Paused;
+
+    impl Drop for Paused {
+        fn drop(&mut self) {
+            RUNNING.fetch_add(1, Relaxed);
+        }
+    }
+
+    RUNNING.fetch_sub(1, Release);
+    Python::attach(|py| {
+        let _paused = Paused;
+        // An error's text needs the GIL.
+        call(py).map_err(ndweave::Error::other)
+    })
 }
 
 /// As [`released`], unless the work `is_quick`.

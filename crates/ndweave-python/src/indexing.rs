@@ -219,7 +219,7 @@ impl Array {
             Choice::Region(window) => return Array::view(slf, window, true)?.into_bound_py_any(py),
             Choice::Element(window) => {
                 let base = array.owner_contents(py)?.whole().values;
-                if base.context() == Context::cpu() {
+                if base.context() == Context::cpu() && !base.is_traced() {
                     let number = |one: NdArray| with_element!(one.dtype(), T => one.item::<T>().map(ndweave::scalar));
                     released_unless(py, !may_run_kernels(&base), || {
                         Ok(window.read(&base).and_then(number))

@@ -5,6 +5,7 @@
 
 mod argument;
 mod array;
+mod autodiff;
 mod buffer;
 mod bytes;
 mod cell;
@@ -19,6 +20,7 @@ mod functions;
 mod gather;
 mod gil;
 mod indexing;
+mod learn;
 mod lists;
 mod memory;
 mod nested;
@@ -29,6 +31,7 @@ mod random;
 mod runtime;
 mod scalar;
 mod scatter;
+mod tree;
 mod views;
 mod window;
 
@@ -44,12 +47,20 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("bfloat16", dtype::Dtype(ndweave::DType::BF16))?;
     module.add_class::<array::Array>()?;
+    module.add_class::<autodiff::Pullback>()?;
     module.add_class::<bytes::Bytes>()?;
     module.add_class::<dtype::BFloat16>()?;
     module.add_class::<files::Reader>()?;
+    module.add_class::<learn::Optimiser>()?;
     module.add_class::<operators::Operation>()?;
     module.add_class::<random::Rng>()?;
     module.add_class::<scalar::Scalar>()?;
+    module.add_function(wrap_pyfunction!(autodiff::checkpoint, module)?)?;
+    module.add_function(wrap_pyfunction!(autodiff::custom, module)?)?;
+    module.add_function(wrap_pyfunction!(autodiff::jacobian, module)?)?;
+    module.add_function(wrap_pyfunction!(autodiff::jvp, module)?)?;
+    module.add_function(wrap_pyfunction!(autodiff::value_and_grad, module)?)?;
+    module.add_function(wrap_pyfunction!(autodiff::vjp, module)?)?;
     module.add_function(wrap_pyfunction!(convert::convert, module)?)?;
     module.add_function(wrap_pyfunction!(convert::share, module)?)?;
     module.add_function(wrap_pyfunction!(bytes::from_bytes, module)?)?;
@@ -59,6 +70,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(files::load_csv, module)?)?;
     module.add_function(wrap_pyfunction!(files::save, module)?)?;
     module.add_function(wrap_pyfunction!(files::save_csv, module)?)?;
+    module.add_function(wrap_pyfunction!(learn::clip_norm, module)?)?;
+    module.add_function(wrap_pyfunction!(learn::fill, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::bytes_in_use, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::bytes_moved, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::eval, module)?)?;

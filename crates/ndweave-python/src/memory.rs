@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::{mem, slice};
 
-use ndweave::{DType, Element, NdArray, Result, Shape};
+use ndweave::{DType, Element, Error, ErrorKind, NdArray, Result, Shape};
 use pyo3::prelude::*;
 
 use crate::dtype::with_element;
@@ -101,6 +101,13 @@ impl Memory {
             let in_place = || NdArray::from_owner_mut(self.elements::<T>(), &self.shape);
             let mut values = in_place()?;
             change(&mut values)?;
+            if values.is_traced() {
+                return Err(Error::new(
+                    ErrorKind::Gradient,
+                    "values that are being differentiated would lose their gradient in memory that is shared with \
+                     another library: write them to a copy",
+                ));
+            }
             // A change may also move an array to other memory.
             let has_moved = values.as_slice::<T>()?.as_ptr() as usize != self.address;
             if has_moved { in_place()?.set(.., values) } else { Ok(()) }

@@ -52,6 +52,9 @@ fn number(object: &Bound<'_, PyAny>) -> PyResult<Option<(Operand, DType)>> {
             if Array::is_scalar(array) && array.get().context(array.py()) == Context::cpu() =>
         {
             let values = array.get().values(array.py())?;
+            if values.is_traced() {
+                return Ok(None);
+            }
             let number = Operand::number(&lists::item(array.py(), &values)?)?;
             Ok(number.map(|number| (number, values.dtype())))
         }

@@ -2,8 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use ndweave::NdArray;
 use ndweave::random::{self, Choice};
+use ndweave::{NdArray, learn};
 use pyo3::prelude::*;
 
 use crate::argument::{Count, Lengths, Values};
@@ -65,6 +65,10 @@ impl Rng {
 
     fn state(&self, py: Python<'_>) -> PyResult<[u64; 2]> {
         released(py, || Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).state()))
+    }
+
+    fn dropout(&self, py: Python<'_>, x: Values, chance: f64) -> PyResult<Computed> {
+        self.draw(py, |rng| learn::dropout(x, chance, rng))
     }
 
     fn permutation(&self, py: Python<'_>, count: Count, device: Device) -> PyResult<Computed> {

@@ -29,6 +29,7 @@
 
 mod array;
 mod assemble;
+pub mod autodiff;
 mod einsum;
 pub mod fft;
 mod interop;
@@ -45,6 +46,7 @@ pub mod runtime;
 mod select;
 pub mod signal;
 mod stats;
+mod tree;
 mod vocabulary;
 
 pub use ndweave_core::dtype::{DType, ParseDTypeError};
@@ -59,9 +61,12 @@ pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
 pub use einsum::einsum;
 pub use error::{Error, ErrorKind, Result};
 pub use math::{complex, pow, result_type, select};
+/// Derives [`Arrays`](trait@Arrays).
+pub use ndweave_derive::Arrays;
 pub use order::{Side, TopK, Unique};
 pub use select::Indices;
 pub use stats::{Bins, Histogram};
+pub use tree::{Arrays, Name};
 pub use vocabulary::{
     Axes, AxisIndex, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
 };
@@ -79,6 +84,7 @@ pub use vocabulary::{
 #[doc = include_str!("../../../docs/layers.md")]
 #[doc = include_str!("../../../docs/random.md")]
 #[doc = include_str!("../../../docs/learn.md")]
+#[doc = include_str!("../../../docs/gradients.md")]
 struct Manual;
 
 /// What the macros expand to, and what the Python package needs. Not part of the public API.

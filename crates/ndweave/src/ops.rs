@@ -18,11 +18,11 @@ use std::fmt;
 use ndweave_core::Op;
 use smallvec::SmallVec;
 
-use crate::array::{NdArray, Operand};
+use crate::array::{Arg, NdArray, Operand};
 use crate::error::{Result, failure, named};
 use crate::vocabulary::Axes;
 use crate::{linalg, math};
-use ndweave_engine::{Arg, common_context};
+use ndweave_engine::common_context;
 
 /// An operation that [`get`] found.
 ///
@@ -194,7 +194,7 @@ impl Operation {
 
     fn run(&self, operands: &[Arg<'_>], axes: Option<&Axes>) -> Result<NdArray> {
         let array = |arg: Arg<'_>| match arg {
-            Arg::Array(node) => Ok(NdArray(node.clone())),
+            Arg::Array(node) => Ok(node.clone()),
             Arg::Number(_, dtype) => {
                 NdArray::from_arg(arg, (dtype, common_context(operands)?).into())
             }

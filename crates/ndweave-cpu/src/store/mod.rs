@@ -5,11 +5,14 @@ mod grids;
 mod tests;
 mod walks;
 
-use ndweave_core::{Layout, Program, Value};
+use ndweave_core::{Instr, Layout, Program, Value};
 use smallvec::SmallVec;
 
 use crate::memory::{Buffer, OutOfMemory};
 use crate::tile::Values;
+
+/// The buffer of each input, and for any that is `None`, which output it reads: by default the first.
+type Inputs<'a> = (&'a [Option<&'a Buffer>], &'a [usize]);
 
 /// Runs `program` into a new buffer, laid out as `layout`, which must be gapless.
 #[inline]
@@ -32,7 +35,7 @@ pub fn evaluate_together(
     let allocate = |&result: &Value| Buffer::new(program.dtype_of(result), program.size());
     let mut outs: Vec<Buffer> = results.iter().map(allocate).collect::<Result<_, _>>()?;
     let inputs: SmallVec<[_; 16]> = inputs.iter().copied().map(Some).collect();
-    store_all(program, results, &inputs, &mut outs, layout);
+    store_all(program, results, (&inputs, &[]), &mut Vec::from_iter(&mut outs), layout);
     Ok(outs)
 }
 
@@ -47,19 +50,33 @@ pub fn store<'a>(
 ) {
     let mut list = SmallVec::<[_; 16]>::new();
     inputs.for_each(|input| list.push(input));
-    store_all(program, &[program.result()], &list, std::slice::from_mut(out), layout);
+    store_all(program, &[program.result()], (&list, &[]), &mut [out], layout);
+}
+
+/// Runs each of `results` into the first elements of its buffer in `outs`, in row-major order.
+///
+/// An input of `None` reads the old elements of one of those. The second list says which, for each input.
+pub fn overwrite_together(
+    program: &Program,
+    results: &[Value],
+    inputs: Inputs<'_>,
+    outs: &mut [&mut Buffer],
+) {
+    let is_read = |&result: &Value| matches!(program.instrs()[result].0, Instr::Load(_));
+    assert!(!results.iter().any(is_read));
+    store_all(program, results, inputs, outs, &Layout::row_major(program.shape()));
 }
 
 /// As [`store`], for each of `results`.
 fn store_all(
     program: &Program,
     results: &[Value],
-    inputs: &[Option<&Buffer>],
-    outs: &mut [Buffer],
+    (inputs, owners): Inputs<'_>,
+    outs: &mut [&mut Buffer],
     layout: &Layout,
 ) {
     let dtypes = results.iter().map(|&result| program.dtype_of(result));
-    assert!(dtypes.eq(outs.iter().map(Buffer::dtype)));
+    assert!(dtypes.eq(outs.iter().map(|out| out.dtype())));
     assert!(program.shape().iter().eq(&layout.shape) && inputs.len() == program.inputs().len());
     if program.size() == 0 {
         return;
@@ -70,5 +87,5 @@ fn store_all(
     {
         return;
     }
-    walks::store(program, results, inputs, outs, layout);
+    walks::store(program, results, (inputs, owners), outs, layout);
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndweave_core::{Dims, Input, Layout, Program, Ranges, Value, axis_order};
 use smallvec::SmallVec;
 
+use super::Inputs;
 use crate::memory::{Buffer, LINE};
 use crate::threads;
 use crate::tile::{Machine, Output, Plan, TILE, Walk, Walks};
@@ -15,8 +16,8 @@ use crate::tuning::{self, BAND, SLIVER};
 pub(super) fn store(
     program: &Program,
     results: &[Value],
-    inputs: &[Option<&Buffer>],
-    outs: &mut [Buffer],
+    inputs: Inputs<'_>,
+    outs: &mut [&mut Buffer],
     layout: &Layout,
 ) {
     let Some(axis) = too_long_to_transpose(program, layout) else {
@@ -35,20 +36,21 @@ pub(super) fn store(
 fn store_band(
     program: &Program,
     results: &[Value],
-    inputs: &[Option<&Buffer>],
-    outs: &mut [Buffer],
+    (inputs, owners): Inputs<'_>,
+    outs: &mut [&mut Buffer],
     layout: &Layout,
 ) {
     let order = iteration_order(program, layout);
     let mut targets = SmallVec::<[_; 4]>::new();
     outs.iter_mut().for_each(|out| targets.push(Walk::writing(out, layout, &order)));
     let mut walks = SmallVec::<[_; 16]>::new();
-    for (buffer, input) in inputs.iter().zip(program.inputs()) {
+    for (k, (buffer, input)) in inputs.iter().zip(program.inputs()).enumerate() {
         walks.push(match buffer {
             Some(buffer) => Walk::reading(buffer, input, &order),
             None => {
-                assert!(input.dtype == program.dtype() && results == [program.result()]);
-                targets[0].clone()
+                let owner = owners.get(k).copied().unwrap_or(0);
+                assert_eq!(input.dtype, program.dtype_of(results[owner]));
+                targets[owner].clone()
             }
         });
     }

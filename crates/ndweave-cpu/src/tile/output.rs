@@ -93,7 +93,8 @@ impl<'a> Output<'a> {
         unsafe { machine.run_rows(elements.start, [elements.len() / len, len], self.walk) }
     }
 
-    /// As [`Output::compute`], with an output for each of the machine's results. None is in place.
+    /// As [`Output::compute`], with an output for each of the machine's results. If they are in place,
+    /// no result is a load.
     pub unsafe fn compute_all(
         outputs: &mut [Output<'_>],
         machine: &mut Machine<'_>,
@@ -101,9 +102,9 @@ impl<'a> Output<'a> {
     ) {
         let direct: SmallVec<[_; 8]> = outputs
             .iter_mut()
-            .map(|output| output.dense(&tile).filter(|_| !output.streaming))
+            .map(|output| output.dense(&tile).filter(|_| !output.streaming && !output.in_place))
             .collect();
-        // SAFETY: the tile is ours in each output, and no operand is part of one.
+        // SAFETY: the tile is ours in each output, and no operand is part of one that is written directly.
         unsafe {
             let values = machine.run_all(tile.clone(), &direct);
             for ((output, values), direct) in outputs.iter_mut().zip(values).zip(direct) {

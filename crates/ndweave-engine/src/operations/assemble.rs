@@ -9,12 +9,16 @@ use super::elementwise::view;
 use super::kernel::job;
 use crate::error::Result;
 use crate::schedule::{defer, grouping};
-use crate::value::{Arg, Deferred, Header, Piece, Value};
+use crate::value::{Arg, AsValue, Deferred, Header, Piece, Value};
 
 /// What a piece has, the index of its first element, and its shape.
 type Part<'a> = (Arg<'a>, Dims, Dims);
 
-pub(crate) fn concat(header: Header, axis: usize, parts: &[Arg<'_>]) -> Result<Value> {
+pub(crate) fn concat<A: AsValue>(
+    header: Header,
+    axis: usize,
+    parts: &[Arg<'_, A>],
+) -> Result<Value> {
     let arrays = parts.iter().filter_map(|part| part.array());
     arrays.clone().try_for_each(|part| header.context.shared_with(part.context).map(drop))?;
     let (all, across) = (dims(&header.shape), header.size() / header.shape[axis].max(1));

@@ -9,23 +9,34 @@ use crate::error::{Result, failure};
 use crate::schedule::{policy, record, small};
 use crate::shape::Shape;
 use crate::value::{
-    Arg, Expr, Header, Held, Node, State, Stored, Term, Value, Watch, Weight, common_context,
-    common_dtype, fit, run,
+    Arg, AsValue, Expr, Header, Held, Node, State, Stored, Term, Value, Watch, Weight,
+    common_context, common_dtype, fit, run,
 };
 
 /// With a copy for each number of operands, no loop over them is left.
 #[inline(always)]
-pub(crate) fn map(op: Op, args: &[Arg<'_>]) -> Result<Value> {
-    match args.len() {
-        1 => map_of::<1>(op, args),
-        2 => map_of::<2>(op, args),
-        _ => map_of::<3>(op, args),
+pub(crate) fn map<A: AsValue>(op: Op, args: &[Arg<'_, A>]) -> Result<Value> {
+    match args {
+        [a] => map_one(op, &[a.plain()]),
+        [a, b] => map_two(op, &[a.plain(), b.plain()]),
+        _ => map_three(op, &[args[0].plain(), args[1].plain(), args[2].plain()]),
     }
 }
 
-#[inline(never)]
-fn map_of<const N: usize>(op: Op, args: &[Arg<'_>]) -> Result<Value> {
-    let args: &[Arg<'_>; N] = args.try_into().expect("an operand for each of the operation's");
+/// Instances that are compiled here, where what they call can be inlined.
+macro_rules! instances {
+    ($($name:ident: $N:literal),*) => {$(
+        #[inline(never)]
+        fn $name(op: Op, args: &[Arg<'_>; $N]) -> Result<Value> {
+            map_of(op, args)
+        }
+    )*};
+}
+
+instances!(map_one: 1, map_two: 2, map_three: 3);
+
+#[inline(always)]
+fn map_of<const N: usize>(op: Op, args: &[Arg<'_>; N]) -> Result<Value> {
     let common = common_dtype(if N == 3 { &args[op.conditions()..] } else { args });
     match small::apply(op, common, args) {
         Some(value) => Ok(value),
@@ -154,6 +165,7 @@ pub(crate) fn compact(value: &Value) -> Result<Value> {
 }
 
 /// A function of the user's, with the dtypes that it takes and gives.
+#[derive(Clone)]
 pub struct Closure<'a> {
     operands: [DType; 2],
     result: DType,

@@ -9,6 +9,7 @@ use crate::shape::Shape;
 use crate::value::{Arg, Stored, Value, common_context, run};
 
 /// What to do with matrices of a [`working_dtype`](ndweave_cpu::factor::working_dtype).
+#[derive(Clone)]
 pub struct Factorisation<'a> {
     /// The routine, and the sizes of its matrices.
     pub task: Task,

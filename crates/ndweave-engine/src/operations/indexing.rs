@@ -19,6 +19,7 @@ const MIN_RUN: usize = 8;
 /// Which elements some arrays of indices choose. There is at least one such array.
 ///
 /// They hold `I64`s in range, broadcast to the selection's shape, and are on any device.
+#[derive(Clone)]
 pub struct Selection {
     /// The window on the elements that would be chosen if every index were 0. It is not empty.
     pub at_zero: Layout,

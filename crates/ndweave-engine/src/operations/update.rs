@@ -27,21 +27,47 @@ pub struct Update<'a> {
     pub region: Option<&'a Layout>,
     /// What becomes of that part.
     pub write: Write<'a>,
-    /// The user's call.
-    pub caller: &'static Location<'static>,
+    /// The user's call, unless the array is not one of theirs.
+    pub caller: Option<&'static Location<'static>>,
 }
 
 /// What a write does. It owns its operand, which may be all that shares the target's memory.
-pub enum Write<'a> {
+pub enum Write<'a, A = Value> {
     /// Overwrites the region with the operand, broadcast and converted.
-    Assign(OwnedArg),
+    Assign(OwnedArg<A>),
     /// Overwrites the region with an operation on itself and the operand, converted.
-    Apply(Op, OwnedArg),
+    Apply(Op, OwnedArg<A>),
     /// Writes the operand, broadcast and converted, to the elements that the inputs choose as indices.
-    Scatter(&'a Selection, Combine, OwnedArg),
+    Scatter(&'a Selection, Combine, OwnedArg<A>),
     /// Overwrites the region with the first scalar times the product of the two inputs, plus the second
     /// times itself. All have one dtype, which their device multiplies in.
     AddProduct([Scalar; 2]),
+}
+
+impl<'a, A> Write<'a, A> {
+    /// Its operand, if that is an array.
+    #[inline(always)]
+    pub fn array(&self) -> Option<&A> {
+        match self {
+            Write::Assign(OwnedArg::Array(array))
+            | Write::Apply(_, OwnedArg::Array(array))
+            | Write::Scatter(.., OwnedArg::Array(array)) => Some(array),
+            _ => None,
+        }
+    }
+
+    /// The same write, of what `change` makes of that array.
+    #[inline(always)]
+    pub fn map<B>(self, change: impl FnOnce(A) -> B) -> Write<'a, B> {
+        match self {
+            Write::Assign(operand) => Write::Assign(operand.map(change)),
+            Write::Apply(op, operand) => Write::Apply(op, operand.map(change)),
+            Write::Scatter(at, combine, operand) => {
+                Write::Scatter(at, combine, operand.map(change))
+            }
+            Write::AddProduct(scalars) => Write::AddProduct(scalars),
+        }
+    }
 }
 
 #[inline(always)]
@@ -50,10 +76,7 @@ pub(crate) fn update(
     inputs: &[Arg<'_>],
 ) -> Result<()> {
     let lost_at = target.node().and_then(|node| would_be_lost(node, caller));
-    if let Write::Assign(OwnedArg::Array(operand))
-    | Write::Apply(_, OwnedArg::Array(operand))
-    | Write::Scatter(.., OwnedArg::Array(operand)) = &write
-    {
+    if let Some(operand) = write.array() {
         operand.note_read();
     }
     match write {
@@ -75,11 +98,12 @@ pub(crate) fn update(
 /// Where the write was that is lost unless `node` is read, if it is a view of another array.
 fn would_be_lost(
     node: &Node,
-    caller: &'static Location<'static>,
+    caller: Option<&'static Location<'static>>,
 ) -> Option<&'static Location<'static>> {
     let is_shared = || !matches!(&*node.read(), State::Ready(listed) if !listed.has_parent());
     let is_watched = node.watch.is_written() || node.watch.is_view() && is_shared();
-    let at = (is_watched && node.header.size() > 0).then(|| node.watch.unread().unwrap_or(caller));
+    let at = caller.filter(|_| is_watched && node.header.size() > 0);
+    let at = at.map(|caller| node.watch.unread().unwrap_or(caller));
     // The write may replace this node, which must then go quietly.
     node.watch.note_read();
     at
@@ -290,7 +314,11 @@ fn add_product(
 impl Job {
     /// Lets go of `storage`, and reads it through the output instead. Returns the inputs
     /// changed, or `None`, changing nothing, if one reads anything but exactly `place`.
-    fn release(&mut self, storage: &Storage, place: &Layout) -> Option<SmallVec<[usize; 2]>> {
+    pub(super) fn release(
+        &mut self,
+        storage: &Storage,
+        place: &Layout,
+    ) -> Option<SmallVec<[usize; 2]>> {
         let aliases: SmallVec<[usize; 2]> = self.readers_of(storage).collect();
         if !aliases.iter().all(|&input| self.layout_of(input).coincides(place)) {
             return None;

@@ -19,3 +19,4 @@ pub use outstanding::run_outstanding;
 pub(crate) use record::{defer, record};
 pub(crate) use store::fuse;
 pub use together::eval_all;
+pub(crate) use together::fuse_all;

@@ -62,6 +62,13 @@ pub(crate) fn runs_alone(size: usize, cost: u32) -> bool {
     size.saturating_mul(1 + cost as usize) < LONE_WORK
 }
 
+/// Whether a formula of this `weight` is stored when a gradient keeps it. Otherwise the backward pass
+/// computes it again, which for each link of a long chain would mean all the links before it.
+#[inline]
+pub(super) fn stores_for_gradient(weight: Weight) -> bool {
+    usize::from(weight.depth) > FEW_OPERATIONS
+}
+
 /// Whether a formula of this exact `weight` is too large to leave pending.
 #[inline]
 pub(super) fn is_too_large(weight: Weight, result: &Header) -> bool {

@@ -18,6 +18,12 @@ impl Value {
         self.eval_as(false)
     }
 
+    /// Readies it to be held until a backward pass: it is stored, unless it is cheap to compute again.
+    #[inline]
+    pub fn keep(&self) -> Result<()> {
+        if policy::stores_for_gradient(self.weight()) { self.eval() } else { Ok(()) }
+    }
+
     /// As [`Value::eval`]. Elements that are still to be computed are made `row_major` if asked.
     #[inline]
     pub(crate) fn eval_as(&self, row_major: bool) -> Result<()> {

@@ -42,9 +42,7 @@ fn store_together(values: &[Value]) -> Option<usize> {
     }
     let (values, layout) =
         (2..=most).rev().find_map(|len| Some((&values[..len], common_layout(&values[..len])?)))?;
-    let (mut job, mut results) = (Job::new(&first.shape, first.context), Vec::new());
-    prepare(&mut job, true, |flattener| flatten(flattener, values).map(|all| results = all))
-        .ok()?;
+    let (job, results) = fuse_all(values).ok()?;
 
     // These are dropped after the guards, as they may be the last to hold a buffer.
     let mut old = Vec::new();
@@ -66,6 +64,13 @@ fn store_together(values: &[Value]) -> Option<usize> {
         old.push(std::mem::replace(&mut **state, State::from(stored)));
     }
     Some(values.len())
+}
+
+/// The job that gives `values`, which have one shape and context, and its register for each.
+pub(crate) fn fuse_all(values: &[Value]) -> Result<(Job, Vec<Register>)> {
+    let (mut job, mut results) = (Job::new(&values[0].shape, values[0].context), Vec::new());
+    prepare(&mut job, true, |flattener| flatten(flattener, values).map(|all| results = all))?;
+    Ok((job, results))
 }
 
 /// Adds `values` to the job, all of which it is to store, and gives their registers.

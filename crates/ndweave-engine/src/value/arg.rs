@@ -7,45 +7,85 @@ use super::node::Value;
 use crate::context::Context;
 use crate::error::{Result, ensure};
 
+/// An array as a caller holds it: a value, and perhaps more that the engine doesn't look at.
+pub trait AsValue {
+    /// Its value.
+    fn value(&self) -> &Value;
+}
+
+impl AsValue for Value {
+    #[inline(always)]
+    fn value(&self) -> &Value {
+        self
+    }
+}
+
 /// An operand as the user gave it.
-#[derive(Clone, Copy)]
-pub enum Arg<'a> {
+pub enum Arg<'a, A = Value> {
     /// An array.
-    Array(&'a Value),
+    Array(&'a A),
     /// A Rust number, and the dtype of its type.
     Number(Number, DType),
 }
 
 /// An [`Arg`] that a write owns, and lets go of before it claims its target's memory.
-pub enum OwnedArg {
+#[derive(Clone)]
+pub enum OwnedArg<A = Value> {
     /// An array.
-    Array(Value),
+    Array(A),
     /// A Rust number, and the dtype of its type.
     Number(Number, DType),
 }
 
-impl<'a> Arg<'a> {
-    /// The array, if it is one.
-    #[inline]
-    pub fn array(self) -> Option<&'a Value> {
-        if let Arg::Array(array) = self { Some(array) } else { None }
+impl<A> Clone for Arg<'_, A> {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        *self
     }
 }
 
-impl OwnedArg {
+impl<A> Copy for Arg<'_, A> {}
+
+impl<'a, A: AsValue> Arg<'a, A> {
+    /// The value, if it is an array.
+    #[inline(always)]
+    pub fn array(self) -> Option<&'a Value> {
+        if let Arg::Array(array) = self { Some(array.value()) } else { None }
+    }
+
+    /// The operand as the engine sees it.
+    #[inline(always)]
+    pub(crate) fn plain(&self) -> Arg<'a> {
+        match *self {
+            Arg::Array(array) => Arg::Array(array.value()),
+            Arg::Number(number, dtype) => Arg::Number(number, dtype),
+        }
+    }
+}
+
+impl<A> OwnedArg<A> {
     /// Borrows it.
     #[inline(always)]
-    pub fn arg(&self) -> Arg<'_> {
+    pub fn arg(&self) -> Arg<'_, A> {
         match self {
             OwnedArg::Array(array) => Arg::Array(array),
             &OwnedArg::Number(number, dtype) => Arg::Number(number, dtype),
         }
     }
+
+    /// The same number, or what `change` makes of the array.
+    #[inline(always)]
+    pub fn map<B>(self, change: impl FnOnce(A) -> B) -> OwnedArg<B> {
+        match self {
+            OwnedArg::Array(array) => OwnedArg::Array(change(array)),
+            OwnedArg::Number(number, dtype) => OwnedArg::Number(number, dtype),
+        }
+    }
 }
 
-impl From<Arg<'_>> for OwnedArg {
+impl<A: Clone> From<Arg<'_, A>> for OwnedArg<A> {
     #[inline]
-    fn from(arg: Arg<'_>) -> OwnedArg {
+    fn from(arg: Arg<'_, A>) -> OwnedArg<A> {
         match arg {
             Arg::Array(array) => OwnedArg::Array(array.clone()),
             Arg::Number(number, dtype) => OwnedArg::Number(number, dtype),
@@ -55,17 +95,17 @@ impl From<Arg<'_>> for OwnedArg {
 
 /// The dtype in which `args` meet. Numbers are weak beside arrays.
 #[inline(always)]
-pub fn common_dtype(args: &[Arg<'_>]) -> DType {
+pub fn common_dtype<A: AsValue>(args: &[Arg<'_, A>]) -> DType {
     match *args {
-        [Arg::Array(a), Arg::Array(b)] if a.dtype == b.dtype => a.dtype,
+        [Arg::Array(a), Arg::Array(b)] if a.value().dtype == b.value().dtype => a.value().dtype,
         [Arg::Array(a), Arg::Number(_, dtype)] | [Arg::Number(_, dtype), Arg::Array(a)] => {
-            promote_weak(a.dtype, Kind::of(dtype))
+            promote_weak(a.value().dtype, Kind::of(dtype))
         }
         _ => promote_all(args),
     }
 }
 
-fn promote_all(args: &[Arg<'_>]) -> DType {
+fn promote_all<A: AsValue>(args: &[Arg<'_, A>]) -> DType {
     let arrays = args.iter().filter_map(|arg| Some(arg.array()?.dtype));
     let numbers = args
         .iter()
@@ -78,7 +118,7 @@ fn promote_all(args: &[Arg<'_>]) -> DType {
 
 /// The context that the arrays among `args` share, or the current one if there are only numbers.
 #[inline(always)]
-pub fn common_context(args: &[Arg<'_>]) -> Result<Context> {
+pub fn common_context<A: AsValue>(args: &[Arg<'_, A>]) -> Result<Context> {
     let mut contexts = args.iter().filter_map(|arg| Some(arg.array()?.context));
     let first = contexts.next().unwrap_or_else(Context::current);
     contexts.try_fold(first, Context::shared_with)

@@ -19,7 +19,7 @@ mod stored;
 mod unread;
 mod weight;
 
-pub use arg::{Arg, OwnedArg, common_context, common_dtype, fit};
+pub use arg::{Arg, AsValue, OwnedArg, common_context, common_dtype, fit};
 pub(crate) use deferred::{Deferred, Piece};
 pub(crate) use job::{Job, run};
 pub use node::Value;

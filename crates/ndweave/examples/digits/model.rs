@@ -1,6 +1,7 @@
 //! Standardise, project on the principal components, and fit a softmax regression.
 
-use ndweave::learn::{AdaGrad, Pca, Scaler};
+use ndweave::autodiff::value_and_grad;
+use ndweave::learn::{AdaGrad, Pca, Scaler, softmax_cross_entropy};
 use ndweave::{self as nd, NdArray, Result};
 
 const COMPONENTS: usize = 32;
@@ -23,21 +24,19 @@ impl Model {
         let x = scaler.transform(x)?;
         let pca = Pca::fit(&x, COMPONENTS.min(columns).min(rows))?;
         let x = pca.transform(&x)?;
-        let y = labels.one_hot(classes, x.dtype())?;
 
-        let mut weights = nd::zeros([x.dim(1)?, classes], &x)?;
-        let mut bias = nd::zeros(classes, &x)?;
-        let [mut for_weights, mut for_bias] = [(); 2].map(|()| AdaGrad::new(0.5).epsilon(1e-8));
+        let mut layer = (nd::zeros([x.dim(1)?, classes], &x)?, nd::zeros(classes, &x)?);
+        let mut optimiser = AdaGrad::new(0.5).epsilon(1e-8);
         let mut losses = Vec::new();
         loop {
-            let log_p = (x.matmul(&weights)? + &bias).log_softmax(1)?;
-            losses.push(-(&y * &log_p).sum(..)?.item::<f64>()? / rows as f64);
+            let (loss, gradients) = value_and_grad(&layer, |(weights, bias)| {
+                softmax_cross_entropy(x.matmul(weights)? + bias, labels)
+            })?;
+            losses.push(loss.item()?);
             if losses.len() > STEPS {
-                return Ok(Model { scaler, pca, weights, bias, losses });
+                return Ok(Model { scaler, pca, weights: layer.0, bias: layer.1, losses });
             }
-            let gradient = (log_p.exp() - &y) / rows;
-            weights -= for_weights.step(x.t().matmul(&gradient)?)?;
-            bias -= for_bias.step(gradient.sum(0)?)?;
+            optimiser.update(&mut layer, &gradients)?;
         }
     }
 

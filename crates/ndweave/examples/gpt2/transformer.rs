@@ -2,12 +2,13 @@
 //! learners", 2019).
 
 use ndweave::io::Bundle;
-use ndweave::{self as nd, NdArray, Result};
+use ndweave::{self as nd, Arrays, NdArray, Result};
 
 /// Every size of GPT-2 has heads of this width.
 const HEAD: usize = 64;
 
 /// The weights, under the names that Hugging Face's checkpoints give them.
+#[derive(Clone, Arrays)]
 pub struct Gpt2(pub Bundle);
 
 impl Gpt2 {

@@ -2,9 +2,9 @@
 
 use ndweave_core::{DType, Layout, Number};
 use ndweave_engine::host::{self, Elements};
-use ndweave_engine::{Arg, Header, Primitive, Value};
+use ndweave_engine::{Header, Primitive, Value};
 
-use super::{Element, NdArray, Operand, check_assignable};
+use super::{Arg, Element, NdArray, Operand, check_assignable};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Context, Shape};
 
@@ -188,9 +188,9 @@ impl NdArray {
     #[inline]
     pub(crate) fn placed(value: Value, context: Context) -> Result<NdArray> {
         if value.context == context {
-            Ok(NdArray(value))
+            Ok(NdArray::plain(value))
         } else {
-            NdArray(value).apply(Primitive::Transfer(context))
+            NdArray::plain(value).apply(Primitive::Transfer(context))
         }
     }
 

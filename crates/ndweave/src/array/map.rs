@@ -6,6 +6,8 @@ use super::{Element, NdArray};
 use crate::error::{Result, named};
 use crate::vocabulary::Context;
 
+const OPAQUE: &str = "a function of single elements";
+
 impl NdArray {
     /// Calls `f` on each element, converted to `T` as [`cast`](NdArray::cast) does.
     ///
@@ -14,7 +16,7 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails if there is no room for the result.
+    /// Fails if the array [is traced](NdArray::is_traced), or if there is no room for the result.
     ///
     /// ```
     /// assert_eq!(ndweave::array![8, 27].map(|x: f32| x.cbrt())?, ndweave::array![2.0, 3.0]);
@@ -23,6 +25,7 @@ impl NdArray {
     #[doc(alias("mapv", "vectorize"))]
     pub fn map<T: Element, U: Element>(&self, f: impl Fn(T) -> U + Sync) -> Result<NdArray> {
         named("map", || {
+            self.check_untraced(OPAQUE)?;
             let (here, shape) = (self.to(Context::cpu())?, self.shape());
             Closure::unary(f, |closure| here.apply(Primitive::Custom { closure, shape }))?
                 .to(self.context())
@@ -33,7 +36,7 @@ impl NdArray {
     ///
     /// # Errors
     ///
-    /// Fails if the shapes don't broadcast, or if there is no room for the result.
+    /// Fails if the shapes don't broadcast, or as `map` does.
     ///
     /// ```
     /// let a = ndweave::array![3, 0].zip_map(ndweave::array![4], |x: f32, y: f32| x.hypot(y))?;
@@ -46,6 +49,7 @@ impl NdArray {
         f: impl Fn(A, B) -> U + Sync,
     ) -> Result<NdArray> {
         named("zip_map", || {
+            [self, other.as_ref()].iter().try_for_each(|array| array.check_untraced(OPAQUE))?;
             let shape = self.shape().broadcast(other.as_ref().shape())?;
             let context = self.context_with(other.as_ref())?;
             let (a, b) = (self.to(Context::cpu())?, other.as_ref().to(Context::cpu())?);

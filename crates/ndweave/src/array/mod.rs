@@ -14,13 +14,16 @@ mod rearrange;
 mod slice;
 mod slice_mut;
 mod strided;
+pub(crate) mod trace;
 mod write;
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use ndweave_core::{DType, Layout};
-use ndweave_engine::{Arg, Header, Primitive, Value, call, eval_all};
+use ndweave_engine::{Header, Primitive, Value, call, eval_all};
 
+use self::trace::Trace;
 use crate::error::{Result, check_room, failure, named};
 use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 
@@ -30,6 +33,7 @@ pub use elements::{Elements, ElementsMut};
 pub use iter::Slices;
 pub use literal::from_nested;
 pub(crate) use numbered::numbered_iterator;
+pub(crate) use operand::{Arg, OwnedArg};
 pub use operand::{Element, Operand};
 pub use ranges::{arange, eye, linspace};
 pub use read::RawParts;
@@ -71,7 +75,11 @@ pub(crate) use write::check_assignable;
 #[derive(Clone)]
 #[must_use]
 #[doc(alias("INDArray", "NDArray", "Tensor"))]
-pub struct NdArray(pub(crate) Value);
+pub struct NdArray {
+    pub(crate) value: Value,
+    /// How it depends on what is being differentiated, if it does.
+    trace: Option<Arc<Trace>>,
+}
 
 impl NdArray {
     /// The length of each axis.
@@ -82,7 +90,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn shape(&self) -> &Shape {
-        &self.0.shape
+        &self.value.shape
     }
 
     /// The number of axes.
@@ -102,7 +110,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn size(&self) -> usize {
-        self.0.size()
+        self.value.size()
     }
 
     /// The type of the elements.
@@ -112,7 +120,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn dtype(&self) -> DType {
-        self.0.dtype
+        self.value.dtype
     }
 
     /// The device that holds the array.
@@ -122,7 +130,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn context(&self) -> Context {
-        self.0.context
+        self.value.context
     }
 
     /// The shape, for destructuring.
@@ -169,7 +177,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn eval(&self) -> Result<()> {
-        named("eval", || self.0.eval())
+        named("eval", || self.value.eval())
     }
 
     /// Whether the values are still to be computed. That affects only speed and memory.
@@ -183,7 +191,7 @@ impl NdArray {
     /// ```
     #[inline]
     pub fn is_pending(&self) -> bool {
-        self.0.is_pending()
+        self.value.is_pending()
     }
 
     /// Describes how the array is stored, or the fused program that would compute it.
@@ -196,7 +204,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn explain(&self) -> String {
-        self.0.explain()
+        self.value.explain()
     }
 
     /// Converts each element. Integers wrap, and floats round to nearest. A float saturates an
@@ -262,10 +270,19 @@ impl NdArray {
         named("to", || self.apply(Primitive::Transfer(context)))
     }
 
+    /// The array of `value`, which depends on nothing.
+    #[inline(always)]
+    pub(crate) fn plain(value: Value) -> NdArray {
+        NdArray { value, trace: None }
+    }
+
     /// The one result of `primitive`.
     #[inline(always)]
     pub(crate) fn call(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Result<NdArray> {
-        call(primitive, inputs).map(|[value]| NdArray(value))
+        if inputs.iter().any(|input| matches!(input, Arg::Array(array) if array.has_trace())) {
+            return NdArray::call_traced(primitive, inputs);
+        }
+        call(primitive, inputs).map(|[value]| NdArray::plain(value))
     }
 
     /// The one result of `primitive` on this array alone.
@@ -282,14 +299,15 @@ impl NdArray {
         result: Result<NdArray>,
     ) -> NdArray {
         result.unwrap_or_else(|error| {
-            NdArray(Value::failed(spec.into().header(shape.clone()), error))
+            NdArray::plain(Value::failed(spec.into().header(shape.clone()), error))
         })
     }
 
     /// The value, which is handed on and so not let go of.
     #[inline(always)]
-    pub(crate) fn into_value(self) -> Value {
-        ManuallyDrop::new(self).0.take()
+    pub(crate) fn into_value(mut self) -> Value {
+        self.trace = None;
+        ManuallyDrop::new(self).value.take()
     }
 
     /// `dtype` on this array's context.
@@ -309,7 +327,7 @@ impl NdArray {
     /// The window that shows every element where it is. Every view starts from this.
     #[inline(always)]
     pub(crate) fn window(&self) -> Layout {
-        self.0.whole()
+        self.value.whole()
     }
 
     /// The elements that `window` shows. It follows the array's axes, so that nothing is copied.
@@ -326,7 +344,7 @@ impl NdArray {
 
     /// The elements in new row-major memory.
     pub(crate) fn copied(&self) -> Result<NdArray> {
-        self.apply(Primitive::Fill(Header::clone(&self.0)))
+        self.apply(Primitive::Fill(Header::clone(&self.value)))
     }
 }
 
@@ -340,7 +358,7 @@ impl Default for NdArray {
 impl Drop for NdArray {
     #[inline]
     fn drop(&mut self) {
-        self.0.let_go();
+        self.value.let_go();
     }
 }
 
@@ -365,7 +383,7 @@ impl AsRef<NdArray> for NdArray {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn eval(arrays: impl IntoIterator<Item: AsRef<NdArray>>) -> Result<()> {
-    let values = arrays.into_iter().map(|array| array.as_ref().0.clone());
+    let values = arrays.into_iter().map(|array| array.as_ref().value.clone());
     named("eval", || {
         // The list's capacity is rounded up to a power of two.
         check_room(values.size_hint().0.saturating_mul(2 * size_of::<NdArray>()))?;

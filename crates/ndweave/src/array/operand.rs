@@ -4,9 +4,24 @@ use std::fmt::Debug;
 
 use ndweave_core::number::{Complex, bf16, f16};
 use ndweave_core::{DType, Native};
-use ndweave_engine::{Arg, OwnedArg};
+
+use ndweave_engine::{AsValue, Value};
 
 use super::{NdArray, SliceMut};
+
+/// An array or a number.
+pub type Arg<'a> = ndweave_engine::Arg<'a, NdArray>;
+
+/// The same, owned.
+pub type OwnedArg = ndweave_engine::OwnedArg<NdArray>;
+
+#[doc(hidden)]
+impl AsValue for NdArray {
+    #[inline(always)]
+    fn value(&self) -> &Value {
+        &self.value
+    }
+}
 
 /// An array, a [`SliceMut`], a number, or a reference to one of those.
 ///
@@ -78,12 +93,12 @@ mod sealed {
     impl Sealed for NdArray {
         #[inline]
         fn arg(&self) -> Arg<'_> {
-            Arg::Array(&self.0)
+            Arg::Array(self)
         }
 
         #[inline]
         fn into_arg(self) -> OwnedArg {
-            OwnedArg::Array(self.into_value())
+            OwnedArg::Array(self)
         }
     }
 
@@ -132,6 +147,6 @@ mod sealed {
 impl NdArray {
     #[inline]
     pub(crate) fn arg(&self) -> Arg<'_> {
-        Arg::Array(&self.0)
+        Arg::Array(self)
     }
 }

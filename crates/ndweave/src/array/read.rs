@@ -47,7 +47,7 @@ impl NdArray {
     pub(crate) fn only_number(&self) -> Result<Number> {
         let size = self.size();
         ensure!(size == 1, Shape, "shape {} has {size} elements, not 1", self.shape());
-        host::number_at(&self.0, 0)
+        host::number_at(&self.value, 0)
     }
 
     /// One element, converted as [`cast`](NdArray::cast) does. For loops, see
@@ -66,7 +66,7 @@ impl NdArray {
         named("get", || {
             let index = index.into();
             let position = index.element(self.shape()).map_or_else(|| self.position(&index), Ok)?;
-            host::number_at(&self.0, position).map(T::from_number)
+            host::number_at(&self.value, position).map(T::from_number)
         })
     }
 
@@ -93,7 +93,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
-        named("to_vec", || host::to_vec(&self.0))
+        named("to_vec", || host::to_vec(&self.value))
     }
 
     /// As [`to_vec`](NdArray::to_vec), but gives back the allocation that
@@ -130,7 +130,7 @@ impl NdArray {
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         named("as_slice", || {
             self.check_holds::<T>()?;
-            host::as_slice(&self.0)
+            host::as_slice(&self.value)
         })
     }
 
@@ -151,7 +151,7 @@ impl NdArray {
     pub fn as_raw_parts<T: Element>(&self) -> Result<RawParts<'_, T>> {
         named("as_raw_parts", || {
             self.check_holds::<T>()?;
-            let (all, layout) = host::as_raw_parts(&self.0)?;
+            let (all, layout) = host::as_raw_parts(&self.value)?;
             let extent = layout.extent();
             let (start, end) = (extent.start as usize, extent.end as usize);
             let values = &all[start..end];
@@ -175,7 +175,8 @@ impl NdArray {
     pub fn as_mut_slice<T: Element>(&mut self) -> Result<&mut [T]> {
         named("as_mut_slice", || {
             self.check_holds::<T>()?;
-            host::as_mut_slice(&mut self.0)
+            self.check_untraced("lending its memory to be written")?;
+            host::as_mut_slice(&mut self.value)
         })
     }
 

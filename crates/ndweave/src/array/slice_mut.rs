@@ -5,9 +5,9 @@ use std::panic::Location;
 use std::sync::OnceLock;
 
 use ndweave_core::{DType, Layout};
-use ndweave_engine::{Arg, Primitive, Update, Write, call};
+use ndweave_engine::{Update, Write, update};
 
-use super::{NdArray, Spec};
+use super::{Arg, NdArray, Spec};
 use crate::error::{Result, named};
 use crate::vocabulary::{AxisIndex, Context, Index, Integer, Shape};
 
@@ -330,11 +330,31 @@ impl SliceMut<'_> {
 
     /// Makes a `write` that has been checked.
     #[inline(always)]
-    pub(crate) fn write(&mut self, write: Write<'_>, inputs: &[Arg<'_>]) -> Result<()> {
+    pub(crate) fn write(&mut self, write: Write<'_, NdArray>, inputs: &[Arg<'_>]) -> Result<()> {
         self.value.take();
-        let (target, region) = (&mut self.array.0, self.region.as_ref());
-        call(Primitive::Update(Update { target, region, write, caller: self.caller }), inputs)
-            .map(|[]| ())
+        self.array.write(self.region.as_ref(), write, inputs, Some(self.caller))
+    }
+}
+
+impl NdArray {
+    /// Makes a `write` that has been checked to `region`, or to all. `caller` is the user's, if the array is.
+    #[inline(always)]
+    pub(crate) fn write(
+        &mut self,
+        region: Option<&Layout>,
+        write: Write<'_, NdArray>,
+        inputs: &[Arg<'_>],
+        caller: Option<&'static Location<'static>>,
+    ) -> Result<()> {
+        let has_trace = |input: &Arg<'_>| matches!(input, Arg::Array(array) if array.has_trace());
+        if self.has_trace()
+            || write.array().is_some_and(NdArray::has_trace)
+            || inputs.iter().any(has_trace)
+        {
+            return self.write_traced(region, write, inputs, caller);
+        }
+        let write = write.map(NdArray::into_value);
+        update(Update { target: &mut self.value, region, write, caller }, inputs)
     }
 }
 

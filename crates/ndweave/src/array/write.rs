@@ -1,9 +1,9 @@
 //! Changing part or all of an array.
 
 use ndweave_core::{DType, Kind, Op, same};
-use ndweave_engine::{Arg, Primitive, Write};
+use ndweave_engine::{Primitive, Write};
 
-use super::{NdArray, Operand, SliceMut, Spec};
+use super::{Arg, NdArray, Operand, SliceMut, Spec};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Index, Shape};
 
@@ -20,7 +20,7 @@ pub(crate) fn check_assignable(
     shape: &[usize],
     Spec { dtype, context }: Spec,
 ) -> Result<()> {
-    let Arg::Array(value) = value else { return Ok(()) };
+    let Some(value) = value.array() else { return Ok(()) };
     context.shared_with(value.context)?;
     ensure!(
         Kind::of(value.dtype) != Kind::Complex || Kind::of(dtype) == Kind::Complex,

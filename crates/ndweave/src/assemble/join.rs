@@ -5,9 +5,9 @@ use std::iter::repeat_n;
 use ndweave_core::Dims;
 use ndweave_core::dtype::promote;
 use ndweave_engine::cpu::memory;
-use ndweave_engine::{Arg, Primitive, fit};
+use ndweave_engine::{Primitive, fit};
 
-use crate::array::{NdArray, Operand, Spec, check_assignable};
+use crate::array::{Arg, NdArray, Operand, Spec, check_assignable};
 use crate::error::{Result, ensure, failure, named, no_room};
 use crate::vocabulary::{Integer, Shape};
 

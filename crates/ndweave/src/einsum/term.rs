@@ -82,7 +82,7 @@ impl Term {
     /// The product as a batch of matrix products, with the rows from this term.
     fn matmul(&self, other: &Term, kept: Labels) -> Result<Term> {
         let (ours, theirs) = (self.labels(), other.labels());
-        let layouts = [self.array.0.layout()?, other.array.0.layout()?];
+        let layouts = [self.array.value.layout()?, other.array.value.layout()?];
         // If the two disagree on the order of the summed axes, the smaller is the one to copy.
         let (larger, layout) = if self.array.size() >= other.array.size() {
             (self, &layouts[0])

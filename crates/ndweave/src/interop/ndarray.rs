@@ -74,7 +74,7 @@ impl<T: Element> TryFrom<NdArray> for ArrayD<T> {
             let shape = IxDyn(array.shape());
             array.eval()?;
             let by_columns =
-                array.t().0.layout()?.is_row_major() && !array.0.layout()?.is_row_major();
+                array.t().value.layout()?.is_row_major() && !array.value.layout()?.is_row_major();
             if by_columns {
                 array = array.t();
             }

@@ -40,9 +40,9 @@ use crate::error::{Result, named};
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Bundle {
-    arrays: Vec<NdArray>,
+    pub(super) arrays: Vec<NdArray>,
     /// One for each array, or none.
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
     index: NameIndex,
     pub(super) metadata: Arc<Metadata>,
 }

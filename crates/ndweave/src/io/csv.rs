@@ -168,7 +168,7 @@ impl Csv {
         let mut start = 0;
         pieces::parts(array).try_for_each(|part| {
             let (here, positions) = (pieces::fetch(&part)?, start..start + part.size());
-            let written = with_native!(array.dtype(), T => host::with_slice(&here.0, |values: &[T]| {
+            let written = with_native!(array.dtype(), T => host::with_slice(&here.value, |values: &[T]| {
                 writer.write(out, positions, &|position| values[position - start].to_number())
             }))?;
             start += part.size();

@@ -25,6 +25,7 @@ mod pieces;
 mod reader;
 mod source;
 mod supervisor;
+mod trees;
 mod writer;
 
 use std::io::{Read, Write};

@@ -21,7 +21,7 @@ impl Elements for Pieces<'_> {
     fn pieces(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
         parts(self.0).try_for_each(|part| {
             fetch(&part)
-                .and_then(|here| host::with_bytes(&here.0, &mut *take))
+                .and_then(|here| host::with_bytes(&here.value, &mut *take))
                 .map_err(io::Error::other)?
         })
     }

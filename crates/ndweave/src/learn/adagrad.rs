@@ -1,5 +1,6 @@
 //! The AdaGrad optimiser.
 
+use super::optimiser::{self, State, optimiser, root};
 use super::{greatest, widened};
 use crate::array::NdArray;
 use crate::error::{Result, ensure, failure, named};
@@ -7,7 +8,10 @@ use crate::math::fractional;
 use crate::vocabulary::{Index, Shape};
 
 /// Steps that shrink for each parameter as its squared gradients add up (Duchi, Hazan and Singer,
-/// 2011). Use one for each array of parameters.
+/// 2011).
+///
+/// [`update`](AdaGrad::update) changes a whole model. [`step`](AdaGrad::step) and its kin are for one array, and
+/// return the change.
 ///
 /// ```
 /// let mut w = ndweave::array![1.0, 1.0];
@@ -21,7 +25,8 @@ use crate::vocabulary::{Index, Shape};
 #[must_use]
 pub struct AdaGrad {
     rule: Rule,
-    history: Option<NdArray>,
+    /// The history of one array is that of a model whose only parameter has no name.
+    state: State,
 }
 
 impl AdaGrad {
@@ -31,7 +36,7 @@ impl AdaGrad {
     /// assert!(ndweave::learn::AdaGrad::new(0.1).history().is_none());
     /// ```
     pub fn new(rate: f64) -> AdaGrad {
-        AdaGrad { rule: Rule { rate, epsilon: 1e-5 }, history: None }
+        AdaGrad { rule: Rule { rate, epsilon: 1e-5 }, state: State::default() }
     }
 
     /// Sets what is added to each divisor, after the square root. The default is 1e-5.
@@ -66,13 +71,13 @@ impl AdaGrad {
     pub fn step(&mut self, gradient: impl AsRef<NdArray>) -> Result<NdArray> {
         let gradient = gradient.as_ref();
         named("AdaGrad::step", || {
-            let shape = self.history.as_ref().unwrap_or(gradient).shape();
+            let shape = self.history().unwrap_or(gradient).shape();
             let squares = self.rule.squares(gradient, shape)?;
-            let history = match &mut self.history {
-                Some(history) => history.try_add_assign(squares).map(|()| history),
-                none => squares.eval().map(|()| none.insert(squares)),
-            };
-            self.rule.step(gradient, history?)
+            match self.history_mut() {
+                Some(history) => history.try_add_assign(squares)?,
+                None => squares.eval().map(|()| self.start(squares))?,
+            }
+            self.rule.step(gradient, self.history().expect("there has been a step"))
         })
     }
 
@@ -113,7 +118,7 @@ impl AdaGrad {
     /// ```
     #[doc(alias("historicalGradient", "getHistoricalGradient"))]
     pub fn history(&self) -> Option<&NdArray> {
-        self.history.as_ref()
+        self.state.slots.get("")?.first()
     }
 
     /// Replaces the history, for instance to resume from a saved one.
@@ -136,20 +141,31 @@ impl AdaGrad {
                 let least = history.min(..)?.item::<f64>()?;
                 ensure!(least >= 0.0, Value, "a sum of squares must be at least 0, not {least:?}");
             }
-            self.history = Some(history);
+            self.start(history);
             Ok(())
         })
     }
 
+    fn history_mut(&mut self) -> Option<&mut NdArray> {
+        self.state.slots.get_mut("")?.first_mut()
+    }
+
+    fn start(&mut self, history: NdArray) {
+        self.state.slots.insert(String::new(), vec![history]);
+    }
+
     fn step_region(&mut self, index: &Index, gradient: &NdArray) -> Result<NdArray> {
-        let Some(history) = &mut self.history else {
+        let rule = self.rule;
+        let Some(history) = self.history_mut() else {
             return Err(failure!(Value, "there is no history yet: start one with `set_history`"));
         };
-        let squares = self.rule.squares(gradient, history.slice(index)?.shape())?;
+        let squares = rule.squares(gradient, history.slice(index)?.shape())?;
         history.update(index, |region| region.try_add(squares))?;
-        self.rule.step(gradient, &history.slice(index)?)
+        rule.step(gradient, &history.slice(index)?)
     }
 }
+
+optimiser!(AdaGrad);
 
 #[derive(Clone, Copy, Debug)]
 struct Rule {
@@ -161,7 +177,7 @@ impl Rule {
     /// What `gradient` adds to a history of `shape`, if a step can be taken.
     fn squares(self, gradient: &NdArray, shape: &Shape) -> Result<NdArray> {
         let dtype = gradient.dtype();
-        for (name, value) in [("the rate", self.rate), ("epsilon", self.epsilon)] {
+        for (name, value) in optimiser::Rule::options(&self) {
             ensure!(
                 (0.0..=greatest(dtype)).contains(&value),
                 Value,
@@ -175,8 +191,29 @@ impl Rule {
 
     /// The step for `gradient`, once its squares are in `history`.
     fn step(self, gradient: &NdArray, history: &NdArray) -> Result<NdArray> {
-        let divisor = history.sqrt().try_add(self.epsilon)?;
+        let divisor = root(history)?.try_add(self.epsilon)?;
         let step = widened(gradient)?.try_mul(self.rate)?.try_div(divisor)?;
         Ok(step.cast(fractional(gradient.dtype())))
+    }
+}
+
+impl optimiser::Rule for Rule {
+    fn slots(&self) -> &'static [&'static str] {
+        &["history"]
+    }
+
+    fn options(&self) -> Vec<(&'static str, f64)> {
+        vec![("the rate", self.rate), ("epsilon", self.epsilon)]
+    }
+
+    fn next(
+        &self,
+        parameter: &NdArray,
+        gradient: &NdArray,
+        slots: &[NdArray],
+        _: i64,
+    ) -> Result<Vec<NdArray>> {
+        let history = slots[0].try_add(gradient.square())?;
+        Ok(vec![parameter.try_sub(self.step(gradient, &history)?)?, history])
     }
 }

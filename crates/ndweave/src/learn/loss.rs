@@ -120,7 +120,7 @@ impl Loss {
     fn total(self, y: &NdArray, z: &NdArray, unit: f64) -> Result<NdArray> {
         let scaled = |x: &NdArray, by: f64| if by == 1.0 { Ok(x.clone()) } else { x.try_mul(by) };
         let errors = |by: f64| scaled(y, by)?.try_sub(scaled(z, by)?);
-        let hits = || scaled(y, unit)?.try_mul(where_counted(y, z, 1.0)?.log());
+        let hits = || scaled(y, unit)?.try_mul(where_counted(y, z, 1.0, 0.0)?.log());
         match self {
             Loss::Mse => Loss::Squared.total(y, z, unit)?.try_mul(0.5),
             Loss::Squared => errors(unit.sqrt())?.square().sum(..),
@@ -129,7 +129,7 @@ impl Loss {
             Loss::CrossEntropy => Ok(-hits()?.sum(..)?),
             Loss::BinaryCrossEntropy => {
                 let rest = 1.0 - y;
-                let logs = (-where_counted(&rest, z, 0.0)?).log1p();
+                let logs = (-where_counted(&rest, z, 0.0, 1.0)?).log1p();
                 Ok(-hits()?.try_add(scaled(&rest, unit)?.try_mul(logs)?)?.sum(..)?)
             }
         }
@@ -153,9 +153,11 @@ impl Loss {
     }
 }
 
-/// `z`, but `harmless` where its `weight` is 0. A NaN stays, so that it isn't hidden.
-fn where_counted(weight: &NdArray, z: &NdArray, harmless: f64) -> Result<NdArray> {
-    select(weight.not_equal(0)?.try_bitor(z.isnan())?, z, harmless)
+/// `z`, but `harmless` where its `weight` is 0 and its logarithm, whose `pole` this is, would not be finite.
+/// A NaN stays, so that it isn't hidden.
+fn where_counted(weight: &NdArray, z: &NdArray, harmless: f64, pole: f64) -> Result<NdArray> {
+    let is_beyond = if harmless > pole { z.less_equal(pole)? } else { z.greater_equal(pole)? };
+    select(weight.equal(0)?.try_bitand(is_beyond.try_bitor(z.isinf())?)?, harmless, z)
 }
 
 impl fmt::Display for Loss {

@@ -1,20 +1,31 @@
-//! Building blocks for learning from tables, whose rows are examples.
+//! Building blocks for learning: optimisers, losses, and ways to prepare tables whose rows are examples.
 //!
 //! All are composed from array operations, so they fuse with what comes before and after.
 
 mod adagrad;
+mod adam;
+mod clip;
 mod dataset;
+mod dropout;
+mod logits;
 mod loss;
+mod optimiser;
 mod params;
 mod pca;
 mod scaler;
+mod sgd;
 
 pub use adagrad::AdaGrad;
+pub use adam::Adam;
+pub use clip::clip_norm;
 pub use dataset::{Batches, DataSet};
+pub use dropout::dropout;
+pub use logits::{sigmoid_cross_entropy, softmax_cross_entropy};
 pub use loss::Loss;
 pub use params::{append_bias, flatten_params, set_params};
 pub use pca::Pca;
 pub use scaler::{Scaler, scale_by_max};
+pub use sgd::Sgd;
 
 use crate::array::NdArray;
 use crate::error::{Result, ensure};

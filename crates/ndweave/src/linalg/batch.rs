@@ -2,10 +2,12 @@
 
 use ndweave_core::DType;
 use ndweave_core::dtype::working;
-use ndweave_engine::cpu::{Routine, Task, working_dtype};
+use ndweave_engine::cpu::{Routine, Task, Vectors, working_dtype};
 use ndweave_engine::{Factorisation, Primitive, call};
 
+use super::gradients;
 use crate::array::NdArray;
+use crate::array::trace::record;
 use crate::error::{Error, Result, ensure, failure};
 use crate::math::fractional;
 
@@ -49,6 +51,29 @@ pub(super) fn run_with(
     a: &NdArray,
     sides: Option<&NdArray>,
 ) -> Result<[NdArray; 3]> {
+    if !a.is_traced() && !sides.is_some_and(NdArray::is_traced) {
+        return factor(routine, name, a, sides);
+    }
+    // The gradient of the values needs the vectors.
+    let routine = match routine {
+        Routine::Svd(Vectors::None) => Routine::Svd(Vectors::Thin),
+        Routine::Eigh(_) => Routine::Eigh(Vectors::Full),
+        Routine::Eig(_) => Routine::Eig(Vectors::Full),
+        _ => routine,
+    };
+    let mut results = factor(routine, name, a, sides)?;
+    let inputs: Vec<_> = [a].into_iter().chain(sides).map(NdArray::arg).collect();
+    record(&inputs, &mut results, &|call| gradients::rule(routine, call))?;
+    Ok(results)
+}
+
+/// As [`run_with`], for the values alone.
+fn factor(
+    routine: Routine,
+    name: &str,
+    a: &NdArray,
+    sides: Option<&NdArray>,
+) -> Result<[NdArray; 3]> {
     let shape = match routine {
         Routine::Lu | Routine::Qr(_) | Routine::Svd(_) => matrix_dims(a)?,
         _ => [order(a)?; 2],
@@ -60,11 +85,12 @@ pub(super) fn run_with(
         task.results().map(|(_, [rows, columns])| batch.concat([columns, rows]).checked());
     let shapes = [first?, second?, third?];
 
-    let operands: Vec<_> = [a].into_iter().chain(sides).map(|x| x.cast(dtype)).collect();
+    let operands: Vec<_> =
+        [a].into_iter().chain(sides).map(|x| x.stop_gradient().cast(dtype)).collect();
     let factor = Primitive::Factor(Factorisation { task, name, shapes: &shapes });
     let results = call(factor, &operands.iter().map(NdArray::arg).collect::<Vec<_>>())?;
     let [first, second, third] = results.map(|result| {
-        let result = NdArray(result).matrix_transpose()?;
+        let result = NdArray::plain(result).matrix_transpose()?;
         Ok::<_, Error>(match result.dtype() {
             DType::F64 if dtype != wanted => result.cast(DType::F32),
             DType::C128 if dtype != wanted => result.cast(DType::C64),

@@ -9,7 +9,7 @@
 //!   promote to, or in `f32` for half floats.
 //! - A coefficient is a number or an array of rank 0.
 //! - As in BLAS, a term whose coefficient is 0 is left out, so a NaN in it does no harm. [`scal`]
-//!   alone always multiplies.
+//!   always multiplies, and so does a coefficient that is being differentiated.
 //! - A call that fails changes nothing.
 //!
 //! [`gemm`] and [`gemv`] do need a temporary for integers, half floats and mixed dtypes.
@@ -27,10 +27,10 @@
 
 use ndweave_core::dtype::{promote, working};
 use ndweave_core::{DType, Kind, Native, Op, Scalar, same};
-use ndweave_engine::{Arg, OwnedArg, Write, common_dtype, fit};
+use ndweave_engine::{Write, common_dtype, fit};
 
 use super::outer;
-use crate::array::{NdArray, Operand, SliceMut, Target};
+use crate::array::{Arg, NdArray, Operand, OwnedArg, SliceMut, Target};
 use crate::error::{Result, ensure, named};
 use crate::math::{multiplies_in, primitive};
 use crate::vocabulary::Shape;
@@ -165,10 +165,10 @@ pub fn axpy(alpha: impl Operand, x: impl AsRef<NdArray>, y: &mut impl Target) ->
         named("axpy", || {
             check_target(x.as_ref().shape(), y)?;
             let alpha = coefficient("alpha", alpha.arg(), y, arithmetic(&[x.as_ref()], y)?)?;
-            if is_zero(alpha) {
+            if alpha.is_zero() {
                 return Ok(());
             }
-            y.write(Write::Apply(Op::Add, OwnedArg::Array(scaled(alpha, x)?.into_value())), &[])
+            y.write(Write::Apply(Op::Add, OwnedArg::Array(scaled(&alpha, x)?)), &[])
         })
     })
 }
@@ -190,7 +190,7 @@ pub fn scal(alpha: impl Operand, x: &mut impl Target) -> Result<()> {
     x.write_with(|x| {
         named("scal", || {
             let alpha = coefficient("alpha", alpha.arg(), x, working(x.dtype()))?;
-            x.assign(scaled(alpha, x.value())?)
+            x.assign(scaled(&alpha, x.value())?)
         })
     })
 }
@@ -205,18 +205,21 @@ fn add_product(
     let dtype = arithmetic(&[a, b], c)?;
     let (alpha, beta) =
         (coefficient("alpha", alpha, c, dtype)?, coefficient("beta", beta, c, dtype)?);
-    if is_zero(alpha) || a.size() == 0 || b.size() == 0 {
-        return if is_zero(beta) { c.assign(false) } else { c.assign(scaled(beta, c.value())?) };
+    if alpha.is_zero() || a.size() == 0 || b.size() == 0 {
+        return if beta.is_zero() { c.assign(false) } else { c.assign(scaled(&beta, c.value())?) };
     }
     // A GPU multiplies half floats as they are.
     let product = multiplies_in(c.context(), promote(c.dtype(), promote(a.dtype(), b.dtype())));
-    if product == c.dtype() && Kind::of(dtype) >= Kind::Float {
+    if product == c.dtype()
+        && Kind::of(dtype) >= Kind::Float
+        && let (&Coefficient::Fixed(alpha), &Coefficient::Fixed(beta)) = (&alpha, &beta)
+    {
         let [a, b] = a.factors(b, product)?;
         return c.write(Write::AddProduct([alpha, beta]), &[a.arg(), b.arg()]);
     }
-    let mut sum = scaled(alpha, a.cast(dtype).matmul(b.cast(dtype))?)?;
-    if !is_zero(beta) {
-        sum = sum.try_add(scaled(beta, c.value())?)?;
+    let mut sum = scaled(&alpha, a.cast(dtype).matmul(b.cast(dtype))?)?;
+    if !beta.is_zero() {
+        sum = sum.try_add(scaled(&beta, c.value())?)?;
     }
     c.assign(sum)
 }
@@ -252,30 +255,51 @@ fn check_kind(result: DType, target: &SliceMut<'_>) -> Result<()> {
     Ok(())
 }
 
+/// What a term is multiplied by.
+enum Coefficient {
+    Fixed(Scalar),
+    /// An array of rank 0 that is being differentiated. It has a gradient even where it is zero.
+    Traced(NdArray),
+}
+
+impl Coefficient {
+    #[inline(always)]
+    fn is_zero(&self) -> bool {
+        matches!(self, Coefficient::Fixed(scalar) if !bool::from_number(scalar.number()))
+    }
+}
+
 /// The coefficient `value` in `dtype`, if it may scale a term of `target`.
 #[inline(always)]
-fn coefficient(name: &str, value: Arg<'_>, target: &SliceMut<'_>, dtype: DType) -> Result<Scalar> {
+fn coefficient(
+    name: &str,
+    value: Arg<'_>,
+    target: &SliceMut<'_>,
+    dtype: DType,
+) -> Result<Coefficient> {
     check_kind(common_dtype(&[target.like(), value]), target)?;
     let number = match value {
         Arg::Number(number, _) => number,
-        Arg::Array(node) => {
-            let (array, shape) = (NdArray(node.clone()), &node.shape);
+        Arg::Array(array) => {
+            let shape = array.shape();
             ensure!(shape.rank() == 0, Shape, "{name} must be one number, but has shape {shape}");
             target.context().shared_with(array.context())?;
+            if array.is_traced() {
+                return Ok(Coefficient::Traced(array.cast(dtype)));
+            }
             array.only_number()?
         }
     };
-    fit(number, dtype)
-}
-
-#[inline(always)]
-fn is_zero(coefficient: Scalar) -> bool {
-    !bool::from_number(coefficient.number())
+    fit(number, dtype).map(Coefficient::Fixed)
 }
 
 /// `coefficient * x`, in the coefficient's dtype.
 #[inline(always)]
-fn scaled(coefficient: Scalar, x: impl AsRef<NdArray>) -> Result<NdArray> {
+fn scaled(coefficient: &Coefficient, x: impl AsRef<NdArray>) -> Result<NdArray> {
+    let coefficient = match coefficient {
+        Coefficient::Fixed(scalar) => scalar,
+        Coefficient::Traced(array) => return array.try_mul(x.as_ref()),
+    };
     let (x, dtype) = (x.as_ref(), coefficient.dtype());
     let times =
         |x: &NdArray| primitive(Op::Multiply, &[x.arg(), Arg::Number(coefficient.number(), dtype)]);

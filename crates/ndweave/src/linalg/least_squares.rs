@@ -4,6 +4,7 @@ use ndweave_core::DType;
 use ndweave_engine::cpu::Vectors;
 
 use super::batch::{adjoint, matrix_dims};
+use super::gradients::of_pinv;
 use super::singular::{Svd, decompose};
 use super::solve::{like, system};
 use super::squared_euclidean;
@@ -54,7 +55,9 @@ pub struct Lstsq {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn matrix_rank(a: impl AsRef<NdArray>, rtol: Option<f64>) -> Result<NdArray> {
-    named("matrix_rank", || Truncated::new(a.as_ref(), rtol, Vectors::None)?.rank())
+    named("matrix_rank", || {
+        Truncated::new(&a.as_ref().stop_gradient(), rtol, Vectors::None)?.rank()
+    })
 }
 
 /// The Moore-Penrose pseudo-inverse, from the singular values that [`matrix_rank`] counts.
@@ -71,7 +74,7 @@ pub fn matrix_rank(a: impl AsRef<NdArray>, rtol: Option<f64>) -> Result<NdArray>
 pub fn pinv(a: impl AsRef<NdArray>, rtol: Option<f64>) -> Result<NdArray> {
     named("pinv", || {
         let truncated = Truncated::new(a.as_ref(), rtol, Vectors::Thin)?;
-        truncated.unproject(&adjoint(&truncated.svd.u)?)
+        truncated.inverse()?.with_gradient_of(|| truncated.inverse_of(a.as_ref()))
     })
 }
 
@@ -100,6 +103,7 @@ pub fn lstsq(a: impl AsRef<NdArray>, b: impl AsRef<NdArray>, rtol: Option<f64>) 
         if !sound.all(..)?.item::<bool>()? {
             x = select(sound, &x, solve(&sides.try_mul(SHRINK)?)?.try_div(SHRINK)?)?;
         }
+        let x = x.with_gradient_of(|| truncated.inverse_of(&a)?.matmul(&sides))?;
         let residuals = squared_euclidean(&sides, a.matmul(&x)?, -2)?;
         Ok(Lstsq {
             x: like(b, x)?,
@@ -117,6 +121,8 @@ struct Truncated {
     /// 1, unless the greatest singular value would overflow.
     shrink: NdArray,
     kept: NdArray,
+    /// The greatest value that rounding could make of a zero.
+    noise: NdArray,
 }
 
 impl Truncated {
@@ -133,18 +139,34 @@ impl Truncated {
             svd = decompose(&a.try_mul(shrink.expand_dims(-1)?)?, vectors)?;
         }
         let epsilon = if dtype == DType::F32 { f32::EPSILON.into() } else { f64::EPSILON };
-        let cutoff = greatest(&svd)?.try_mul(rtol.unwrap_or(m.max(n) as f64 * epsilon))?;
-        Ok(Truncated { kept: svd.s.greater(cutoff)?, svd, shrink })
+        let noise = greatest(&svd)?.stop_gradient().try_mul(m.max(n) as f64 * epsilon)?;
+        let cutoff = rtol.map_or(Ok(noise.clone()), |rtol| greatest(&svd)?.try_mul(rtol))?;
+        Ok(Truncated { kept: svd.s.greater(cutoff)?, noise, svd, shrink })
     }
 
     fn rank(&self) -> Result<NdArray> {
         self.kept.count_nonzero(-1)
     }
 
+    fn inverse(&self) -> Result<NdArray> {
+        self.unproject(&adjoint(&self.svd.u)?)
+    }
+
+    /// The inverse, as a function of the matrix `a`. The singular vectors have no derivative where two values are
+    /// equal, so they are gone through only if the values that were dropped are more than rounding errors.
+    fn inverse_of(&self, a: &NdArray) -> Result<NdArray> {
+        let inverse = self.inverse()?;
+        if self.svd.s.greater(&self.noise)?.try_bitand(!&self.kept)?.any(..)?.item()? {
+            return Ok(inverse);
+        }
+        a.with_rule(|_| Ok(inverse.stop_gradient()), of_pinv)
+    }
+
     /// `V Σ⁺ y`, for coordinates `y` along the left singular vectors.
     fn unproject(&self, y: &NdArray) -> Result<NdArray> {
-        let scaled =
-            y.try_div(self.svd.s.expand_dims(-1)?)?.try_mul(self.shrink.expand_dims(-1)?)?;
+        let scaled = y
+            .try_div(self.svd.s.as_divisor()?.expand_dims(-1)?)?
+            .try_mul(self.shrink.expand_dims(-1)?)?;
         adjoint(&self.svd.vh)?.matmul(select(self.kept.expand_dims(-1)?, scaled, 0)?)
     }
 }

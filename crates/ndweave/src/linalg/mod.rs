@@ -9,6 +9,7 @@ mod batch;
 pub mod blas;
 mod eigen;
 mod factors;
+mod gradients;
 mod least_squares;
 mod matrix_norm;
 mod norms;

@@ -1,12 +1,13 @@
 //! Lengths of vectors, and distances between them. Each lane along some axes is a vector.
 
 use ndweave_core::dtype::{promote, real, working};
-use ndweave_core::{DType, Kind};
+use ndweave_core::{AxisSet, DType, Kind};
 
 use crate::array::NdArray;
+use crate::array::trace::Rule;
 use crate::error::{Result, ensure, named};
 use crate::math::{fractional, gaps, select};
-use crate::vocabulary::{Axes, keep};
+use crate::vocabulary::{Axes, Shape, keep};
 
 /// `(Σ |x|ᵖ)^(1/p)` along `axes`, without overflow or underflow. Integers give `F64`.
 ///
@@ -170,6 +171,13 @@ fn norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
         _ if x.size() == 0 => x.abs().sum(axes)?.try_add(if p > 0.0 { 0.0 } else { f64::INFINITY }),
         f64::INFINITY => x.abs().max(axes),
         f64::NEG_INFINITY => x.abs().min(axes),
+        _ => x.with_rule(|x| finite_norm(x, p, axes), |x, y| of_norm(x, y, p, axes)),
+    }
+}
+
+/// The same for any other `p`.
+fn finite_norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
+    match p {
         2.0 => {
             // One pass will do, unless a square overflowed or too many of them underflowed.
             let sum = squares(x)?.sum(axes)?;
@@ -198,4 +206,20 @@ fn rescaled_norm(x: &NdArray, p: f64, axes: &Axes) -> Result<NdArray> {
         return half.try_mul(scale)?.try_mul(half);
     }
     if p == 2.0 { sum.sqrt() } else { sum.pow(p.recip())? }.try_mul(scale)
+}
+
+/// The rule for the norm `y` of `x`. Its gradient is zero at a zero.
+fn of_norm(x: &NdArray, y: &NdArray, p: f64, axes: &Axes) -> Result<Rule> {
+    let set: AxisSet = axes.resolve(x.ndim())?.into_iter().collect();
+    let (x, y, kept) = (x.kept()?, y.kept()?, Shape(set.collapsed(x.shape())));
+    Ok(Rule::of_one(move |g| {
+        let (g, y) = (g.reshape_to(&kept)?, y.as_divisor()?.reshape_to(&kept)?);
+        if p == 2.0 {
+            return x.try_div(y)?.try_mul(g);
+        }
+        let shares = x.abs().try_div(y)?;
+        let is_zero = shares.equal(0)?;
+        let slopes = x.sign().try_mul(select(&is_zero, 1, shares)?.pow(p - 1.0)?)?;
+        select(is_zero, false, slopes.try_mul(g)?)
+    }))
 }

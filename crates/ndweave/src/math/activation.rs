@@ -1,11 +1,14 @@
 //! The activation functions of neural networks, and their derivatives.
 
-use ndweave_core::dtype::working;
+use std::f64::consts::FRAC_1_SQRT_2;
+
+use ndweave_core::dtype::{inexact, working};
 use ndweave_core::{Kind, Op};
 
 use super::unary::unary;
-use super::{complex, fractional};
+use super::{complex, fractional, select};
 use crate::array::NdArray;
+use crate::array::trace::Rule;
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Axes, Integer, Shape};
 
@@ -28,7 +31,9 @@ impl NdArray {
     /// ```
     #[doc(alias = "RectifedLinear")]
     pub fn relu(&self) -> NdArray {
-        self.activate(|part| part.maximum(false))
+        self.activate(|part| {
+            part.with_rule(|x| x.maximum(false), |_, y| flat_where(y.kept()?.equal(0)?))
+        })
     }
 
     /// Clips to `-1..=1`, in the same dtype. NaN stays. A complex number is taken part by part.
@@ -39,6 +44,39 @@ impl NdArray {
     #[doc(alias = "HardTanh")]
     pub fn hard_tanh(&self) -> NdArray {
         self.activate(|part| part.clip(-1, 1))
+    }
+
+    /// `x Φ(x)`, where `Φ` is the normal distribution's CDF (Hendrycks and Gimpel, 2016). Integers become floats,
+    /// and a complex number is taken part by part.
+    ///
+    /// ```
+    /// assert!(ndweave::array![0.0, 1.0].gelu().allclose(ndweave::array![0.0, 0.841345], 0.0, 1e-6)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn gelu(&self) -> NdArray {
+        self.smooth(|x| x.try_mul(FRAC_1_SQRT_2)?.erf().try_mul(0.5)?.try_add(0.5)?.try_mul(x))
+    }
+
+    /// `x sigmoid(x)`. Integers become floats, and a complex number is taken part by part.
+    ///
+    /// ```
+    /// assert!(ndweave::array![0.0, 1.0].silu().allclose(ndweave::array![0.0, 0.731059], 0.0, 1e-6)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "swish")]
+    pub fn silu(&self) -> NdArray {
+        self.smooth(|x| x.sigmoid().try_mul(x))
+    }
+
+    /// `log(1 + exp(x))`, without overflow. Integers become floats, and a complex number is taken part by part.
+    ///
+    /// ```
+    /// assert!(ndweave::array![0.0, 900.0].softplus().allclose(ndweave::array![0.693147, 900.0], 0.0, 1e-6)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "softrelu")]
+    pub fn softplus(&self) -> NdArray {
+        self.smooth(|x| x.logaddexp(0))
     }
 
     /// 1 on `-1..=1` and 0 elsewhere, NaN included, in the same dtype. A complex number is taken
@@ -122,11 +160,18 @@ impl NdArray {
     }
 
     /// Applies a function of real arrays to this one, or to both parts of it.
-    pub(super) fn each_part(&self, f: impl Fn(&NdArray) -> Result<NdArray>) -> Result<NdArray> {
+    pub(crate) fn each_part(&self, f: impl Fn(&NdArray) -> Result<NdArray>) -> Result<NdArray> {
         match Kind::of(self.dtype()) {
             Kind::Complex => complex(f(&self.real())?, f(&self.imag())?),
             _ => f(self),
         }
+    }
+
+    /// [`each_part`](NdArray::each_part), for a function of floats. Half floats are rounded once.
+    fn smooth(&self, f: fn(&NdArray) -> Result<NdArray>) -> NdArray {
+        let dtype = inexact(self.dtype());
+        let result = self.cast(working(dtype)).each_part(f).map(|wide| wide.cast(dtype));
+        NdArray::or_failed(self.shape(), self.spec(dtype), result)
     }
 
     /// [`each_part`](NdArray::each_part), for a function that keeps the dtype and takes any values.
@@ -134,4 +179,9 @@ impl NdArray {
         let result = self.each_part(|part| Ok(f(part)?.cast(part.dtype())));
         NdArray::or_failed(self.shape(), self, result)
     }
+}
+
+/// The rule of a function whose slope is 0 where `mask` is true, and otherwise 1.
+fn flat_where(mask: NdArray) -> Result<Rule> {
+    Ok(Rule::of_one(move |g| select(&mask, false, g)))
 }

@@ -4,9 +4,9 @@ use ndweave_core::number::{bf16, f16};
 use ndweave_core::{DType, Kind, Native, Number, Op, dtype};
 
 use super::{apply, primitive};
-use crate::array::{NdArray, Operand};
+use crate::array::{Arg, NdArray, Operand};
 use crate::error::{Result, ensure, named};
-use ndweave_engine::{Arg, common_context, common_dtype, fit};
+use ndweave_engine::{common_context, common_dtype, fit};
 
 /// Declares methods with one more operand, each with an example that asserts.
 macro_rules! binary {
@@ -96,9 +96,9 @@ pub(crate) fn gaps(a: &NdArray, b: &NdArray) -> Result<NdArray> {
 pub(super) fn between_floats(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
     // Each integer becomes a float before they meet: `I8` and `U8` give `F16`, not that of `I16`.
     if let [Arg::Array(a), Arg::Array(b)] = *args
-        && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer())
+        && [a, b].iter().all(|x| Kind::of(x.dtype()).is_integer())
     {
-        let [a, b] = [a, b].map(|x| NdArray(x.clone()).cast(dtype::inexact(x.dtype)));
+        let [a, b] = [a, b].map(|x| x.clone().cast(dtype::inexact(x.dtype())));
         return between_floats(op, &[a.arg(), b.arg()]);
     }
     let dtype = dtype::inexact(common_dtype(args));
@@ -109,7 +109,11 @@ pub(super) fn between_floats(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
         }
         _ => return apply(op, args),
     };
-    named(op.name(), || next_half(*args, dtype, limits))
+    named(op.name(), || {
+        let next = next_half(*args, dtype, limits)?;
+        let (shape, spec) = (next.shape().clone(), (&next).into());
+        next.with_gradient_of(|| NdArray::from_arg(args[0], spec)?.broadcast_to(shape))
+    })
 }
 
 /// `nextafter` for a half float, given its epsilon, least positive value and greatest value.
@@ -180,6 +184,11 @@ impl NdArray {
                 {
                     Ok(a)
                 }
+                // An element on a number has no gradient. On an array's bound, the two share it.
+                Arg::Number(..) => apply(op, &[a.arg(), bound])?.with_gradient_of(|| {
+                    let reaches = if side < 0 { Op::LessEqual } else { Op::GreaterEqual };
+                    apply(Op::Select, &[apply(reaches, &[a.arg(), bound])?.arg(), bound, a.arg()])
+                }),
                 _ => apply(op, &[a.arg(), bound]),
             };
             limit(limit(a.cast(dtype), Op::Maximum, low, -1)?, Op::Minimum, high, 1)
@@ -228,8 +237,8 @@ pub(super) fn power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
     if Kind::of(power.dtype()).is_integer() && power.size() > 0 {
         let least = match args[1] {
             Arg::Number(Number::Int(n), _) => n,
-            Arg::Array(node) if Kind::of(node.dtype) == Kind::Signed => {
-                NdArray(node.clone()).min(..)?.item::<i64>()?.into()
+            Arg::Array(node) if Kind::of(node.dtype()) == Kind::Signed => {
+                node.clone().min(..)?.item::<i64>()?.into()
             }
             _ => 0,
         };
@@ -248,13 +257,13 @@ fn unchecked_power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
         return apply(Op::Pow, args);
     };
     let (dtype, n) = (common_dtype(args), f64::from_number(exponent));
-    let base = || NdArray(base.clone()).cast(dtype);
+    let base = || base.clone().cast(dtype);
     if let Some(wide) = dtype_for_products(dtype, n) {
         let factor = if n < 0.0 { base().cast(wide).reciprocal() } else { base().cast(wide) };
         let power = product(factor, n.abs() as u8)?.cast(dtype);
         // The general complex power gives zero no sign.
         return if wide == DType::C128 && n > 2.0 {
-            select(base().cast(DType::Bool), power, 0)
+            select(base().cast(DType::Bool), power, 0)?.with_gradient_of(|| apply(Op::Pow, args))
         } else {
             Ok(power)
         };
@@ -262,7 +271,8 @@ fn unchecked_power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
     if n == 0.5 && Kind::of(dtype) == Kind::Float {
         // Unlike the root, the power takes -0 and -∞ to be positive.
         let base = base();
-        return select(base.equal(f64::NEG_INFINITY)?, f64::INFINITY, base.sqrt().abs());
+        let root = select(base.equal(f64::NEG_INFINITY)?, f64::INFINITY, base.sqrt().abs())?;
+        return root.with_gradient_of(|| Ok(base.sqrt()));
     }
     apply(Op::Pow, args)
 }

@@ -5,10 +5,10 @@ use ndweave_core::{DType, Kind, Number, Op};
 use super::binary::binary;
 use super::operators::or_panic;
 use super::{apply, gaps, primitive, select};
-use crate::array::{NdArray, Operand, Spec, filled, full};
+use crate::array::{Arg, NdArray, Operand, Spec, filled, full};
 use crate::error::{Result, named};
 use crate::vocabulary::Shape;
-use ndweave_engine::{Arg, common_dtype, fit};
+use ndweave_engine::{common_dtype, fit};
 
 binary! {
     primitive;
@@ -44,19 +44,19 @@ pub(super) fn compare(op: Op, args: &[Arg<'_>; 2]) -> Result<NdArray> {
         [Arg::Array(a), Arg::Number(number @ Number::Int(n), _)]
             if fit(number, common).is_err() =>
         {
-            full([], known(n > 0), (DType::Bool, a.context))?.broadcast_to(&a.shape)
+            full([], known(n > 0), (DType::Bool, a.context()))?.broadcast_to(a.shape())
         }
         [Arg::Number(number @ Number::Int(n), _), Arg::Array(b)]
             if fit(number, common).is_err() =>
         {
-            full([], known(n < 0), (DType::Bool, b.context))?.broadcast_to(&b.shape)
+            full([], known(n < 0), (DType::Bool, b.context()))?.broadcast_to(b.shape())
         }
         // `U64` and a signed dtype meet in `F64`, which would round them.
         [Arg::Array(a), Arg::Array(b)]
-            if common == DType::F64 && [a, b].iter().all(|x| Kind::of(x.dtype).is_integer()) =>
+            if common == DType::F64 && [a, b].iter().all(|x| Kind::of(x.dtype()).is_integer()) =>
         {
-            let left_signed = a.dtype != DType::U64;
-            let [a, b] = [a, b].map(|node| NdArray(node.clone()));
+            let left_signed = a.dtype() != DType::U64;
+            let [a, b] = [a, b].map(|node| node.clone());
             let negative = if left_signed { &a } else { &b }.less(0)?;
             select(
                 negative,
@@ -118,7 +118,7 @@ impl NdArray {
     pub(crate) fn from_arg(arg: Arg<'_>, Spec { dtype, context }: Spec) -> Result<NdArray> {
         match arg {
             Arg::Array(node) => {
-                context.shared_with(node.context).map(|_| NdArray(node.clone()).cast(dtype))
+                context.shared_with(node.context()).map(|_| node.clone().cast(dtype))
             }
             Arg::Number(..) => filled(Shape::default(), arg, (dtype, context).into()),
         }

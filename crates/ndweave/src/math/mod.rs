@@ -20,9 +20,9 @@ use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
 pub(crate) use overflow::SHRINK;
 
-use crate::array::NdArray;
+use crate::array::{Arg, NdArray};
 use crate::error::{Result, named};
-use ndweave_engine::{Arg, Primitive};
+use ndweave_engine::Primitive;
 
 /// The dtype in which arrays of these two dtypes meet, by NumPy's rules.
 ///

@@ -7,6 +7,7 @@ use super::blocks::in_blocks;
 use super::reduce::Lanes;
 use super::{pow, select};
 use crate::array::NdArray;
+use crate::array::trace::{Rule, with_rule};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Axes, keep};
 
@@ -30,8 +31,10 @@ impl NdArray {
     #[doc(alias = "SoftMax")]
     pub fn softmax(&self, axes: impl Into<Axes>) -> Result<NdArray> {
         named("softmax", || {
+            let shares = self.normalize(&keep(axes), |x, axes| {
+                x.with_rule(|x| x.shares(axes), |_, y| of_shares(y, axes))
+            })?;
             // Any kernel that took it pending would compute the exponentials again.
-            let shares = self.normalize(&keep(axes), NdArray::shares)?;
             shares.eval().map(|()| shares)
         })
     }
@@ -47,7 +50,11 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn log_softmax(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-        named("log_softmax", || self.normalize(&keep(axes), NdArray::log_shares))
+        named("log_softmax", || {
+            self.normalize(&keep(axes), |x, axes| {
+                x.with_rule(|x| x.log_shares(axes), |_, y| of_log_shares(y, axes))
+            })
+        })
     }
 
     /// `(x - mean) / sqrt(var + eps)` along `axes`, with `ddof` 0: the core of layer norm.
@@ -65,7 +72,14 @@ impl NdArray {
     pub fn standardize(&self, axes: impl Into<Axes>, eps: f64) -> Result<NdArray> {
         named("standardize", || {
             ensure!(eps >= 0.0, Value, "eps is {eps}, but must be at least 0");
-            self.normalize(&keep(axes), |x, axes| x.standardized(eps, axes))
+            self.normalize(&keep(axes), |x, axes| {
+                with_rule(
+                    x,
+                    |x| x.standardized(eps, axes),
+                    |_, results| of_standardized(results, axes),
+                )
+                .map(|[y, _]| y)
+            })
         })
     }
 
@@ -114,7 +128,8 @@ impl NdArray {
         axes.iter().fold(self.clone(), |array, &axis| array.range(axis, 0, 1))
     }
 
-    fn standardized(&self, eps: f64, axes: &Axes) -> Result<NdArray> {
+    /// The result, and what each lane's deviations were multiplied by.
+    fn standardized(&self, eps: f64, axes: &Axes) -> Result<[NdArray; 2]> {
         let least =
             if self.dtype() == DType::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
         let moments = self.reduce(axes, |_| Reduction::Moments)?;
@@ -134,19 +149,51 @@ impl NdArray {
             .try_mul(&unit)?
             .cast(self.dtype())
             .maximum(if eps > 0.0 { least * f64::from(f32::EPSILON) } else { 0.0 })?;
-        let scaled = self.try_mul(unit)?;
+        let scaled = self.try_mul(&unit)?;
         let moments = scaled.reduce(axes, |_| Reduction::Moments)?;
-        scaled.standardize_by(&moments, &moments.imag().try_add(eps)?, axes)
+        let [y, scale] = scaled.standardize_by(&moments, &moments.imag().try_add(eps)?, axes)?;
+        Ok([y, scale.try_mul(unit)?])
     }
 
     /// Takes away each lane's mean, from its `moments`, and divides by the root of `var`.
-    fn standardize_by(&self, moments: &NdArray, var: &NdArray, axes: &Axes) -> Result<NdArray> {
+    fn standardize_by(
+        &self,
+        moments: &NdArray,
+        var: &NdArray,
+        axes: &Axes,
+    ) -> Result<[NdArray; 2]> {
         let scale = var.sqrt().reciprocal();
         // The mean goes in two parts, as rounding a large one would swamp small deviations.
         let first = self.at_origin(&axes.resolve(self.ndim())?);
         let mean = first.try_add(moments.real())?;
         let rest = first.try_sub(&mean)?.try_add(moments.real())?;
         crate::eval([&mean, &rest, &scale])?;
-        self.try_sub(mean)?.try_sub(rest)?.try_mul(scale)
+        Ok([self.try_sub(mean)?.try_sub(rest)?.try_mul(&scale)?, scale])
     }
+}
+
+fn of_shares(y: &NdArray, axes: &Axes) -> Result<Rule> {
+    let (y, axes) = (y.clone(), axes.clone());
+    Ok(Rule::of_one(move |g| g.try_sub(g.try_mul(&y)?.sum(&axes)?)?.try_mul(&y)))
+}
+
+fn of_log_shares(y: &NdArray, axes: &Axes) -> Result<Rule> {
+    let (y, axes) = (y.kept()?, axes.clone());
+    Ok(Rule::of_one(move |g| g.try_sub(y.exp().try_mul(g.sum(&axes)?)?)))
+}
+
+/// The rule reads the scale, which is therefore a result too: a second derivative comes back through it.
+fn of_standardized(results: &[NdArray], axes: &Axes) -> Result<Rule> {
+    let (y, scale, axes) = (results[0].kept()?, results[1].clone(), axes.clone());
+    Ok(Rule::pullback(move |flow| {
+        if let Some(g) = flow.cotangent_of(0)? {
+            let along = y.try_mul(g.try_mul(&y)?.mean(&axes)?)?;
+            flow.give(0, || g.try_sub(g.mean(&axes)?)?.try_sub(along)?.try_mul(&scale))?;
+        }
+        if let Some(g) = flow.cotangent_of(1)? {
+            let len = (y.size() / scale.size()) as f64;
+            flow.give(0, || y.try_mul(g.try_mul(scale.square())?.try_div(-len)?))?;
+        }
+        Ok(())
+    }))
 }

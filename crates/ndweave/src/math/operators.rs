@@ -6,9 +6,9 @@ use ndweave_core::number::Complex;
 use ndweave_core::{Kind, Op, same};
 
 use super::apply;
-use crate::array::{NdArray, Operand, SliceMut};
+use crate::array::{Arg, NdArray, Operand, SliceMut};
 use crate::error::{Error, Result, ensure, named};
-use ndweave_engine::{Arg, Write, common_dtype};
+use ndweave_engine::{Write, common_dtype};
 
 #[inline]
 #[track_caller]
@@ -52,15 +52,15 @@ impl SliceMut<'_> {
             }
         );
         if let Arg::Array(other) = other {
-            let fits = same(&other.shape, self.dims())
-                || self.shape().broadcast(&other.shape)? == self.shape();
+            let fits = same(other.shape(), self.dims())
+                || self.shape().broadcast(other.shape())? == self.shape();
             ensure!(
                 fits,
                 Shape,
                 "cannot broadcast {} to {}, the shape of the array written to{}",
-                other.shape,
+                other.shape(),
                 self.shape(),
-                match other.shape.check_stretches_to(&self.shape()) {
+                match other.shape().check_stretches_to(&self.shape()) {
                     Ok(()) => ": `squeeze` the operand's leading axes of length 1",
                     Err(_) => "",
                 }

@@ -2,10 +2,10 @@
 
 use ndweave_core::dtype::working;
 use ndweave_core::{AxisSet, DType, Kind, Number, Reduction, Scalar};
-use ndweave_engine::{Arg, Primitive};
+use ndweave_engine::Primitive;
 
 use super::{in_blocks, select};
-use crate::array::{NdArray, Spec, filled};
+use crate::array::{Arg, NdArray, Spec, filled};
 use crate::error::{Result, failure, named};
 use crate::vocabulary::{Axes, Shape};
 
@@ -164,7 +164,7 @@ impl NdArray {
             // `hypot` would prefer an infinity to a NaN, and its bits differ between devices.
             let (most, least) = (re.maximum(&im)?, re.minimum(&im)?);
             let length = least.try_div(&most)?.square().try_add(1)?.sqrt().try_mul(&most)?;
-            return select(length.isnan(), &sum, &length);
+            return select(length.isnan(), &sum, &length)?.with_gradient_of(|| re.hypot(&im));
         }
         let reduction = if root { Reduction::Std } else { Reduction::Var };
         self.reduce(axes, |len| reduction(len.saturating_sub(ddof) as f64))

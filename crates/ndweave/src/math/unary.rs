@@ -3,8 +3,7 @@
 use ndweave_core::{DType, Kind, Number, Op, dtype};
 
 use super::{apply, fractional};
-use crate::array::NdArray;
-use ndweave_engine::Arg;
+use crate::array::{Arg, NdArray};
 
 /// Declares methods that apply one row of the op table, each with an example that asserts.
 macro_rules! unary {

@@ -5,12 +5,11 @@ use ndweave_core::{AxisSet, Kind};
 use ndweave_engine::Primitive;
 use ndweave_engine::backend::Kernel;
 
-use crate::array::{NdArray, Operand, full, scalar};
+use crate::array::{Arg, NdArray, Operand, full, scalar};
 use crate::error::{Result, ensure, failure, named};
 use crate::math::{fractional, select};
 use crate::vocabulary::{Axes, Context, Shape};
 use crate::{Complex, DType, s};
-use ndweave_engine::Arg;
 
 impl NdArray {
     /// The middle value along `axes`, or the mean of the middle two. It is NaN if any value is, or
@@ -59,7 +58,7 @@ impl NdArray {
     fn quantiles(&self, q: Arg<'_>, axes: &Axes) -> Result<NdArray> {
         let own = fractional(self.dtype());
         let given = match q {
-            Arg::Array(node) => node.dtype,
+            Arg::Array(node) => node.dtype(),
             Arg::Number(_, dtype) => dtype,
         };
         ensure!(Kind::of(given) != Kind::Complex, DType, "q must be real, not {given}");
@@ -106,8 +105,9 @@ impl NdArray {
         let [low, high, last] = [s![..count], s![count..-1], s![-1..]]
             .map(|rows| picks.slice(rows).map(|rows| rows.cast(wide)));
         let (low, high, last) = (low?, high?, last?);
-        let blended = blend([&low, &high], &fraction.expand_dims(1)?)?;
-        let value = select(low.equal(&high)?, &low, blended)?;
+        let fraction = fraction.expand_dims(1)?;
+        let value = select(low.equal(&high)?, &low, blend([&low, &high], &fraction)?)?
+            .with_gradient_of(|| low.try_mul(1.0 - &fraction)?.try_add(high.try_mul(&fraction)?))?;
         select(last.isnan(), &last, value)?.cast(dtype).copy().reshape_to(&shape)
     }
 
@@ -117,7 +117,10 @@ impl NdArray {
         let len = axes.volume(self.shape());
         let shape = Shape::from([self.size() / len, ranks.len()]).checked()?;
         let rows = self.arrange(outer.into_iter().chain(inner).map(Some));
-        if !self.context().supports(&Kernel::Select { lane: len, ranks }, self.dtype()) {
+        // A gradient needs the elements' positions.
+        if self.is_traced()
+            || !self.context().supports(&Kernel::Select { lane: len, ranks }, self.dtype())
+        {
             return rows.reshape_to(&[shape[0], len].into())?.sort(1)?.take(ranks, 1);
         }
         rows.apply(Primitive::Select { lane: len, ranks })

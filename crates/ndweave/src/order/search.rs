@@ -4,11 +4,11 @@ use ndweave_core::dtype::promote;
 use ndweave_core::kernel::Query;
 use ndweave_core::{Kind, Native, Number, Scalar};
 
-use crate::array::{NdArray, Operand, zeros};
+use crate::array::{Arg, NdArray, Operand, zeros};
 use crate::error::{Result, ensure, named};
 use crate::math::select;
 use crate::{Complex, DType, s};
-use ndweave_engine::{Arg, Primitive, common_dtype};
+use ndweave_engine::{Primitive, common_dtype};
 
 /// How many entries of a table that is not gapless a search copies at each step.
 const SAMPLES: usize = 256;
@@ -73,7 +73,7 @@ impl NdArray {
                 self.equal(NdArray::from_arg(number, self.spec(self.dtype_to_find(number)))?)
             }
             Arg::Number(..) => self.equal(&other),
-            Arg::Array(node) => self.is_among(&NdArray(node.clone())),
+            Arg::Array(node) => self.is_among(&node.clone()),
         })
     }
 
@@ -93,7 +93,7 @@ impl NdArray {
         let weak = common_dtype(&[self.arg(), values]);
         let is_finite = |number| Complex::<f64>::from_number(number).is_finite();
         match values {
-            Arg::Array(node) => node.dtype,
+            Arg::Array(node) => node.dtype(),
             Arg::Number(Number::Int(_), own) => {
                 if Kind::of(weak) < Kind::Float {
                     own
@@ -128,7 +128,7 @@ impl NdArray {
             return zeros(values.shape(), self.spec(dtype));
         }
         let are_few = query != Query::Present && values.size() <= self.size() / (16 * SAMPLES);
-        if are_few && (self.is_pending() || !self.0.layout()?.is_row_major()) {
+        if are_few && (self.is_pending() || !self.value.layout()?.is_row_major()) {
             let places = values.ravel().axis_iter(0)?.map(|value| self.place_of(&value, query));
             let places: Vec<i64> = places.collect::<Result<_>>()?;
             return self.context().scope(|| NdArray::from_vec(places, values.shape()));

@@ -124,6 +124,9 @@ impl NdArray {
         if self.size() == 0 {
             return zeros(self.shape(), self);
         }
+        if self.is_traced() {
+            return self.take_along_axis(self.positions(axis, direction, None)?, axis);
+        }
         self.swap_axes(axis, -1)?.apply(Primitive::Sort(direction))?.swap_axes(axis, -1)
     }
 

@@ -7,10 +7,10 @@ use ndweave_core::{DType, Kind, Native, Number, Scalar};
 
 use super::Rng;
 use super::draw::{Draw, Parameter};
-use crate::array::{NdArray, Operand, Spec};
+use crate::array::{Arg, NdArray, Operand, Spec};
 use crate::error::{Result, ensure};
 use crate::vocabulary::Shape;
-use ndweave_engine::{Arg, common_dtype};
+use ndweave_engine::common_dtype;
 
 impl Rng {
     /// Floats spread evenly from `low` up to `high`, which is never reached.

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use ndweave_core::kernel::Distribution;
 use ndweave_core::{DType, Kind, Native, Number, Scalar};
-use ndweave_engine::{Arg, Header, Primitive};
+use ndweave_engine::{Header, Primitive};
 
 use super::Rng;
-use crate::array::{NdArray, Spec, empty};
+use crate::array::{Arg, NdArray, Spec, empty};
 use crate::error::{Result, ensure, failure};
 use crate::vocabulary::{Context, Shape};
 
@@ -83,9 +83,9 @@ impl Draw {
         let parameter = match arg {
             Arg::Number(number, dtype) => Parameter::Number(Scalar::new(number, dtype)),
             Arg::Array(node) => {
-                self.out.context.shared_with(node.context)?;
-                node.shape.check_stretches_to(&self.out.shape)?;
-                Parameter::Array(NdArray(node.clone()))
+                self.out.context.shared_with(node.context())?;
+                node.shape().check_stretches_to(&self.out.shape)?;
+                Parameter::Array(node.clone())
             }
         };
         let parameter = match (Kind::of(parameter.dtype()), parameter) {

@@ -72,7 +72,7 @@ pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<
         return Ok(None);
     }
     // A broadcast axis, which may be enormous, only repeats its first entry.
-    let strides = integers.0.layout()?.strides;
+    let strides = integers.value.layout()?.strides;
     let integers =
         integers.arrange((0..integers.ndim()).filter(|&axis| strides[axis] != 0).map(Some));
     let exact = |value: NdArray| match kind {

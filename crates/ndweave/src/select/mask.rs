@@ -1,9 +1,9 @@
 //! Reading and writing by mask.
 
 use ndweave_core::DType;
-use ndweave_engine::{Arg, Primitive};
+use ndweave_engine::Primitive;
 
-use crate::array::{NdArray, Operand, SliceMut};
+use crate::array::{Arg, NdArray, Operand, SliceMut};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::Shape;
 
@@ -115,7 +115,7 @@ impl SliceMut<'_> {
     pub fn set_filtered(&mut self, mask: impl AsRef<NdArray>, values: impl Operand) -> Result<()> {
         named("set_filtered", || {
             check_filter(&self.shape(), mask.as_ref())?;
-            let is_single = !matches!(values.arg(), Arg::Array(array) if array.shape.rank() > 0);
+            let is_single = !matches!(values.arg(), Arg::Array(array) if array.shape().rank() > 0);
             match mask.as_ref().ndim() {
                 // One fused pass, with no need to find the positions.
                 rank if rank == self.shape().rank() && is_single => self.set_where(mask, values),

@@ -1,14 +1,19 @@
 //! Convolution, pooling and resampling.
 
-mod conv2d;
 mod convolve;
+mod layer;
+mod options;
 mod pool;
 mod resample;
+mod resize;
+mod winners;
 
-pub use conv2d::Conv2d;
 pub use convolve::{Mode, convolve, convolve_axes, correlate, correlate_axes};
+pub use layer::{Conv, Conv1d, Conv2d, Conv3d};
+pub(crate) use layer::{filter_gradient, transpose};
 pub use pool::Pool;
 pub use resample::{center, downsample, upsample};
+pub use resize::{Interpolation, resize};
 
 use ndweave_core::dtype::{real, working};
 use ndweave_core::{DType, Kind};

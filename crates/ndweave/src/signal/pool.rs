@@ -7,8 +7,11 @@ use std::ops::Range;
 
 use ndweave_core::Reduction;
 use ndweave_core::dtype::{real, working};
+use ndweave_core::kernel::Slide;
+use smallvec::SmallVec;
 
-use super::conv2d::{AXIS_NAMES, pair, positive};
+use super::options::{axis_name, per_axis, positive};
+use super::winners::greatest_of_windows;
 use crate::array::{NdArray, empty, zeros};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Axes, Shape, keep};
@@ -19,9 +22,9 @@ const MAX_SLICES: usize = 16;
 /// is 1.5 to 2 times as quick.
 const MAX_FUSED_SLICES: usize = 4;
 
-/// Windows over the last two axes, each of which gives its maximum, sum or mean.
+/// Windows over the last axes, by default two, each of which gives its maximum, sum or mean.
 ///
-/// The window, the stride and the padding are each one number, or `[rows, columns]`. Along each
+/// The window, the stride and the padding are each one number, or one for each axis. Along each
 /// axis there are `(len + 2 * padding - window) / stride + 1` windows, and other axes stay.
 ///
 /// ```
@@ -39,6 +42,7 @@ pub struct Pool {
     stride: Shape,
     padding: Shape,
     keep_partial: bool,
+    axes: usize,
 }
 
 impl Pool {
@@ -52,7 +56,20 @@ impl Pool {
     /// ```
     pub fn new(window: impl Into<Shape>) -> Pool {
         let window = window.into();
-        Pool { stride: window.clone(), window, padding: 0.into(), keep_partial: false }
+        Pool { stride: window.clone(), window, padding: 0.into(), keep_partial: false, axes: 2 }
+    }
+
+    /// Sets how many of the last axes are pooled: 1, 2 or 3.
+    ///
+    /// ```
+    /// use ndweave::{array, signal::Pool};
+    ///
+    /// assert_eq!(Pool::new(2).spatial_axes(1).max(array![1, 4, 3, 2])?, array![4, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias("max_pool1d", "max_pool3d"))]
+    pub fn spatial_axes(self, axes: usize) -> Pool {
+        Pool { axes, ..self }
     }
 
     /// Sets how far one window starts after another.
@@ -100,8 +117,8 @@ impl Pool {
     ///
     /// # Errors
     ///
-    /// Fails below rank 2, if a window or a stride is 0, if the padding is over half a window, or
-    /// if one of the last two axes is empty or has no room for a window.
+    /// Fails if there are too few axes, if a window or a stride is 0, if the padding is over half a window, or
+    /// if a pooled axis is empty or has no room for a window.
     ///
     /// ```
     /// use ndweave::{array, signal::Pool};
@@ -152,22 +169,33 @@ impl Pool {
     }
 
     fn apply(&self, images: &NdArray, reduction: Reduction) -> Result<NdArray> {
-        let shape = images.shape();
-        ensure!(shape.rank() >= 2, Shape, "shape {shape} needs at least 2 axes");
-        pool(images, &[self.windows(shape, 0)?, self.windows(shape, 1)?], reduction)
+        let (shape, count) = (images.shape(), self.axes);
+        ensure!(
+            (1..=3).contains(&count),
+            Value,
+            "there can be 1, 2 or 3 spatial axes, not {count}"
+        );
+        ensure!(shape.rank() >= count, Shape, "shape {shape} needs at least {count} axes");
+        let axes: SmallVec<[_; 3]> =
+            (0..count).map(|which| self.windows(shape, which)).collect::<Result<_>>()?;
+        if reduction == Reduction::Max && images.is_traced() && images.size() > 0 {
+            let (slides, taps): (Vec<_>, Vec<_>) = axes.iter().map(Windows::slide).unzip();
+            return greatest_of_windows(images, &slides, &taps);
+        }
+        pool(images, &axes, reduction)
     }
 
-    /// The windows along the rows or the columns, as `which` is 0 or 1.
+    /// The windows along the pooled axis with this number.
     fn windows(&self, shape: &Shape, which: usize) -> Result<Windows> {
-        let len = positive("window", &self.window)?[which];
-        let stride = positive("stride", &self.stride)?[which];
-        let padding = pair("padding", &self.padding)?[which];
+        let len = positive("window", &self.window, self.axes)?[which];
+        let stride = positive("stride", &self.stride, self.axes)?[which];
+        let padding = per_axis("padding", &self.padding, self.axes)?[which];
         ensure!(
             padding <= len / 2,
             Value,
             "a padding of {padding} is more than half a window of {len}"
         );
-        let (axis, name) = (shape.rank() - 2 + which, AXIS_NAMES[which]);
+        let (axis, name) = (shape.rank() - self.axes + which, axis_name(which, self.axes));
         let entries = shape[axis];
         ensure!(entries > 0, Shape, "shape {shape} has no {name} to pool");
 
@@ -202,6 +230,18 @@ impl Windows {
     pub fn blocks(shape: &Shape, axis: usize, len: usize) -> Windows {
         let entries = shape[axis];
         Windows { axis, entries, count: entries / len, len, stride: len, padding: 0 }
+    }
+
+    /// How they move, and their length, but for what only ever holds padding.
+    fn slide(&self) -> (Slide, usize) {
+        let idle = self.padding.saturating_sub((self.count - 1) * self.stride);
+        let slide = Slide {
+            outputs: self.count,
+            stride: self.stride,
+            dilation: 1,
+            padding: self.padding - idle,
+        };
+        (slide, (self.len - idle).min(slide.padding + self.entries))
     }
 
     /// The entries that window `number` holds.

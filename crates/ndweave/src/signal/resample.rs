@@ -82,7 +82,7 @@ pub fn downsample(a: impl AsRef<NdArray>, factors: impl Into<Shape>) -> Result<N
 }
 
 /// Each of `numbers`, after the axis that it is for.
-fn last_axes(
+pub(super) fn last_axes(
     a: &NdArray,
     numbers: &Shape,
 ) -> Result<impl DoubleEndedIterator<Item = (usize, usize)>> {

@@ -130,7 +130,14 @@ impl NdArray {
             "the range {low:?} to {high:?} cannot be cut into {count} bins in {}",
             edges.dtype()
         );
-        Ok(edges)
+        if range.is_some() || !self.is_traced() || self.size() == 0 {
+            return Ok(edges);
+        }
+        // The edges move with the least value and the greatest.
+        let shares = linspace(0, 1, count + 1, spec)?;
+        let moving =
+            (1.0 - &shares).try_mul(self.min(..)?)?.try_add(shares.try_mul(self.max(..)?)?)?;
+        edges.try_add(moving.try_sub(moving.stop_gradient())?)
     }
 }
 

@@ -4,6 +4,7 @@ use ndweave_core::Kind;
 use ndweave_core::dtype::working;
 
 use crate::array::NdArray;
+use crate::array::trace::Rule;
 use crate::error::{Result, ensure, named};
 use crate::math::{fractional, select};
 use crate::vocabulary::{Axes, keep};
@@ -28,11 +29,19 @@ impl NdArray {
             if x.size() == 0 {
                 return Ok(x.sum(axes)?.log().cast(dtype));
             }
-            let max = x.max(keep(axes))?;
+            let max = x.stop_gradient().max(keep(axes))?;
             let shift = select(max.isfinite(), &max, 0)?;
             shift.eval()?;
             let total = x.try_sub(&shift)?.exp().sum(axes)?;
-            Ok(total.log().try_add(shift.reshape_to(total.shape())?)?.cast(dtype))
+            // A lane that is all -∞ has no gradient.
+            let log = total.with_rule(
+                |total| Ok(total.log()),
+                |total, _| {
+                    let total = total.as_divisor()?;
+                    Ok(Rule::of_one(move |g| g.try_div(&total)))
+                },
+            )?;
+            Ok(log.try_add(shift.reshape_to(total.shape())?)?.cast(dtype))
         })
     }
 }

@@ -49,7 +49,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         () asinh acosh atanh erf floor ceil round trunc sign signbit real imag conj angle reciprocal;
         () isnan isfinite isinf logical_not relu sigmoid sigmoid_derivative hard_tanh;
         () hard_tanh_derivative copy zeros_like ones_like ravel t matrix_transpose nonzero;
-        () unique_values;
+        () gelu silu softplus unique_values;
         () unique_all;
         (operand) floor_divide maximum minimum atan2 hypot logaddexp copysign nextafter isin;
         (operand) equal not_equal less less_equal greater greater_equal;

@@ -1,13 +1,19 @@
-//! The scalers, the losses, AdaGrad and the parameter helpers.
+//! The scalers, the losses, the optimisers and the parameter helpers.
 
-use ndweave::learn::{self, AdaGrad, Loss, Scaler};
+use ndweave::learn::{self, AdaGrad, Adam, Loss, Scaler, Sgd};
 use ndweave::{Element, Integer, NdArray, Result, array};
 
-use super::{Call, Source};
+use super::{Call, Source, written};
 
 pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
     let functions = calls! { |s|
         scale_by_max => learn::scale_by_max(table_or_column(s));
+        softmax_cross_entropy => learn::softmax_cross_entropy(s.array(), s.array());
+        sigmoid_cross_entropy => learn::sigmoid_cross_entropy(s.array(), s.array());
+        clip_norm => {
+            let (most, mut arrays) = (s.float(), s.arrays());
+            learn::clip_norm(&mut arrays, most).map(|_| arrays)
+        };
         append_bias => learn::append_bias(s.arrays());
         flatten_params => learn::flatten_params(s.arrays());
         set_params => {
@@ -28,6 +34,21 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         ("Scaler::inverse_transform", |s| Ok(vec![fitted(s)?.inverse_transform(s.array())?])),
         ("Loss::score", |s| Ok(vec![loss(s).score(s.array(), s.array())?])),
         ("Loss::score_l2", |s| Ok(vec![loss(s).score_l2(s.array(), s.array(), s.float())?])),
+        ("Sgd::update", |s| {
+            let mut sgd = Sgd::new(s.float()).momentum(s.float()).weight_decay(s.float());
+            trained(s, |model, gradient| sgd.update(model, gradient))
+        }),
+        ("Adam::update", |s| {
+            let mut adam = Adam::new(s.float()).weight_decay(s.float());
+            if !s.is("default") {
+                adam = adam.betas(s.float(), s.float()).epsilon(s.float());
+            }
+            trained(s, |model, gradient| adam.update(model, gradient))
+        }),
+        ("AdaGrad::update", |s| {
+            let mut optimiser = AdaGrad::new(s.float()).epsilon(s.float());
+            trained(s, |model, gradient| optimiser.update(model, gradient))
+        }),
         ("AdaGrad::step", |s| {
             let mut optimiser = AdaGrad::new(s.float()).epsilon(s.float());
             s.arrays().iter().map(|gradient| optimiser.step(gradient)).collect()
@@ -42,6 +63,16 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         }),
     ];
     [functions, methods.into()].concat()
+}
+
+/// The next array, after an update by each of the others.
+fn trained<I: Integer + Element>(
+    s: &mut dyn Source<I>,
+    mut update: impl FnMut(&mut NdArray, &NdArray) -> Result<()>,
+) -> Result<Vec<NdArray>> {
+    let step = |model, gradient: &NdArray| written(model, |model| update(model, gradient));
+    let model = s.array();
+    Ok(vec![s.arrays().iter().try_fold(model, step)?])
 }
 
 /// A fuzzer seldom makes a matrix, so it may ask for its array as a column.

@@ -53,7 +53,7 @@ pub fn compare(case: &Case, found: Result<Vec<NdArray>>) -> Result<(), String> {
         return judge::compare(case, found, None);
     };
     let dtype = wanted.dtype;
-    let is_alike = array.dtype() == dtype && *array.shape() == wanted.shape;
+    let is_alike = !case.differentiates && array.dtype() == dtype && *array.shape() == wanted.shape;
     let Some(bound) = bound(case.operation.trim_start_matches("ops."), dtype).filter(|_| is_alike)
     else {
         return judge::compare(case, found, None);

@@ -26,7 +26,9 @@ const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var s
     euclidean squared_euclidean cosine_similarity by_name einsum tensordot trace gemm gemv \
     convolve correlate convolve_axes correlate_axes Conv2d::apply Pool::max Pool::sum \
     Pool::mean downsample matrix_norm Pca::fit Pca::fit_uncentered vecdot Loss::score \
-    Loss::score_l2 Scaler::standard Scaler::min_max scale_by_max AdaGrad::step_at";
+    Loss::score_l2 Scaler::standard Scaler::min_max scale_by_max AdaGrad::step_at Conv1d::apply \
+    Conv3d::apply Conv1d::transposed Conv2d::transposed Conv3d::transposed \
+    softmax_cross_entropy sigmoid_cross_entropy clip_norm";
 
 #[test]
 fn no_arguments_panic_or_hang() {

@@ -30,6 +30,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         split => s.array().split::<0>(s.int()).or_else(|_| s.array().split::<3>(s.int()).map(|_| []));
         axis_iter => s.array().axis_iter(s.int()).map(|mut all| (all.nth(s.count()), all.next_back()));
         lanes => s.array().lanes(s.int()).map(|mut all| (all.nth(s.count()), all.next_back()));
+        dropout => nd::learn::dropout(s.array(), s.float(), &mut nd::random::Rng::new(0));
         eval => nd::eval(s.arrays());
         shape => {
             let shape = s.shape().slice(s.int(), s.int()).concat(s.shape().drop(s.int()));

@@ -4,7 +4,7 @@ use ndweave::{self as nd, Axes, Context, DType, Index, NdArray, Order, Result, S
 
 use super::case::{self, Argument};
 use crate::calls::{Operand, Source};
-use crate::model::{Naive, indices};
+use crate::model::{Naive, indices, is_exact};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Layout {
@@ -57,6 +57,7 @@ fn is_constant(naive: &Naive, axis: usize) -> bool {
     })
 }
 
+#[derive(Clone)]
 pub struct Arguments<'a> {
     rest: &'a [Argument<'a>],
     layout: Layout,
@@ -64,6 +65,8 @@ pub struct Arguments<'a> {
     pub contexts: &'a [Context],
     /// The length of the leading axis that is added, and the rank that it is added to.
     batch: Option<(usize, usize)>,
+    /// What to give in place of the arrays of floats, the last first.
+    floats: Vec<NdArray>,
 }
 
 impl<'a> Arguments<'a> {
@@ -73,7 +76,28 @@ impl<'a> Arguments<'a> {
             Argument::Word(_) => 0,
         };
         let batch = copies.zip(all.iter().map(rank).max());
-        Arguments { rest: all, layout, contexts: const { &[Context::cpu()] }, batch }
+        Arguments {
+            rest: all,
+            layout,
+            contexts: const { &[Context::cpu()] },
+            batch,
+            floats: Vec::new(),
+        }
+    }
+
+    /// All the arrays of floats or complex numbers.
+    pub fn floats(&self) -> Vec<NdArray> {
+        let (mut all, mut arrays) = (self.clone(), Vec::new());
+        while !all.is_empty() {
+            arrays.extend(all.leading_arrays());
+            all.rest.split_off_first();
+        }
+        arrays.into_iter().filter(|array| !is_exact(array.dtype())).collect()
+    }
+
+    /// The same arguments, with others for those arrays.
+    pub fn with_floats(&self, floats: &[NdArray]) -> Arguments<'a> {
+        Arguments { floats: floats.iter().rev().cloned().collect(), ..self.clone() }
     }
 
     /// The arrays up to the next argument that is not one.
@@ -104,6 +128,9 @@ impl Source<i64> for Arguments<'_> {
         });
         let context = self.contexts[0];
         self.contexts = &self.contexts[usize::from(self.contexts.len() > 1)..];
+        if let Some(given) = self.floats.pop_if(|_| !is_exact(naive.dtype)) {
+            return given;
+        }
         context
             .scope(|| self.layout.arrange(naive, &[&leading[..], &naive.shape].concat()))
             .unwrap()

@@ -17,6 +17,8 @@ pub struct Case<'a> {
     pub line: usize,
     pub text: &'a str,
     pub operation: &'a str,
+    /// Whether the results are the operation's gradients, by each array of floats.
+    pub differentiates: bool,
     /// Whether the case holds with a leading axis added to every array.
     pub batches: bool,
     pub arguments: Vec<Argument<'a>>,
@@ -46,7 +48,8 @@ pub fn parse(file: &str) -> Vec<Case<'_>> {
         cases.push(Case {
             line,
             text,
-            operation: words[0].trim_end_matches('*'),
+            operation: words[0].trim_end_matches('*').trim_start_matches("grad."),
+            differentiates: words[0].starts_with("grad."),
             batches: words[0].ends_with('*'),
             arguments: arguments.collect(),
             tolerance: Tolerance::parse(words[relation]),

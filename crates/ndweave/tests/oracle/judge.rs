@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use ndweave::{Context, NdArray, Result, ops};
+use ndweave::autodiff::grad;
+use ndweave::{self as nd, Context, DType, NdArray, Result, ops};
 
 use super::arguments::Arguments;
 use super::case::{Case, Tolerance};
@@ -24,6 +25,25 @@ pub fn run(
     call: Option<Call<i64>>,
     arguments: &mut Arguments,
 ) -> Result<Vec<NdArray>> {
+    if !case.differentiates {
+        return make(case, call, arguments);
+    }
+    grad(&arguments.floats(), |floats| {
+        weighed(&make(case, call, &mut arguments.with_floats(floats))?)
+    })
+}
+
+/// One number from all of `results`. Element `k` of each counts `cos(k + 1)` times its real part, and
+/// `sin(k + 1)` times its imaginary part.
+pub fn weighed(results: &[NdArray]) -> Result<NdArray> {
+    let term = |result: &NdArray| {
+        let angles = nd::arange(1, result.size() + 1, 1, (DType::F64, result.context()))?;
+        (result.ravel().real() * angles.cos() + result.ravel().imag() * angles.sin()).sum(..)
+    };
+    results.iter().map(term).reduce(|a, b| a?.try_add(b?)).unwrap_or(Ok(nd::scalar(0.0)))
+}
+
+fn make(case: &Case, call: Option<Call<i64>>, arguments: &mut Arguments) -> Result<Vec<NdArray>> {
     if let Some(call) = call {
         return call(arguments);
     }

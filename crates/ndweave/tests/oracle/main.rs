@@ -7,6 +7,7 @@ mod arguments;
 #[path = "../calls/mod.rs"]
 mod calls;
 mod case;
+mod derivatives;
 mod judge;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "other test binaries use the rest")]
@@ -42,8 +43,10 @@ fn every_case_has_numpys_answer() {
 fn every_operation_has_a_case_that_succeeds() {
     let files = golden_files();
     let cases = files.iter().flat_map(|(_, text)| case::parse(text));
-    let covered: HashSet<_> =
-        cases.filter(|case| case.results.is_some()).map(|case| case.operation).collect();
+    let covered: HashSet<_> = cases
+        .filter(|case| case.results.is_some() && !case.differentiates)
+        .map(|case| case.operation)
+        .collect();
     let by_name =
         ops::names().into_iter().filter(|name| !covered.contains(&*format!("ops.{name}")));
     let names = by_name.chain(calls::table::<i64>().into_iter().map(|(name, _)| name));

@@ -10,12 +10,14 @@ import numpy as np
 
 import elementwise
 import fourier
+import gradients
 import lanewise
 import layers
 import learn
 import linalg
 import products
 import structure
+import training
 from samples import DTYPES, limits
 from sheet import Sheet
 
@@ -33,6 +35,8 @@ FAMILIES = [
     structure.rearranging,
     structure.writing,
     *fourier.FAMILIES,
+    gradients.torch_gradients,
+    training.torch_training,
     *layers.FAMILIES,
     *learn.FAMILIES,
     *linalg.FAMILIES,

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,23 +28,23 @@ def in_torch(function: str, arrays: list[Array], *options: Any, **named: Any) ->
         raise ValueError(error) from error
 
 
-def conv2d(x: Array, w: Array, _: str, *options: Any) -> Array:
+def conv(x: Array, w: Array, _: str, *options: Any, function: str = "conv2d") -> Array:
     dtype = np.result_type(x, w)
     wide = np.result_type(dtype, np.float64) if dtype.kind in "fc" else np.int64
-    return in_torch("conv2d", [x.astype(wide), w.astype(wide)], None, *options).astype(dtype)
+    return in_torch(function, [x.astype(wide), w.astype(wide)], None, *options).astype(dtype)
 
 
 def pooling(function: str, like: Reference, **named: Any) -> Reference:
     """Pools any leading axes and any dtype, to the dtype that the reduction `like` gives."""
 
-    def answer(x: Array, rows: int, columns: int, edge: str, _: str, *options: Any) -> Array:
+    def answer(x: Array, window: tuple[int, ...], edge: str, _: str, *options: Any) -> Array:
         def pool(part: Array) -> Array:
-            images = part.astype(np.float64).reshape(math.prod(x.shape[:-2]), 1, *x.shape[-2:])
+            images = part.astype(np.float64).reshape(math.prod(x.shape[:-n]), 1, *x.shape[-n:])
             ceil = edge == "partial"
-            out = in_torch(function, [images], (rows, columns), *options, ceil_mode=ceil, **named)
-            return out.reshape(x.shape[:-2] + out.shape[-2:])
+            out = in_torch(f"{function}{n}d", [images], window, *options, ceil_mode=ceil, **named)
+            return out.reshape(x.shape[:-n] + out.shape[-n:])
 
-        if x.ndim < 2:
+        if x.ndim < (n := len(window)):
             raise ValueError
         pooled = from_parts(pool(x.real), pool(x.imag)) if x.dtype.kind == "c" else pool(x)
         return pooled.astype(like(np.ones(1, x.dtype)).dtype)
@@ -60,7 +61,7 @@ def spoilt(x: Array, places: dict[Any, float]) -> Array:
 def torch_conv2d(sheet: Sheet) -> None:
     def case(x: Array, w: Array, *options: Any) -> None:
         word = "with" if options else "default"
-        sheet.case("Conv2d::apply", conv2d, x, w, word, *options, within=EITHER_ZERO)
+        sheet.case("Conv2d::apply", conv, x, w, word, *options, within=EITHER_ZERO)
 
     for name in ALL:
         x, w = ordinary(name, (2, 2, 4, 5)), ordinary(name, (3, 2, 2, 3))
@@ -98,18 +99,60 @@ def torch_conv2d(sheet: Sheet) -> None:
         case(x, w, stride, (0,), dilation, 1)
 
 
+def transposed(x: Array, w: Array, _: str, extra: Any, word: str, *options: Any) -> Array:
+    stride, padding, dilation, groups = options
+    function = f"conv_transpose{w.ndim - 2}d"
+    return conv(x, w, word, stride, padding, extra, groups, dilation, function=function)
+
+
+def torch_layers(sheet: Sheet) -> None:
+    """Layers over one axis and three, and transposed ones."""
+    options = [(1, 0, 1, 1), (2, 1, 1, 2), (3, 2, 2, 1), (2, 0, 2, 2), (4, 1, 1, 1), (1, 3, 2, 1)]
+    for n, sides, taps in [(1, (9,), (4,)), (2, (5, 4), (3, 2)), (3, (5, 3, 4), (3, 1, 2))]:
+        for name, (stride, padding, dilation, groups) in zip(
+            ["F32", "F64", "F32", "I32", "F16", "C64"], options, strict=True
+        ):
+            x = ordinary(name, (2, 2, *sides))
+            given = "with", (stride,), (padding,), (dilation,), groups
+            w = ordinary(name, (2, 2 // groups, *taps))
+            forward = partial(conv, function=f"conv{n}d")
+            if n != 2:
+                sheet.case(f"Conv{n}d::apply", forward, x, w, *given, within=EITHER_ZERO)
+            if n == 1 or padding < 2:
+                arguments = x[:1] if n == 3 else x[0], w, "more", (stride - 1,), *given
+                sheet.case(f"Conv{n}d::transposed", transposed, *arguments, within=EITHER_ZERO)
+
+
+def resize(x: Array, shape: tuple[int, ...], how: str) -> Array:
+    mode = how if how == "nearest" else ["", "bi", "tri"][len(shape) - 1] + how
+    images = x.reshape(-1, 1, *x.shape[-len(shape) :]).astype(np.float64)
+    resized = in_torch("interpolate", [images], shape, mode=mode)
+    dtype = np.float64 if how == "linear" and x.dtype.kind != "f" else x.dtype
+    return resized.reshape(x.shape[: -len(shape)] + shape).astype(dtype)
+
+
+def torch_resize(sheet: Sheet) -> None:
+    shapes = [(7,), (1,), (3, 5), (6, 10), (2, 3), (5, 2), (3, 4, 2)]
+    for how in ["nearest", "linear"]:
+        for name, shape in [*(("F64", shape) for shape in shapes), ("U8", (4, 4)), ("F16", (4, 9))]:
+            x = ordinary(name, (2, 3, 5))
+            sheet.case("resize", resize, x, shape, how, within=Within(8, 4), batch=True)
+
+
 def torch_pooling(sheet: Sheet) -> None:
     pools = [
-        ("Pool::max", pooling("max_pool2d", np.max), EITHER_ZERO),
-        ("Pool::sum", pooling("avg_pool2d", np.sum, divisor_override=1), EITHER_ZERO),
-        ("Pool::mean", pooling("avg_pool2d", np.mean, count_include_pad=False), MEAN),
+        ("Pool::max", pooling("max_pool", np.max), EITHER_ZERO),
+        ("Pool::sum", pooling("avg_pool", np.sum, divisor_override=1), EITHER_ZERO),
+        ("Pool::mean", pooling("avg_pool", np.mean, count_include_pad=False), MEAN),
     ]
 
-    def case(x: Array, window: tuple[int, int], edge: str, *options: Any) -> None:
-        arguments = (x, *window, edge, "with" if options else "default", *options)
+    def case(x: Array, window: tuple[int, ...], edge: str, *options: Any) -> None:
+        arguments = (x, window, edge, "with" if options else "default", *options)
         # PyTorch doesn't order complex numbers.
         for operation, reference, within in pools[x.dtype.kind == "c" :]:
-            sheet.case(operation, reference, *arguments, within=within, batch=x.ndim >= 2)
+            if len(window) == 1 and operation == "Pool::sum":
+                continue  # PyTorch has no sums over one axis.
+            sheet.case(operation, reference, *arguments, within=within, batch=x.ndim >= len(window))
 
     for name in ALL:
         case(ordinary(name, (2, 3, 4)), (2, 2), "whole")
@@ -121,6 +164,8 @@ def torch_pooling(sheet: Sheet) -> None:
         strides, paddings = [(1,), (2,), (3, 4)], [(0,), (1,), (0, 2)]
         for window, stride, padding in itertools.product([(2, 2), (3, 4)], strides, paddings):
             case(x, window, edge, stride, padding)
+        case(x, (3,), edge, (2,), (1,))
+        case(ordinary("F32", (2, 4, 5, 3)), (2, 3, 2), edge, (1, 2, 2), (1, 0, 1))
         case(x, (6, 8), edge)
         case(x, (7, 9), edge, (1,), (3, 4))
         case(x, (2, 2), edge, (0,), (0,))
@@ -181,4 +226,10 @@ def resampling(sheet: Sheet) -> None:
             cases(x, numbers)
 
 
-FAMILIES: list[Callable[[Sheet], None]] = [torch_conv2d, torch_pooling, resampling]
+FAMILIES: list[Callable[[Sheet], None]] = [
+    torch_conv2d,
+    torch_layers,
+    torch_pooling,
+    torch_resize,
+    resampling,
+]

@@ -5,6 +5,8 @@ A case is one line: an operation, its arguments, a relation and the results, or 
 
     floor_divide* I8(2):7,-7 2 = I8(2):3,-4
 
+After `grad.`, the results are the operation's gradients, as `gradients.py` describes.
+
 A `*` says that the case also holds with a leading axis added to every array. A long argument is
 written once, on a line that starts with its `$name`. A complex number is `real_imaginary`.
 """

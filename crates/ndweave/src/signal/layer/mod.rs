@@ -1,20 +1,37 @@
 //! The convolution layer of a neural network.
 
-use ndweave_core::Kind;
+mod correlate;
+mod transposed;
+
+pub(crate) use correlate::filter_gradient;
+pub(super) use correlate::unfolded;
+pub(crate) use transposed::transpose;
+
 use ndweave_core::dtype::promote;
 use ndweave_core::kernel::Slide;
+use smallvec::SmallVec;
 
-use super::{by_parts, summed_as};
+use self::correlate::correlate;
+use super::options::{axis_name, per_axis, positive};
+use super::summed_as;
 use crate::array::{NdArray, zeros};
-use crate::error::{Result, ensure, failure, named};
+use crate::error::{Result, ensure, named};
 use crate::math::in_blocks;
 use crate::vocabulary::Shape;
-use ndweave_engine::Primitive;
 
-/// A convolution layer over images with channels, with the meaning of PyTorch's `conv2d`.
+/// A [`Conv`] over sequences: `[batch, channels, length]`.
+pub type Conv1d = Conv<1>;
+
+/// A [`Conv`] over images: `[batch, channels, height, width]`.
+pub type Conv2d = Conv<2>;
+
+/// A [`Conv`] over volumes: `[batch, channels, depth, height, width]`.
+pub type Conv3d = Conv<3>;
+
+/// A convolution layer over `N` axes, from 1 to 3, with the meaning of PyTorch's `conv2d` and its kin.
 ///
 /// As in every neural network, the filters are not flipped. The stride, the padding and the
-/// dilation are each one number, or `[rows, columns]`. [`apply`](Conv2d::apply) checks them.
+/// dilation are each one number, or one for each axis. [`apply`](Conv::apply) checks them.
 ///
 /// ```
 /// use ndweave::{DType::F32, ones, signal::Conv2d};
@@ -27,21 +44,22 @@ use ndweave_engine::Primitive;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Conv2d {
+pub struct Conv<const N: usize> {
     stride: Shape,
     padding: Shape,
     dilation: Shape,
     groups: usize,
+    output_padding: Shape,
 }
 
-/// The same as [`Conv2d::new`].
-impl Default for Conv2d {
-    fn default() -> Conv2d {
-        Conv2d::new()
+/// The same as [`Conv::new`].
+impl<const N: usize> Default for Conv<N> {
+    fn default() -> Self {
+        Conv::new()
     }
 }
 
-impl Conv2d {
+impl<const N: usize> Conv<N> {
     /// A layer with a stride and a dilation of 1, no padding, and one group.
     ///
     /// ```
@@ -50,8 +68,15 @@ impl Conv2d {
     /// assert_eq!(Conv2d::new().apply(array![[[1, 2, 3]]], array![[[[10, 1]]]])?, array![[[12, 23]]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn new() -> Conv2d {
-        Conv2d { stride: 1.into(), padding: 0.into(), dilation: 1.into(), groups: 1 }
+    pub fn new() -> Self {
+        const { assert!(1 <= N && N <= 3, "a layer has 1, 2 or 3 axes") };
+        Conv {
+            stride: 1.into(),
+            padding: 0.into(),
+            dilation: 1.into(),
+            groups: 1,
+            output_padding: 0.into(),
+        }
     }
 
     /// Sets how far the filters move from one output to the next.
@@ -63,8 +88,8 @@ impl Conv2d {
     /// assert_eq!(layer.apply(array![[[1, 2, 3, 4]]], array![[[[10, 1]]]])?, array![[[12, 34]]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn stride(self, stride: impl Into<Shape>) -> Conv2d {
-        Conv2d { stride: stride.into(), ..self }
+    pub fn stride(self, stride: impl Into<Shape>) -> Self {
+        Conv { stride: stride.into(), ..self }
     }
 
     /// Sets how many zeros are added at both ends of each axis of an image.
@@ -76,8 +101,8 @@ impl Conv2d {
     /// assert_eq!(layer.apply(array![[[1, 2]]], array![[[[10, 1]]]])?, array![[[1, 12, 20]]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn padding(self, padding: impl Into<Shape>) -> Conv2d {
-        Conv2d { padding: padding.into(), ..self }
+    pub fn padding(self, padding: impl Into<Shape>) -> Self {
+        Conv { padding: padding.into(), ..self }
     }
 
     /// Sets how far apart the samples are that neighbouring weights meet.
@@ -89,8 +114,8 @@ impl Conv2d {
     /// assert_eq!(layer.apply(array![[[1, 2, 3, 4]]], array![[[[10, 1]]]])?, array![[[13, 24]]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn dilation(self, dilation: impl Into<Shape>) -> Conv2d {
-        Conv2d { dilation: dilation.into(), ..self }
+    pub fn dilation(self, dilation: impl Into<Shape>) -> Self {
+        Conv { dilation: dilation.into(), ..self }
     }
 
     /// Splits the channels and the filters into so many groups, each filter seeing only the
@@ -103,12 +128,13 @@ impl Conv2d {
     /// assert_eq!(Conv2d::new().groups(2).apply(image, weights)?, array![[[10, 20]], [[-3, -4]]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
-    pub fn groups(self, groups: usize) -> Conv2d {
-        Conv2d { groups, ..self }
+    pub fn groups(self, groups: usize) -> Self {
+        Conv { groups, ..self }
     }
 
     /// Slides `weights`, of shape `[filters, channels / groups, rows, columns]`, over `images`, of
-    /// shape `[batch, channels, height, width]` or `[channels, height, width]`.
+    /// shape `[batch, channels, height, width]` or `[channels, height, width]`. Over one axis or three, both
+    /// have one axis fewer or more.
     ///
     /// The result has filters in place of channels, and along each axis of the image
     /// `(len + 2 * padding - dilation * (taps - 1) - 1) / stride + 1` outputs. Its dtype is that of
@@ -137,68 +163,94 @@ impl Conv2d {
         images: impl AsRef<NdArray>,
         weights: impl AsRef<NdArray>,
     ) -> Result<NdArray> {
-        named("Conv2d::apply", || self.run(images.as_ref(), weights.as_ref()))
+        let name = ["Conv1d::apply", "Conv2d::apply", "Conv3d::apply"][N - 1];
+        named(name, || self.run(images.as_ref(), weights.as_ref()))
     }
 
     fn run(&self, images: &NdArray, weights: &NdArray) -> Result<NdArray> {
         let (given, bank) = (images.shape(), weights.shape());
-        let (&[channels, height, width] | &[_, channels, height, width]) = &given[..] else {
-            return Err(failure!(
-                Shape,
-                "the images have shape {given}, but must be (batch,channels,height,width) or \
-                 (channels,height,width)"
-            ));
-        };
-        let &[filters, depth, rows, columns] = &bank[..] else {
-            return Err(failure!(
-                Shape,
-                "the weights have shape {bank}, but must be (filters,channels,rows,columns)"
-            ));
-        };
-        let groups = self.groups;
-        ensure!(groups > 0, Value, "the number of groups cannot be 0");
+        let (channels, lengths) = self.check_ranks(given, bank, "filters,channels")?;
+        let (filters, depth, groups) = (bank[0], bank[1], self.groups);
         ensure!(
             depth.checked_mul(groups) == Some(channels),
             Shape,
             "images of shape {given} have {channels} channels, but weights of shape {bank} take \
-             {}{depth}: images are (batch,channels,height,width)",
-            if groups == 1 { String::new() } else { format!("{groups} groups of ") }
+             {}{depth}: images are (batch,channels,{})",
+            if groups == 1 { String::new() } else { format!("{groups} groups of ") },
+            SIDES[N - 1]
         );
         ensure!(
             filters.is_multiple_of(groups),
             Shape,
             "weights of shape {bank} have {filters} filters, which don't make {groups} equal groups"
         );
-
-        let slides = [self.slide(0, height, rows)?, self.slide(1, width, columns)?];
-        let shape = given.slice(0, -3).concat([filters, slides[0].outputs, slides[1].outputs]);
+        let slide = |axis: usize| self.slide(axis, lengths[axis], bank[2 + axis]);
+        let slides: SmallVec<[_; 3]> = (0..N).map(slide).collect::<Result<_>>()?;
+        let outputs: Shape = slides.iter().map(|slide| slide.outputs).collect();
+        let shape = given.slice(0, given.rank() - N - 1).concat(filters).concat(outputs);
         let (shape, dtype) = (shape.checked()?, promote(images.dtype(), weights.dtype()));
         if images.size() == 0 || weights.size() == 0 {
             return zeros(shape, (dtype, images.context_with(weights)?));
         }
-        let (images, weights) = (images.with_rank(4).cast(dtype), weights.cast(dtype));
-        if given.rank() == 3 || summed_as(dtype).itemsize() <= dtype.itemsize() {
-            return correlate(&images, &weights, slides, &shape);
+
+        let (images, weights) = (images.with_rank(N + 2).cast(dtype), weights.cast(dtype));
+        if given.rank() == N + 1 || summed_as(dtype).itemsize() <= dtype.itemsize() {
+            return correlate(&images, &weights, &slides, &shape);
         }
         let each = (images.size() + shape.product()) / shape[0] * summed_as(dtype).itemsize();
         in_blocks(&shape, images.spec(dtype), &|lengths| lengths[0] * each, &|block| {
             let images = block.of(&images, |_| false);
-            correlate(&images, &weights, slides, &images.shape().slice(0, 1).concat(shape.drop(1)))
+            correlate(&images, &weights, &slides, &images.shape().slice(0, 1).concat(shape.drop(1)))
         })
+    }
+
+    /// The channels and the sides of images of the `given` shape, if that and the weights' have ranks that suit.
+    /// `leading` names the weights' first two axes.
+    fn check_ranks<'a>(
+        &self,
+        given: &'a Shape,
+        bank: &Shape,
+        leading: &str,
+    ) -> Result<(usize, &'a [usize])> {
+        let sides = SIDES[N - 1];
+        ensure!(
+            (N + 1..=N + 2).contains(&given.rank()),
+            Shape,
+            "the images have shape {given}, but must be (batch,channels,{sides}) or (channels,{sides})"
+        );
+        ensure!(
+            bank.rank() == N + 2,
+            Shape,
+            "the weights have shape {bank}, but must be ({leading},{})",
+            Vec::from_iter((0..N).map(|axis| axis_name(axis, N))).join(",")
+        );
+        ensure!(self.groups > 0, Value, "the number of groups cannot be 0");
+        Ok((given[given.rank() - N - 1], &given[given.rank() - N..]))
+    }
+
+    /// The stride, the dilation and the padding along `axis`, for a filter of so many `taps`.
+    fn options(&self, axis: usize, taps: usize) -> Result<[usize; 3]> {
+        let stride = positive("stride", &self.stride, N)?[axis];
+        let dilation = positive("dilation", &self.dilation, N)?[axis];
+        let padding = per_axis("padding", &self.padding, N)?[axis];
+        ensure!(
+            taps > 0,
+            Shape,
+            "the filters have 0 {}, but must have at least 1",
+            axis_name(axis, N)
+        );
+        Ok([stride, dilation, padding])
     }
 
     /// How a filter of so many `taps` moves along `axis` of an image, which has `len` samples.
     fn slide(&self, axis: usize, len: usize, taps: usize) -> Result<Slide> {
-        let stride = positive("stride", &self.stride)?[axis];
-        let dilation = positive("dilation", &self.dilation)?[axis];
-        let padding = pair("padding", &self.padding)?[axis];
-        let (name, padded) = (AXIS_NAMES[axis], len.saturating_add(padding.saturating_mul(2)));
+        let [stride, dilation, padding] = self.options(axis, taps)?;
+        let (name, padded) = (axis_name(axis, N), len.saturating_add(padding.saturating_mul(2)));
         ensure!(
             Shape::from(padded).checked().is_ok(),
             Value,
             "a padding of {padding} is too large"
         );
-        ensure!(taps > 0, Shape, "the filters have 0 {name}, but must have at least 1");
         let span = (taps - 1).saturating_mul(dilation).saturating_add(1);
         ensure!(
             span <= padded,
@@ -212,36 +264,5 @@ impl Conv2d {
     }
 }
 
-/// Runs the layer on operands of rank 4 and one dtype, which are not empty.
-fn correlate(x: &NdArray, w: &NdArray, slides: [Slide; 2], shape: &Shape) -> Result<NdArray> {
-    let dtype = x.dtype();
-    if Kind::of(dtype) == Kind::Complex {
-        let parts = [x, w].map(|z| (z.real(), Some(z.imag())));
-        return by_parts(parts, |x, w| correlate(x, w, slides, shape));
-    }
-    let (mut x, w) = (x.cast(summed_as(dtype)), w.cast(summed_as(dtype)));
-    // A group reads its channels alone, which is slow if they are interleaved with the others'.
-    let (layout, grouped) = (x.0.layout()?, w.shape()[1] < x.shape()[1]);
-    if grouped && layout.strides[1] == 1 && !layout.may_overlap() {
-        x = x.row_major()?;
-    }
-    Ok(NdArray::call(Primitive::Conv2d { slides, shape }, &[x.arg(), w.arg()])?.cast(dtype))
-}
-
-/// What the entries of an image's two axes are called.
-pub(super) const AXIS_NAMES: [&str; 2] = ["rows", "columns"];
-
-/// An option's values for the rows and the columns.
-pub(super) fn pair(name: &str, option: &Shape) -> Result<[usize; 2]> {
-    match option[..] {
-        [both] => Ok([both; 2]),
-        [rows, columns] => Ok([rows, columns]),
-        _ => Err(failure!(Value, "the {name} is {option}, but must be 1 or 2 numbers")),
-    }
-}
-
-/// As [`pair`], for an option that cannot be 0.
-pub(super) fn positive(name: &str, option: &Shape) -> Result<[usize; 2]> {
-    ensure!(!option.contains(&0), Value, "the {name} is {option}, but must be at least 1");
-    pair(name, option)
-}
+/// What messages call the sides of an image that has one, two or three.
+const SIDES: [&str; 3] = ["length", "height,width", "depth,height,width"];
