@@ -55,10 +55,11 @@ def run(*command: str) -> None:
 
 
 def add_operation() -> None:
-    row, loop, cuda, method = blocks("CONTRIBUTING.md", "Adding an element-wise operation")
+    row, loop, cuda, slope, method = blocks("CONTRIBUTING.md", "Adding an element-wise operation")
     insert("crates/ndweave-core/src/op.rs", "Log10:", row)
     insert("crates/ndweave-cpu/src/kernels/table.rs", "Op::Log10 =>", loop)
     insert("crates/ndweave-cuda/src/device/ops.cuh", "UNARY(log, log)", cuda)
+    insert("crates/ndweave/src/autodiff/rules/elementwise.rs", "(Log10, _) =>", slope)
     with (COPY / "crates/ndweave/src/math/unary.rs").open("a") as file:
         file.write(f"impl NdArray {{\n{method}\n}}\n")
 

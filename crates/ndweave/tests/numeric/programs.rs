@@ -8,6 +8,8 @@ mod pricing;
 mod solver;
 #[path = "../../examples/gpt2/transformer.rs"]
 mod transformer;
+#[path = "../../examples/fine_tune/tuning.rs"]
+mod tuning;
 
 use ndweave::DType::{F32, F64};
 use ndweave::io::Bundle;
@@ -61,9 +63,8 @@ fn mandelbrot_gives_the_counts_of_a_plain_loop() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn a_small_gpt2_gives_numpys_logits() -> Result<()> {
-    let (_turn, width) = (turn(), 128);
+fn small_gpt2() -> Result<transformer::Gpt2> {
+    let width = 128;
     let mut shapes = vec![
         ("wte.weight".to_owned(), vec![50, width]),
         ("wpe.weight".to_owned(), vec![16, width]),
@@ -87,9 +88,25 @@ fn a_small_gpt2_gives_numpys_logits() -> Result<()> {
         Ok((name, ((i.square() % 1009 + k).sin() / 2).reshape(shape)?))
     };
     let weights = shapes.into_iter().enumerate().map(weight).collect::<Result<Vec<_>>>()?;
-    let logits = transformer::Gpt2(Bundle::named(weights)).forward(&array![3, 49, 0, 17, 3])?;
+    Ok(transformer::Gpt2(Bundle::named(weights)))
+}
+
+#[test]
+fn a_small_gpt2_gives_numpys_logits() -> Result<()> {
+    let _turn = turn();
+    let logits = small_gpt2()?.forward(&array![3, 49, 0, 17, 3])?;
     let expected =
         array![-0.28225201629, -0.34133136453, -0.49126500907, -0.37486015129, -0.48873548931];
     assert!(logits.slice(s![.., 7])?.allclose(expected, 1e-8, 0.0)?, "{logits}");
+    Ok(())
+}
+
+/// The losses are those of Hugging Face's `GPT2LMHeadModel`, under PyTorch's `AdamW`.
+#[test]
+fn a_small_gpt2_learns_as_in_pytorch() -> Result<()> {
+    let (_turn, mut losses) = (turn(), Vec::new());
+    tuning::tune(&mut small_gpt2()?, &array![3, 49, 0, 17, 3, 8], 5, |loss| losses.push(loss))?;
+    let expected = array![6.17264217, 6.09606370, 6.02019561, 5.94505778, 5.87066764];
+    assert!(expected.allclose(NdArray::from(losses.clone()), 1e-7, 0.0)?, "{losses:?}");
     Ok(())
 }

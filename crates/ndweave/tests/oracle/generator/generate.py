@@ -17,7 +17,7 @@ import learn
 import linalg
 import products
 import structure
-import training
+import trainers
 from samples import DTYPES, limits
 from sheet import Sheet
 
@@ -36,7 +36,7 @@ FAMILIES = [
     structure.writing,
     *fourier.FAMILIES,
     gradients.torch_gradients,
-    training.torch_training,
+    trainers.torch_training,
     *layers.FAMILIES,
     *learn.FAMILIES,
     *linalg.FAMILIES,

@@ -15,7 +15,7 @@ from torch.nn import functional
 
 from samples import INF, Array, make, ordinary
 from sheet import Reference, Sheet, Within
-from training import softmax_cross_entropy
+from trainers import softmax_cross_entropy
 
 Add = Callable[..., None]
 
@@ -71,7 +71,9 @@ def lanes(case: Add) -> None:
     case("standardize", lambda x, _, eps: functional.layer_norm(x, [4], eps=eps), x, (1,), 0.25)
 
     def pool(x: Tensor, window: tuple[int, ...], edge: str, _: str, *options: Any) -> Tensor:
-        return functional.max_pool2d(x, window, *options, ceil_mode=edge == "partial")
+        stride, padding = options
+        pooled: Tensor = functional.max_pool2d(x, window, stride, padding, 1, edge == "partial")
+        return pooled
 
     image = make("F64", [[[0, 1, 1, 0, 2], [1, 0, 1, 1, 2], [3, 3, -INF, 0, 0]]])
     case("Pool::max", pool, image, (2, 2), "partial", "default")

@@ -57,7 +57,8 @@ def sgd(rate: float, momentum: float, decay: float, *arrays: torch.Tensor) -> to
 
 
 def adam(rate: float, decay: float, word: str, *rest: Any) -> torch.Tensor:
-    first, second, epsilon, *arrays = (0.9, 0.999, 1e-8, *rest) if word == "default" else rest
+    given: tuple[Any, ...] = (0.9, 0.999, 1e-8, *rest) if word == "default" else rest
+    first, second, epsilon, *arrays = given
     return trained(
         lambda model: torch.optim.AdamW(model, rate, (first, second), epsilon, decay), *arrays
     )
