@@ -51,7 +51,7 @@ pub(crate) const LONG_ROW: usize = 256;
 /// this length, it may take as many calls as it saves copies.
 const FAIR_ROW: usize = 32;
 /// This many calls of kernels take less time than it takes to prepare for packing rows.
-pub(crate) const FEW_CALLS: usize = 16;
+pub(crate) const FEW_CALLS: usize = 64;
 /// Rows up to this length are not split between threads.
 pub(crate) const WHOLE_ROW: usize = 4096;
 /// The work that takes as long as stopping at the end of a row and starting on the next.

@@ -21,13 +21,16 @@ pub(super) const ROWS: usize = 6;
 #[inline(always)]
 pub(super) unsafe fn pack<T: Multiply>(matrix: Matrix<T>, width: usize, panels: &mut [T]) {
     let [rows, columns] = matrix.shape;
-    // If the rows are gapless, the whole panels are filled together, in the order of memory.
+    // If the rows are gapless, the whole panels are filled together. Their starts may all share a set of the
+    // cache, so each gets several rows at a time.
     let copied = if matrix.strides[1] == 1 { columns / width } else { 0 };
-    for i in 0..if copied > 0 { rows } else { 0 } {
+    for top in (0..if copied > 0 { rows } else { 0 }).step_by(8) {
         for panel in 0..copied {
-            // SAFETY: these elements are side by side in row `i`.
-            let from = unsafe { slice::from_raw_parts(matrix.at(i, panel * width), width) };
-            panels[(panel * rows + i) * width..][..width].copy_from_slice(from);
+            for i in top..rows.min(top + 8) {
+                // SAFETY: these elements are side by side in row `i`.
+                let from = unsafe { slice::from_raw_parts(matrix.at(i, panel * width), width) };
+                panels[(panel * rows + i) * width..][..width].copy_from_slice(from);
+            }
         }
     }
     for first in (copied * width..columns).step_by(width) {

@@ -8,7 +8,10 @@ use super::block::Block;
 
 /// Smaller blocks are left to `malloc`.
 const MIN_BYTES: usize = 1024;
-const MAX_BLOCKS: usize = 64;
+/// A backward pass frees all that its forward pass kept, and the next step wants it again.
+const MAX_BLOCKS: usize = 2048;
+/// Beyond so many, old blocks make way for fresh ones, so that they don't raise the peak.
+const FEW_BLOCKS: usize = 64;
 
 /// Oldest first. Only ever `try_lock`ed: a child of `fork` may inherit it locked, and skipping
 /// the pool is always correct.
@@ -20,15 +23,19 @@ pub(super) fn bytes() -> usize {
     FREE_BYTES.load(Relaxed)
 }
 
-/// Takes the block freed last, which is the likeliest to be in cache.
+/// Takes the block freed last, which is the likeliest to be in cache. Without one, the caller allocates.
 pub(super) fn take(capacity: usize) -> Option<Block> {
     if capacity < MIN_BYTES {
         return None;
     }
     let mut free = FREE.try_lock().ok()?;
-    let newest = free.iter().rposition(|block| block.capacity() == capacity)?;
-    FREE_BYTES.fetch_sub(capacity, Relaxed);
-    free.remove(newest)
+    if let Some(newest) = free.iter().rposition(|block| block.capacity() == capacity) {
+        FREE_BYTES.fetch_sub(capacity, Relaxed);
+        return free.remove(newest);
+    }
+    let most = bytes().saturating_sub(capacity);
+    evict(&mut free, |blocks| blocks > FEW_BLOCKS && bytes() > most);
+    None
 }
 
 /// Keeps `block`, if need be in place of the oldest, so that the pool holds at most `room` bytes.
@@ -38,7 +45,7 @@ pub(super) fn keep(block: Block, room: usize) {
     {
         FREE_BYTES.fetch_add(block.capacity(), Relaxed);
         free.push_back(block);
-        evict(&mut free, room);
+        evict(&mut free, |blocks| blocks > MAX_BLOCKS || bytes() > room);
     }
 }
 
@@ -47,12 +54,13 @@ pub(super) fn trim(most: usize) {
     if bytes() > most
         && let Ok(mut free) = FREE.try_lock()
     {
-        evict(&mut free, most);
+        evict(&mut free, |_| bytes() > most);
     }
 }
 
-fn evict(free: &mut VecDeque<Block>, most: usize) {
-    while (free.len() > MAX_BLOCKS || bytes() > most)
+/// Frees the oldest blocks for as long as the pool, with that number of them, `is_too_full`.
+fn evict(free: &mut VecDeque<Block>, is_too_full: impl Fn(usize) -> bool) {
+    while is_too_full(free.len())
         && let Some(oldest) = free.pop_front()
     {
         FREE_BYTES.fetch_sub(oldest.capacity(), Relaxed);

@@ -14,6 +14,7 @@ use std::thread::LocalKey;
 
 use smallvec::SmallVec;
 
+pub use self::pool::process;
 pub(crate) use self::pool::wait_until;
 pub(crate) use self::stealing::with_rayon;
 use crate::memory::SharedPtr;

@@ -89,7 +89,7 @@ pub(super) fn stop() {
 }
 
 /// A number that changes in the child of a `fork`. Asking for the process id is a system call.
-pub(super) fn process() -> u32 {
+pub fn process() -> u32 {
     static FORKS: AtomicU32 = AtomicU32::new(0);
     #[cfg(unix)]
     {

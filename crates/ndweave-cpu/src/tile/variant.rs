@@ -68,7 +68,12 @@ impl Variant {
     /// A hash of this and `result`, whose high bits are the best mixed.
     #[inline]
     pub(super) fn hash(self, result: Value) -> u64 {
-        ((self.steps as u64).rotate_left(20) ^ result as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        // One store may try a program in two variants, which must not crowd one set of the cache.
+        let flags = u64::from(self.overwrites) << 16
+            | u64::from(self.fetches) << 17
+            | u64::from(self.has_short_rows) << 18;
+        ((self.steps as u64).rotate_left(20) ^ flags ^ result as u64)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
     }
 }
 

@@ -63,10 +63,11 @@ pub(crate) fn runs_alone(size: usize, cost: u32) -> bool {
 }
 
 /// Whether a formula of this `weight` is stored when a gradient keeps it. Otherwise the backward pass
-/// computes it again, which for each link of a long chain would mean all the links before it.
+/// computes it again, which for each link of a long chain would mean all the links before it. A deferred
+/// kernel under it would have to be stored in its place.
 #[inline]
 pub(super) fn stores_for_gradient(weight: Weight) -> bool {
-    usize::from(weight.depth) > FEW_OPERATIONS
+    usize::from(weight.depth) > FEW_OPERATIONS || weight.kernels > 0
 }
 
 /// Whether a formula of this exact `weight` is too large to leave pending.

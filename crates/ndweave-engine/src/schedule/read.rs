@@ -24,6 +24,13 @@ impl Value {
         if policy::stores_for_gradient(self.weight()) { self.eval() } else { Ok(()) }
     }
 
+    /// Whether it and `other` are clones of one node, so that storing either stores both.
+    pub fn shares_a_node(&self, other: &Value) -> bool {
+        self.node()
+            .zip(other.node())
+            .is_some_and(|(ours, theirs)| std::sync::Arc::ptr_eq(ours, theirs))
+    }
+
     /// As [`Value::eval`]. Elements that are still to be computed are made `row_major` if asked.
     #[inline]
     pub(crate) fn eval_as(&self, row_major: bool) -> Result<()> {

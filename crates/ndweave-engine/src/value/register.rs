@@ -35,7 +35,7 @@ static PROCESS: AtomicU32 = AtomicU32::new(0);
 
 /// The entries, unless a `fork` may have copied their lock while a thread held it that is now gone.
 fn entries() -> Option<MutexGuard<'static, Vec<(u64, Entry)>>> {
-    let process = std::process::id();
+    let process = ndweave_cpu::threads::process();
     let entries = match ENTRIES.try_lock() {
         Ok(entries) => entries,
         Err(TryLockError::WouldBlock) if PROCESS.load(Relaxed) != process => return None,

@@ -3,6 +3,7 @@
 use ndweave_core::{DType, Kind};
 
 use super::widened;
+use crate::array::trace::Rule;
 use crate::array::{NdArray, arange};
 use crate::error::{Result, ensure, named};
 use crate::math::{fractional, select};
@@ -86,13 +87,19 @@ fn of_classes(x: &NdArray, labels: &NdArray) -> Result<NdArray> {
     let greatest = x.stop_gradient().max(keep(-1))?;
     greatest.eval()?;
     let is_label = arange(0, x.dim(-1)?, 1, x.spec(DType::I64))?.equal(labels.expand_dims(-1)?)?;
-    let shifted = x.try_sub(greatest)?;
-    shifted
-        .exp()
-        .sum(keep(-1))?
-        .log()
-        .try_sub(select(is_label, &shifted, false)?.sum(keep(-1))?)?
-        .mean(..)
+    let shifted = x.stop_gradient().try_sub(greatest)?;
+    let exps = shifted.exp();
+    let total = exps.sum(keep(-1))?;
+    let loss = total.log().try_sub(select(&is_label, shifted, false)?.sum(keep(-1))?)?.mean(..)?;
+    x.with_rule(
+        |_| Ok(loss),
+        |x, _| {
+            // An outer derivative must see how the shares depend on the logits.
+            let shares = if x.is_traced() { x.softmax(-1)? } else { exps.try_div(&total)? };
+            let (errors, count) = (select(&is_label, shares.try_sub(1)?, shares)?, labels.size());
+            Ok(Rule::of_one(move |g| errors.try_mul(g.try_div(count)?)))
+        },
+    )
 }
 
 /// The mean of `-t log(p) - (1 - t) log(1 - p)`, where `p` is the sigmoid of each of `logits`, and `t` is its

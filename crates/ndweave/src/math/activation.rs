@@ -1,6 +1,6 @@
 //! The activation functions of neural networks, and their derivatives.
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use ndweave_core::dtype::{inexact, working};
 use ndweave_core::{Kind, Op};
@@ -54,7 +54,12 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn gelu(&self) -> NdArray {
-        self.smooth(|x| x.try_mul(FRAC_1_SQRT_2)?.erf().try_mul(0.5)?.try_add(0.5)?.try_mul(x))
+        self.smooth(|x| {
+            let density = |x: &NdArray| {
+                x.square().try_mul(-0.5)?.exp().try_mul(0.5 * FRAC_1_SQRT_2 * FRAC_2_SQRT_PI)
+            };
+            gated(x, |x| x.try_mul(FRAC_1_SQRT_2)?.erf().try_mul(0.5)?.try_add(0.5), density)
+        })
     }
 
     /// `x sigmoid(x)`. Integers become floats, and a complex number is taken part by part.
@@ -65,7 +70,7 @@ impl NdArray {
     /// ```
     #[doc(alias = "swish")]
     pub fn silu(&self) -> NdArray {
-        self.smooth(|x| x.sigmoid().try_mul(x))
+        self.smooth(|x| gated(x, |x| Ok(x.sigmoid()), |x| Ok(x.sigmoid_derivative())))
     }
 
     /// `log(1 + exp(x))`, without overflow. Integers become floats, and a complex number is taken part by part.
@@ -184,4 +189,19 @@ impl NdArray {
 /// The rule of a function whose slope is 0 where `mask` is true, and otherwise 1.
 fn flat_where(mask: NdArray) -> Result<Rule> {
     Ok(Rule::of_one(move |g| select(&mask, false, g)))
+}
+
+type Function = fn(&NdArray) -> Result<NdArray>;
+
+/// `x` times its `gate`, which has this `slope`. A gradient keeps one array, made in the same pass as the result.
+fn gated(x: &NdArray, gate: Function, slope: Function) -> Result<NdArray> {
+    x.with_rule(
+        |x| gate(x)?.try_mul(x),
+        |x, y| {
+            let factor = slope(x)?.try_mul(x)?.try_add(gate(x)?)?;
+            x.eval()?;
+            crate::eval([y, &factor])?;
+            Ok(Rule::of_one(move |g| g.try_mul(&factor)))
+        },
+    )
 }

@@ -73,6 +73,10 @@ impl NdArray {
         named("standardize", || {
             ensure!(eps >= 0.0, Value, "eps is {eps}, but must be at least 0");
             self.normalize(&keep(axes), |x, axes| {
+                // A gradient would hold all that the formula reads, and compute it three more times.
+                if x.is_traced() {
+                    x.eval()?;
+                }
                 with_rule(
                     x,
                     |x| x.standardized(eps, axes),

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use ndweave_core::Kind;
+use ndweave_core::{DType, Kind};
 
 use crate::array::{Element, NdArray};
 use crate::error::{Result, ensure};
@@ -70,6 +70,15 @@ pub(crate) fn integer_range(integers: &NdArray) -> Result<Option<RangeInclusive<
     );
     if integers.size() == 0 {
         return Ok(None);
+    }
+    // Setting two reductions up would take longer.
+    if integers.size() <= 512
+        && integers.context() == Context::cpu()
+        && integers.dtype() != DType::U64
+    {
+        let all = integers.to_vec::<i64>()?;
+        let ends = all.iter().min().zip(all.iter().max());
+        return Ok(ends.map(|(&least, &greatest)| least.into()..=greatest.into()));
     }
     // A broadcast axis, which may be enormous, only repeats its first entry.
     let strides = integers.value.layout()?.strides;

@@ -1,11 +1,10 @@
 //! Max pooling by way of each window's winner, whose position its gradient needs.
 
 use ndweave_core::kernel::Slide;
-use ndweave_core::{Dims, Layout};
+use ndweave_core::{DType, Dims};
 
 use super::layer::unfolded;
-use crate::array::NdArray;
-use crate::array::trace::positions;
+use crate::array::{NdArray, arange};
 use crate::error::Result;
 
 /// The greatest value in each window on the last axes of `x`. Of equal ones, the first is taken.
@@ -15,24 +14,32 @@ pub(super) fn greatest_of_windows(
     taps: &[usize],
 ) -> Result<NdArray> {
     let (rank, first) = (x.ndim(), x.ndim() - slides.len());
+    x.eval()?;
     let windows = unfolded(&x.stop_gradient(), first, slides, taps, f64::NEG_INFINITY)?;
-    let mut rest = windows.argmax(&Dims::from_iter(rank..windows.ndim())[..])?;
+    // Narrow integers are several times as quick.
+    let dtype = if x.size().max(windows.size()) < 1 << 30 { DType::I32 } else { DType::I64 };
+    let mut rest = windows.argmax(&Dims::from_iter(rank..windows.ndim())[..])?.cast(dtype);
 
-    let (all, context) = (x.window(), x.context());
-    let mut planes = Layout { shape: all.shape.clone(), ..all.clone() };
-    planes.shape[first..].fill(1);
-    let mut places = positions(&planes, context)?;
+    let (strides, spec) = (x.window().strides, x.spec(dtype));
+    let along = |axis: usize, len: usize, step: usize| -> Result<NdArray> {
+        let counts = arange(0, len, 1, spec)?.try_mul(if len > 1 { step } else { 0 })?;
+        Ok(counts.arrange((axis..rank).map(|k| (k == axis).then_some(0))))
+    };
+    let planes = x.shape().slice(0, first);
+    let count = planes.product();
+    let mut places = along(first, count, x.size() / count)?;
+    places = places.reshape_to(&planes.concat(vec![1; slides.len()]))?;
     for (axis, (slide, &taps)) in (first..rank).zip(slides.iter().zip(taps)).rev() {
-        let outer = rest.floor_divide(taps)?;
-        let mut along = Layout::row_major(&vec![1; rank - axis]);
-        (along.shape[0], along.strides[0]) = (slide.outputs, slide.stride as isize);
-        let index = rest
-            .try_sub(outer.try_mul(taps)?)?
-            .try_add(positions(&along, context)?)?
-            .try_sub(slide.padding)?;
-        // Padding wins only in a window whose elements all equal it.
-        places = places.try_add(index.clip(0, x.shape()[axis] - 1)?.try_mul(all.strides[axis])?)?;
-        rest = outer;
+        let mut index = along(axis, slide.outputs, slide.stride)?.try_add(&rest)?;
+        if axis > first {
+            rest = rest.floor_divide(taps)?;
+            index = index.try_sub(rest.try_mul(taps)?)?;
+        }
+        // Padding wins only in a window whose elements all equal it. That beyond the end never comes first.
+        if slide.padding > 0 {
+            index = index.try_sub(slide.padding)?.maximum(0)?;
+        }
+        places = places.try_add(index.try_mul(strides[axis])?)?;
     }
     places.eval()?;
     x.ravel().take(places, 0)

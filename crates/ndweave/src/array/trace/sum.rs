@@ -16,10 +16,14 @@ const MOST_HELD: usize = 8;
 /// Holding a part takes about as much memory as so many elements.
 const PART_OVERHEAD: usize = 32;
 
+/// So many whole terms may fuse. More come from a loop, and are added in place as they come.
+const FUSED_TERMS: usize = 8;
+
 /// The cotangent of one array, so far.
 pub(crate) struct Sum {
     like: Header,
     whole: Option<NdArray>,
+    terms: usize,
     parts: Vec<(Layout, NdArray)>,
     held: usize,
 }
@@ -27,16 +31,21 @@ pub(crate) struct Sum {
 impl Sum {
     /// Zero, for an array `like` this.
     pub fn new(like: &Header) -> Box<Sum> {
-        Box::new(Sum { like: like.clone(), whole: None, parts: Vec::new(), held: 0 })
+        Box::new(Sum { like: like.clone(), whole: None, terms: 0, parts: Vec::new(), held: 0 })
     }
 
     /// Adds the cotangent of the array, or of what it was broadcast and converted to.
     pub fn add(&mut self, cotangent: NdArray) -> Result<()> {
         let term = self.fitted(cotangent)?;
-        self.whole = Some(match self.whole.take() {
-            Some(whole) => whole.try_add(term)?,
-            None => term,
-        });
+        self.terms += 1;
+        match &mut self.whole {
+            Some(whole) if self.terms > FUSED_TERMS => {
+                whole.eval()?;
+                whole.write(None, Write::Apply(Op::Add, OwnedArg::Array(term)), &[], None)?
+            }
+            Some(whole) => *whole = whole.try_add(term)?,
+            none => *none = Some(term),
+        }
         Ok(())
     }
 
@@ -101,6 +110,12 @@ impl Sum {
             none => none.insert(zeros(shape, (*dtype, *context))?),
         };
         self.held = 0;
+        // A stencil gives several parts the same values. Stored, they no longer read the array that is written.
+        for pair in
+            self.parts.windows(2).filter(|pair| pair[0].1.value.shares_a_node(&pair[1].1.value))
+        {
+            pair[0].1.eval()?;
+        }
         for (window, values) in self.parts.drain(..) {
             if window.may_overlap() {
                 *whole = whole.ravel();
