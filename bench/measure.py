@@ -120,7 +120,11 @@ def run_row(
                 best[worker] = worker.time(TURN_SECONDS)
         if workers[0] not in best:
             raise BenchError(f"{row.name}: bench/src/ndweave_rows.rs has no kernel {row.kernel!r}")
-        memory = peak_memory(row, files, folder, weigh_with, WEIGHED[family.name]) if weigh_with else None
+        memory = (
+            peak_memory(row, files, folder, weigh_with, WEIGHED[family.name])
+            if weigh_with
+            else None
+        )
     race(best, rounds, family.rival)
     ours = best.pop(workers[0])
     peers, recycling = ({w.name: best[w] for w in best if w.recycles == r} for r in (False, True))

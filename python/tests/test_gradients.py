@@ -10,9 +10,9 @@ import scipy.optimize
 import scipy.special
 import scipy.stats
 import torch
-from checks import close, same
 
 import ndweave as nd
+from checks import close, same
 
 X = np.random.default_rng(0).uniform(0.5, 1.5, (3, 4))
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from checks import close, same
 from torch.nn import functional
 
 import ndweave as nd
+from checks import close, same
 
 RNG = np.random.default_rng(0)
 X, LABELS = RNG.normal(size=(6, 4)), RNG.integers(3, size=6)

@@ -93,14 +93,17 @@ impl Choice {
         let py = key.py();
         let (source, context) = (array.window(py), array.context(py));
         let parse = |object| Item::parse(object, context);
-        let items: SmallVec<[_; 4]> = match key.cast::<PyTuple>() {
+        let mut items = SmallVec::<[_; 4]>::new();
+        match key.cast::<PyTuple>() {
             // Each item but one `...` takes an axis or gives one.
             Ok(tuple) if tuple.len() > 2 * MAX_RANK + 1 => {
                 return Err(PyIndexError::new_err(format!("{} indices are too many", tuple.len())));
             }
-            Ok(tuple) => tuple.iter().map(parse).collect::<PyResult<_>>()?,
-            Err(_) => [parse(key.clone())?].into_iter().collect(),
-        };
+            Ok(tuple) => {
+                tuple.iter().try_for_each(|item| parse(item).map(|item| items.push(item)))?
+            }
+            Err(_) => items.push(parse(key.clone())?),
+        }
 
         let (taken, rank) = (items.iter().map(Item::rank).sum::<usize>(), source.shape().len());
         if taken > rank {

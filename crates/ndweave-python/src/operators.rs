@@ -181,13 +181,14 @@ impl Array {
 
     /// Ends an in-place operator, which keeps the array's shape and dtype.
     fn keep(&self, py: Python<'_>, result: NdArray, is_deferred: bool) -> PyResult<()> {
-        let (window, dtype) = (self.window(py), self.dtype(py).0);
+        let dtype = self.dtype(py).0;
         if result.dtype() != dtype && dtype::kind(result.dtype()) > dtype::kind(dtype) {
             let (from, to) = (dtype::name(result.dtype()), dtype::name(dtype));
             let message = format!("the result is {from}, which an array of {to} cannot hold");
             return Err(PyTypeError::new_err(message));
-        } else if result.shape()[..] != *window.shape() {
-            let (from, to) = (result.shape(), ndweave::Shape::from(window.shape()));
+        } else if self.with_shape(py, |shape| result.shape()[..] != *shape) {
+            let (from, to) =
+                (result.shape(), self.with_shape(py, |shape| ndweave::Shape::from(shape)));
             let message = format!("the result has shape {from}, and the array written to {to}");
             return Err(PyValueError::new_err(message));
         } else if self.is_owner() && (is_deferred || is_small(&result)) {
@@ -201,7 +202,7 @@ impl Array {
                 Ok(())
             });
         }
-        self.assign(py, &window, Operand::Array(result))
+        self.assign(py, &self.window(py), Operand::Array(result))
     }
 }
 

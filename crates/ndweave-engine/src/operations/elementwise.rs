@@ -16,7 +16,22 @@ use crate::value::{
 /// With a copy for each number of operands, no loop over them is left.
 #[inline(always)]
 pub(crate) fn map<A: AsValue>(op: Op, args: &[Arg<'_, A>]) -> Result<Value> {
-    match args {
+    use Arg::{Array, Number};
+    use ndweave_core::Number::{Float, Int};
+
+    // Copying a whole operand would wait for the narrower stores that have just made it.
+    match *args {
+        [Array(a)] => map_one(op, &[Array(a.value())]),
+        [Array(a), Array(b)] => map_two(op, &[Array(a.value()), Array(b.value())]),
+        [Array(a), Number(Float(b), dtype)] => {
+            map_two(op, &[Array(a.value()), Number(Float(b), dtype)])
+        }
+        [Array(a), Number(Int(b), dtype)] => {
+            map_two(op, &[Array(a.value()), Number(Int(b), dtype)])
+        }
+        [Number(Float(a), dtype), Array(b)] => {
+            map_two(op, &[Number(Float(a), dtype), Array(b.value())])
+        }
         [a] => map_one(op, &[a.plain()]),
         [a, b] => map_two(op, &[a.plain(), b.plain()]),
         _ => map_three(op, &[args[0].plain(), args[1].plain(), args[2].plain()]),
