@@ -1,7 +1,7 @@
 """Fits a damped wave to noisy samples. SciPy searches, and ndweave gives it exact gradients."""
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import minimize  # type: ignore[import-untyped]
 
 import ndweave as nd
 

@@ -9,32 +9,34 @@ from . import _native
 from ._autodiff import Call, Function
 from ._conversion import asarray
 from ._creation import zeros_like
-from ._dtypes import finfo, float64
 from ._native import Array
 from ._replay import Replay
-from ._statistics import sum
-from ._trees import Named, flatten, named
+from ._trees import Named, Tree, flatten, named
 
 
 def _any_traced(leaves: Sequence[Any]) -> bool:
     return any(isinstance(leaf, Array) and leaf._is_traced() for leaf in leaves)
 
 
-def _sizes(leaves: Sequence[Any]) -> list[tuple[float, float]]:
-    """For each leaf of floats, the sum of its magnitudes and the share of that which rounding may change."""
-    arrays = [_native.stop_gradient(leaf) for leaf in leaves]
-    return [
-        (sum(abs(x), dtype=float64).item(), finfo(x).eps ** (2 / 3))
-        for x in arrays
-        if x.dtype.kind in "fc"
-    ]
+def _snapshot(tree: Tree) -> Tree:
+    """`tree` with arrays of its own, which no write to the others reaches."""
+    form, (_, leaves) = flatten(tree, constants=True)
+    return form.like(
+        _native.convert(leaf, None, None) if isinstance(leaf, Array) else leaf.copy()
+        for leaf in leaves
+    )
+
+
+def _read_only(leaves: list[Array]) -> list[Array]:
+    """A write to one of these could not reach the caller's array, so it is refused."""
+    return [leaf._read_only() for leaf in leaves]
 
 
 def checkpoint(fun: Function) -> Function:
     """`fun`, without keeping anything that it computes on the way: the backward pass calls it again.
 
     A `Generator` then repeats its draws. What is being differentiated must be among the arguments,
-    and whatever else `fun` reads must not change until the gradient is done.
+    which are then read-only. Whatever else `fun` reads must not change until the gradient is done.
     """
 
     @wraps(fun)
@@ -43,20 +45,10 @@ def checkpoint(fun: Function) -> Function:
         if not _any_traced(x[1]):
             return fun(*args, **kwargs)
         call, replay = Call(lambda given: fun(*given[0], **given[1]), form), Replay()
-        first: list[list[tuple[float, float]]] = []
 
         def run(leaves: list[Array]) -> Named:
             with replay.running():
-                y = call.tree(leaves)
-            sizes = _sizes(y[1])
-            if not first:
-                first.append(sizes)
-            elif any(abs(a - b) > share * a for (a, share), (b, _) in zip(first[0], sizes)):  # noqa: B905
-                raise ValueError(
-                    "the function of a checkpoint gave another result when it was called again: "
-                    "pass in as arguments the arrays and variables that have changed since"
-                )
-            return y
+                return call.tree(_read_only(leaves))
 
         y = _native.checkpoint(run, x)
         return call.output.like(y)
@@ -79,7 +71,7 @@ class custom_vjp:
         """`fwd(*args)` gives the result and any residuals. `bwd(residuals, dy)` gives a tuple of
         the gradients by the arguments, with `None` for zero. It first gets those at `nondiff_argnums`.
 
-        `fwd` gets plain arrays, so it can call NumPy. For forward mode and higher derivatives both
+        `fwd` gets plain, read-only arrays, so it can call NumPy. For forward mode and higher derivatives both
         are differentiated, and so must use ndweave's functions.
         """
         self._rule = fwd, bwd
@@ -99,18 +91,22 @@ class custom_vjp:
 
     def _traced(self, args: tuple[Any, ...], fwd: Function, bwd: Function) -> Any:
         places = [k for k in range(len(args)) if k not in self._constant]
-        constants = [args[k] for k in self._constant]
+        constants = _snapshot([args[k] for k in self._constant])
         if _any_traced(flatten(constants, constants=True)[1][1]):
             raise TypeError("an argument at nondiff_argnums is being differentiated")
         form, x = flatten({k: args[k] for k in places}, constants=True)
-        others = dict(zip(self._constant, constants, strict=True))
         count = len(args)
-        call = Call(lambda given: fwd(*map((others | given).get, range(count))), form, has_aux=True)
+
+        def of_given(given: dict[int, Any]) -> Any:
+            others = dict(zip(self._constant, _snapshot(constants), strict=True))
+            return _snapshot(fwd(*map((others | given).get, range(count))))
+
+        call = Call(of_given, form, has_aux=True)
 
         def backward(leaves: list[Array], dy: list[Array]) -> Named:
             # An outer derivative has to see how the residuals depend on the arguments.
-            residuals = call.fun(form.like(leaves))[1] if _any_traced(leaves) else call.aux
-            gradients = bwd(*constants, residuals, call.output.like(dy))
+            residuals = of_given(form.like(leaves))[1] if _any_traced(leaves) else call.aux
+            gradients = bwd(*_snapshot([*constants, residuals]), call.output.like(dy))
             if not isinstance(gradients, tuple | list) or len(gradients) != len(places):
                 raise TypeError(f"the custom rule must return a tuple of {len(places)} gradients")
             given = dict(zip(*named(dict(zip(places, gradients, strict=True))), strict=True))
@@ -122,5 +118,5 @@ class custom_vjp:
             names = [name for name in given if name in form.names]
             return names, [asarray(given[name]) for name in names]
 
-        y = _native.custom(call.tree, backward, x)
+        y = _native.custom(lambda leaves: call.tree(_read_only(leaves)), backward, x)
         return call.output.like(y)

@@ -163,7 +163,7 @@ def test_a_checkpoint_repeats_its_draws():
 
 def test_a_checkpoint_refuses_what_would_give_a_wrong_gradient():
     def late(x):
-        for scale in 2.0, 3.0:
+        for scale in 1.0, -1.0:
             x = nd.checkpoint(lambda x: x * scale)(x)  # noqa: B023
         return x.sum()
 
@@ -171,6 +171,36 @@ def test_a_checkpoint_refuses_what_would_give_a_wrong_gradient():
         nd.grad(late)(X)
     with pytest.raises(TypeError, match="captures"):
         nd.grad(lambda x: nd.checkpoint(lambda y: x * y)(x).sum())(X)
+    with pytest.raises(ValueError, match="read-only"):
+        nd.grad(lambda x: nd.checkpoint(lambda y: y.__imul__(2))(x).sum())(X)
+
+
+def test_what_a_checkpoint_writes_elsewhere_keeps_its_gradient():
+    def f(x):
+        squares = nd.zeros(X.shape)
+
+        @nd.checkpoint
+        def step(u):
+            squares[...] = u * u
+            return u
+
+        return step(x).sum() + squares.sum()
+
+    close(nd.grad(f)(X), 1 + 2 * X)
+
+
+def test_no_write_reaches_what_a_custom_rule_keeps():
+    def backward(first, second, dy):
+        second *= first
+        return (second * dy,)
+
+    scaled = nd.custom_vjp(lambda first, x: x, nondiff_argnums=(0,))
+    first, second = np.full(4, 2.0), nd.full(4, 3.0)
+    scaled.defvjp(lambda first, x: (x * first * second, second), backward)
+    _, pull = nd.vjp(lambda x: scaled(first, x), X[0])
+    first[:] = second[:] = 7
+    for _ in range(2):
+        same(pull(np.ones(4))[0], np.full(4, 6.0))
 
 
 def test_a_custom_rule_may_call_scipy_and_be_differentiated():

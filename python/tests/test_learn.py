@@ -87,6 +87,7 @@ def test_a_failed_update_changes_nothing():
         ({**model, "bias": START["bias"]}, START, TypeError, "cannot be changed in place"),
         ({**model, "bias": nd.broadcast_to(nd.ones(1), 3)}, START, ValueError, "read-only"),
         ([weight, weight.T], [weight, weight.T], ValueError, "share their elements"),
+        ([weight[:3], weight[1:]], [weight[:3]] * 2, ValueError, "share their elements"),
     ]:
         with pytest.raises(error, match=cause):
             sgd.update(given, gradients)

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{mem, ptr};
 
 use ndweave::io::Bundle;
-use ndweave::{Result, learn};
+use ndweave::{Context, DType, Result, learn};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -43,27 +43,44 @@ impl<'py> FromPyObject<'_, 'py> for Model {
 
 impl Model {
     /// The places of the arrays that have each owner. Owners come in the one order in which all threads lock them.
-    fn by_owner(&self) -> PyResult<Vec<Vec<usize>>> {
+    fn by_owner(&self, py: Python<'_>) -> PyResult<Vec<Vec<usize>>> {
         let owner = |&k: &usize| ptr::from_ref(self.arrays[k].0.get().mutex());
         let mut places = Vec::from_iter(0..self.arrays.len());
         places.sort_by_key(owner);
         let groups: Vec<_> =
             places.chunk_by(|a, b| owner(a) == owner(b)).map(<[_]>::to_vec).collect();
-        for group in &groups {
-            let mut pairs =
-                (0..group.len()).flat_map(|end| group[..end].iter().map(move |&a| (a, group[end])));
-            let overlap = |&(a, b): &(usize, usize)| {
-                let [(one, ours), (other, theirs)] = [&self.arrays[a], &self.arrays[b]];
-                one.get().is_owner() || other.get().is_owner() || ours.coincides(theirs)
-            };
-            if let Some((a, b)) = pairs.find(overlap) {
-                let (a, b) = (&self.names[a], &self.names[b]);
+        for group in groups.iter().filter(|group| group.len() > 1) {
+            let size = self.arrays[group[0]]
+                .0
+                .get()
+                .with_owner_shape(py, |shape| shape.iter().product::<usize>());
+            if let Some(k) = released(py, || self.first_overlap(group, size))? {
                 return Err(PyValueError::new_err(format!(
-                    "{a:?} and {b:?} share their elements, so one change would undo the other: list them once"
+                    "{:?} and another array share their elements, so one change would undo the other",
+                    self.names[k]
                 )));
             }
         }
         Ok(groups)
+    }
+
+    /// The first of a `group` that shows an element of their owner, which has this `size`, that an earlier one does.
+    fn first_overlap(&self, group: &[usize], size: usize) -> Result<Option<usize>> {
+        // A bit for each part of each element.
+        let mut shown = ndweave::zeros(size, (DType::U8, Context::cpu()))?;
+        for &k in group {
+            let Window { layout, part } = &self.arrays[k].1;
+            let (places, bits) = (
+                Window { layout: layout.clone(), part: None },
+                part.map_or(3, |part| 1 << part as u8),
+            );
+            let old = places.read(&shown)?.copy();
+            if old.try_bitand(bits)?.any(..)?.item()? {
+                return Ok(Some(k));
+            }
+            places.write(&mut shown, old.try_bitor(bits)?)?;
+        }
+        Ok(None)
     }
 
     /// Has `change` write to all the arrays, or fail and write to none.
@@ -74,7 +91,7 @@ impl Model {
         py: Python<'_>,
         change: impl FnOnce(&mut Tree) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let (groups, Model { names, arrays }) = (self.by_owner()?, self);
+        let (groups, Model { names, arrays }) = (self.by_owner(py)?, self);
         released(py, || {
             let mut cells: Vec<_> =
                 groups.iter().map(|group| arrays[group[0]].0.get().wait_for_cell()).collect();

@@ -30,7 +30,7 @@ impl Whole {
     pub fn suits_a_group(self, bytes: usize) -> bool {
         let size = self.matrices * self.sides[0] * self.sides[2];
         // Each block packs the right factor anew, which for a result in cache costs more than a deep product gains.
-        self.sides[1] <= if size < tuning::LARGE { 64 } else { blocks::SHALLOW }
+        self.sides[1] <= if size <= tuning::LARGE / 2 { 64 } else { blocks::SHALLOW }
             && self.grain() < size
             && self.grain() * bytes <= tuning::LARGEST_SLAB
     }

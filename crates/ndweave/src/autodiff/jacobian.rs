@@ -72,11 +72,14 @@ fn from_tape(x: &NdArray, y: &NdArray, tape: Tape) -> Result<NdArray> {
         rows(&tape, y, x)?
     } else {
         // The way back through a pullback is the way forward through its function.
-        let pull = |dy: &NdArray| {
-            Ok(tape.pull_once([dy.clone()])?.remove(0).unwrap_or_else(|| x.zeros_like()))
-        };
-        let (_, transposed) = run(&y.zeros_like(), |_| true, pull)?;
-        rows(&transposed, x, y)?.t()
+        let pull =
+            |dy: &NdArray| Ok(tape.pull([dy.clone()])?.remove(0).unwrap_or_else(|| x.zeros_like()));
+        match run(&y.zeros_like(), |_| true, pull) {
+            Ok((_, transposed)) => rows(&transposed, x, y)?.t(),
+            // A custom rule may only run backwards.
+            Err(_) if of_y == Kind::Float => rows(&tape, y, x)?,
+            Err(error) => return Err(error),
+        }
     };
     matrix.cast(dtype).reshape_to(&shape)
 }

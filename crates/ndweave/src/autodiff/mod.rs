@@ -16,13 +16,15 @@
 //! depend on it are *traced*. Nothing is traced outside the closure, and an array that leaves it is a plain value.
 //! Calls nest, to any order. `docs/gradients.md` says what happens at kinks and ties, and for complex numbers.
 
+mod checkpoint;
 mod custom;
 mod forward;
 mod jacobian;
 mod reverse;
 mod rules;
 
-pub use custom::{checkpoint, custom};
+pub use checkpoint::checkpoint;
+pub use custom::custom;
 pub use forward::jvp;
 pub use jacobian::{hessian, jacobian};
 pub use reverse::{Pullback, grad, value_and_grad, vjp};

@@ -8,8 +8,8 @@ use ndweave_core::{DType, Kind};
 use ndweave_engine::cpu::{Part, Routine};
 
 use super::batch::{adjoint, matrix_dims};
+use super::inv;
 use super::solve::solve_part;
-use super::{det, inv, svd};
 use crate::array::trace::{Call, Rule};
 use crate::array::{NdArray, eye, zeros};
 use crate::assemble::concat;
@@ -33,7 +33,7 @@ pub(super) fn rule(routine: Routine, call: &Call<'_>) -> Result<Rule> {
                 flow.give(1, || Ok(gb.clone()))?;
                 return flow.give(0, || within(part, -gb.matmul(first.conj())?));
             }
-            Routine::Det => of_det(a(), [&first, &second], &g),
+            Routine::Det => of_slogdet(a(), &second, &g),
             Routine::Lu => of_lu(&first, &g_first()?)?.take_along_axis(&second, -2),
             Routine::Cholesky => of_cholesky(&first, &g_first()?),
             Routine::Qr(_) => of_qr(&second, &first, g[1].as_ref(), &g_first()?),
@@ -100,39 +100,14 @@ fn over_gaps(diagonal: &NdArray, numerators: Option<NdArray>, values: &NdArray) 
     select(mask, diagonal, numerators.try_div(gaps.conj())?)
 }
 
-fn of_det(
-    a: &NdArray,
-    [value, sign]: [&NdArray; 2],
-    [g_value, g_sign, g_log]: &Cotangents,
-) -> Result<NdArray> {
-    let mut terms = Vec::new();
-    let mut weights: Vec<_> = g_log.iter().cloned().collect();
+/// The determinant itself has [its own rule](super::adjugate).
+fn of_slogdet(a: &NdArray, sign: &NdArray, [_, g_sign, g_log]: &Cotangents) -> Result<NdArray> {
+    let mut weight = g_log.clone().map_or_else(|| zeros([], sign), Ok)?;
     if let Some(g) = g_sign.as_ref().filter(|_| Kind::of(sign.dtype()) == Kind::Complex) {
         let turn = sign.conj().try_mul(g)?;
-        weights.push(turn.try_sub(turn.real())?);
+        weight = weight.try_add(turn.try_sub(turn.real())?)?;
     }
-    match g_value {
-        Some(g) if value.equal(0)?.any(..)?.item()? => {
-            terms.push(adjoint(&adjugate(a)?)?.try_mul(g)?)
-        }
-        Some(g) => weights.push(g.try_mul(value.conj())?),
-        None => {}
-    }
-    if !weights.is_empty() {
-        let inverse = adjoint(&inv(a)?)?;
-        terms.extend(
-            weights.iter().map(|weight| weight.try_mul(&inverse)).collect::<Result<Vec<_>>>()?,
-        );
-    }
-    terms.into_iter().try_fold(zeros([], value)?.broadcast_like(a)?, |sum, term| sum.try_add(term))
-}
-
-/// The determinant times the inverse, which a singular matrix has too.
-fn adjugate(a: &NdArray) -> Result<NdArray> {
-    let svd = svd(a)?;
-    let others = svd.s.products_of_others(&[svd.s.ndim() - 1])?;
-    let phase = det(&svd.u)?.try_mul(det(&svd.vh)?)?.expand_dims([-2, -1])?;
-    adjoint(&svd.u.try_mul(others.expand_dims(-2)?)?.matmul(&svd.vh)?)?.try_mul(phase)
+    weight.try_mul(adjoint(&inv(a)?)?)
 }
 
 /// The cotangent of `l u`, from that of the matrix in which the two are `packed`.

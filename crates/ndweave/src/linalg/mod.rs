@@ -5,6 +5,7 @@
 //! infinity, and the error says which matrix of the batch is at fault. [`eig`], [`eigvals`] and all
 //! that take `C64` work in double precision, and round their results.
 
+mod adjugate;
 mod batch;
 pub mod blas;
 mod eigen;

@@ -116,8 +116,7 @@ pub fn inv(a: impl AsRef<NdArray>) -> Result<NdArray> {
 /// ```
 pub fn det(a: impl AsRef<NdArray>) -> Result<NdArray> {
     named("det", || {
-        let [det, ..] = run(Routine::Det, a.as_ref())?;
-        det.squeeze([-2, -1])
+        a.as_ref().with_rule(|a| run(Routine::Det, a)?[0].squeeze([-2, -1]), super::adjugate::rule)
     })
 }
 

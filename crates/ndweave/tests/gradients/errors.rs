@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 
 use ndweave::DType::F64;
 use ndweave::ErrorKind::{self, DType, Gradient, Index, Shape, Value};
@@ -58,24 +59,35 @@ fn inputs_and_results_are_checked() -> Result<()> {
 #[test]
 fn no_gradient_is_lost_in_silence() {
     let x = array![1.0, 2.0];
-    let losers: [fn(&NdArray) -> Result<NdArray>; 6] = [
+    let losers: [fn(&NdArray) -> Result<NdArray>; 5] = [
         |x| x.map(f64::exp),
         |x| array![1.0].zip_map(x, |a: f64, b: f64| a + b),
         |x| x.clone().as_mut_slice::<f64>().map(|_| x.clone()),
         |x| x.clone().elements_mut::<f64, 1>().map(|_| x.clone()),
-        |x| {
-            let captured = x.clone();
-            checkpoint(x, move |x| Ok(x * &captured))
-        },
         |x| custom(x, |y| Ok(x * y), |_, _, dy| Ok(dy.clone())),
     ];
     for loser in losers {
         assert_fails(grad(&x, |x| loser(x)?.sum(..)), Gradient, "gradient");
         assert_fails(jvp(&x, &x, loser), Gradient, "gradient");
     }
+    let capturing =
+        |x: &NdArray, captured: NdArray| checkpoint(x, move |x| Ok(x * &captured))?.sum(..);
+    assert_fails(grad(&x, |x| capturing(x, x.clone())), Gradient, "captures");
+    assert_fails(
+        grad(&x, |x| grad(x, |inner| capturing(x, inner.clone()))?.sum(..)),
+        Gradient,
+        "captures",
+    );
+    let calls = AtomicI32::new(1);
+    let fickle = move |x: &NdArray| x.roll(calls.fetch_add(1, Relaxed), 0);
+    assert_fails(grad(&x, |x| checkpoint(x, fickle)?.row(0)), Value, "another result");
     let copied =
         |x: &NdArray| custom(x, |x| Ok(x.clone()), |_, _, dy| Ok(dy.to_vec::<f64>()?.into()));
     assert_eq!(grad(&x, |x| copied(x)?.sum(..)).unwrap(), array![1, 1]);
+    assert_eq!(
+        jacobian(&x, |x| copied(x)?.tile([2])).unwrap(),
+        array![[1, 0], [0, 1], [1, 0], [0, 1]]
+    );
     assert_fails(jvp(&x, &x, copied), Gradient, "by array operations");
     let summed = |x: &NdArray| custom(x, |x| x.sum(..), |_, _, dy| Ok(dy.clone()));
     assert_fails(

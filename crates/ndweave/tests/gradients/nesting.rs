@@ -181,3 +181,26 @@ fn threads_can_share_one_trace() -> Result<()> {
     assert_eq!(gradient, array![6.0, 17.0]);
     Ok(())
 }
+
+#[test]
+fn a_determinant_has_the_derivatives_of_its_polynomial_at_any_rank() -> Result<()> {
+    let polynomial = |a: &NdArray| nd::linalg::cross(a.row(0)?, a.row(1)?, 0)?.dot(a.row(2)?);
+    let tenths = nd::arange(1, 10, 1, F64)?.reshape([3, 3])? / 10;
+    for a in [
+        nd::eye(3, F64)?,
+        tenths.clone(),
+        tenths.round(),
+        nd::ones([3, 3], F64)?,
+        tenths.zeros_like(),
+    ] {
+        assert_close(&hessian(&a, |a| det(a))?, &hessian(&a, polynomial)?, 1e-13);
+        assert_close(
+            &jvp(&a, &a.t().exp(), |a| det(a))?.1,
+            &jvp(&a, &a.t().exp(), polynomial)?.1,
+            1e-13,
+        );
+    }
+    let vast = array![[1e20f32, 0.0], [0.0, 1e20]];
+    assert_close(&grad(&vast, |a| det(a))?, &vast, 1e-6);
+    Ok(())
+}

@@ -82,7 +82,14 @@ where
     });
     for result in outcome.iter().flatten() {
         assert!(!result.explain().is_empty());
-        assert!(result.reshape(result.shape()).is_ok(), "{} is no array's", result.shape());
+        if let Err(error) = result.reshape(result.shape()) {
+            assert_eq!(
+                error.kind(),
+                ErrorKind::OutOfMemory,
+                "{} is no array's: {error}",
+                result.shape()
+            );
+        }
         match result.copy().eval() {
             Ok(()) => assert!(result.size() > 64 || !result.to_string().is_empty()),
             Err(error) => assert_eq!(error.kind(), ErrorKind::OutOfMemory, "{error}"),

@@ -37,6 +37,10 @@ pub(crate) enum Mark {
 }
 
 impl Mark {
+    pub fn slot(&self) -> Option<&Slot> {
+        if let Mark::Slot(slot) = self { Some(slot) } else { None }
+    }
+
     pub fn into_tangent(self) -> Option<NdArray> {
         if let Mark::Tangent(tangent) = self { Some(tangent) } else { None }
     }

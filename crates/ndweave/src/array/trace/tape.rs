@@ -1,6 +1,7 @@
 //! The tape of reverse mode: a list of steps, each of which can pull cotangents back to its inputs.
 
 use std::borrow::Borrow;
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -76,6 +77,10 @@ impl Level {
         self.is_open.load(Relaxed)
     }
 
+    pub fn is_inside(&self, other: &Level) -> bool {
+        self.number > other.number
+    }
+
     /// Nothing is dropped under this lock, since dropping a step takes it.
     fn entries(&self) -> MutexGuard<'_, Entries> {
         self.entries.lock().unwrap_or_else(PoisonError::into_inner)
@@ -89,6 +94,33 @@ impl Level {
         pullback: Pullback,
     ) -> impl Iterator<Item = Slot> {
         self.append(Some(Box::new(Entry { inputs: inputs.collect(), results, pullback })), results)
+    }
+
+    /// The number that the next slot will have.
+    pub fn next_slot(&self) -> usize {
+        self.entries().len()
+    }
+
+    /// Whether `outputs` depend on a slot before `start`, other than by way of `inputs`.
+    pub fn reaches_past<'a>(
+        &self,
+        start: usize,
+        inputs: impl Iterator<Item = &'a Slot>,
+        outputs: impl Iterator<Item = &'a Slot>,
+    ) -> bool {
+        let places = |slot: &Slot| (slot.number, slot.step.place);
+        let mut seen: HashSet<_> = inputs.map(|slot| slot.number).collect();
+        let (mut pending, entries) = (Vec::from_iter(outputs.map(places)), self.entries());
+        while let Some((number, place)) = pending.pop() {
+            if !seen.insert(number) {
+                continue;
+            } else if number < start {
+                return true;
+            }
+            let inputs = entries[place].iter().flat_map(|entry| &entry.inputs).flatten();
+            pending.extend(inputs.map(|(slot, _)| places(slot)));
+        }
+        false
     }
 
     fn append(
