@@ -23,8 +23,6 @@ TURN_SECONDS = 0.04
 # After two rounds, a peer this many times slower than the fastest one sits out the rest.
 HOPELESS = 2.5
 HUGE_PAGE = 2 << 20
-# The families whose peak memory is measured, and the peer whose own is the bound, if there is one.
-WEIGHED = {"fused": None, "formulas": None, "training": "torch", "simulations": "torch"}
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,8 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
         results = []
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
-            weigh = family.name in WEIGHED and not quick and system.HAS_PROC
+            is_weighed = family.name in ("fused", "formulas") or family.warm_up is not None
+            weigh = is_weighed and not quick and system.HAS_PROC
             bound = not quick and row.name in ROWS and family.name != "small"
             weigh_with, bound_with = (rust_worker if wanted else None for wanted in (weigh, bound))
             results.append(run_row(family, row, workers, rounds, weigh_with, bound_with))
@@ -120,11 +119,7 @@ def run_row(
                 best[worker] = worker.time(TURN_SECONDS)
         if workers[0] not in best:
             raise BenchError(f"{row.name}: bench/src/ndweave_rows.rs has no kernel {row.kernel!r}")
-        memory = (
-            peak_memory(row, files, folder, weigh_with, WEIGHED[family.name])
-            if weigh_with
-            else None
-        )
+        memory = peak_memory(row, files, folder, weigh_with, family.warm_up) if weigh_with else None
     race(best, rounds, family.rival)
     ours = best.pop(workers[0])
     peers, recycling = ({w.name: best[w] for w in best if w.recycles == r} for r in (False, True))
@@ -156,14 +151,20 @@ def first_row(fresh: Worker, row: Row, files: list[str], turns: int) -> tuple[fl
 
 
 def peak_memory(
-    row: Row, files: list[str], folder: Path, rust_worker: Path, peer: str | None
+    row: Row, files: list[str], folder: Path, rust_worker: Path, warm_up: Row | None
 ) -> Memory:
+    if warm_up:
+        rng = np.random.default_rng(0)
+        small = arrays.write([make(rng) for make in warm_up.inputs], folder / "warm-up")
+
+        def peak_of(name: str) -> int:
+            with CpuWorker(name, rust_worker) as worker:
+                first_row(worker, warm_up, small, turns=1)
+                return first_row(worker, row, files, turns=1)[1]
+
+        return Memory(peak_of("ndweave"), peak_of("torch"), "PyTorch's", 0)
     with CpuWorker("ndweave", rust_worker) as worker:
         _, peak = first_row(worker, row, files, turns=1)
         held = [*map(arrays.read, files), *worker.results(folder)]
-    if peer:
-        with CpuWorker(peer, rust_worker) as worker:
-            return Memory(peak, first_row(worker, row, files, turns=1)[1], f"{peer}'s peak", 0)
-    return Memory(
-        peak, sum(array.nbytes for array in held), "inputs + outputs", HUGE_PAGE * len(held)
-    )
+    bound = sum(array.nbytes for array in held)
+    return Memory(peak, bound, "inputs + outputs", HUGE_PAGE * len(held))

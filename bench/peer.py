@@ -15,7 +15,7 @@ from install import PINS
 from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
 from serve import Job, serve
-from training import SIMULATIONS, TRAINING
+from training import SIMULATIONS, TRAINING, WARM_UP
 
 
 def numpy_job(row: Row, inputs: list[Array]) -> Job:
@@ -80,5 +80,5 @@ class CpuPeer:
 
 
 if __name__ == "__main__":
-    others = {row.name: row for row in PROGRAMS + FORMULAS + TRAINING + SIMULATIONS}
+    others = {row.name: row for row in [*PROGRAMS, *FORMULAS, *TRAINING, *SIMULATIONS, WARM_UP]}
     serve(lambda: CpuPeer(sys.argv[1]), ROWS | others)

@@ -68,6 +68,8 @@ class Family:
     rival: str | None = None
     # The least ratio of any one row.
     floor: float = 0.9
+    # With this, peak memory is set beside PyTorch's. Each side runs it first, so that loading code doesn't count.
+    warm_up: Row | None = None
 
 
 class Lazy:

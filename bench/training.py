@@ -212,7 +212,8 @@ TRAINING = [
     transformer_row(batch=8, count=64, width=128, layers=2, words=256),
 ]
 SIMULATIONS = [heat_row(128), heat_row(512)]
+WARM_UP = mlp_row(2, 2, 2, 2)
 FAMILIES = [
-    Family("training", 1.3, TRAINING, floor=1.0),
-    Family("simulations", 1.5, SIMULATIONS, floor=1.0),
+    Family("training", 1.3, TRAINING, floor=1.0, warm_up=WARM_UP),
+    Family("simulations", 1.5, SIMULATIONS, floor=1.0, warm_up=WARM_UP),
 ]

@@ -27,7 +27,10 @@ impl Flat {
             "int64" => elements::<i64>(file)?.into_iter().map(|n| n as f32).collect(),
             _ => elements::<f32>(file)?,
         };
-        Ok(Flat { values: Tensor::from_floats(&values[..], &Device::flex()), shape: file.shape.clone() })
+        Ok(Flat {
+            values: Tensor::from_floats(&values[..], &Device::flex()),
+            shape: file.shape.clone(),
+        })
     }
 
     fn get<const D: usize>(&self) -> Tensor<D> {
@@ -84,24 +87,36 @@ fn mlp(x: &Flat, weights: &[Flat]) -> Tensor<2> {
 fn cnn(images: &Flat, weights: &[Flat]) -> Tensor<2> {
     let mut x = images.get();
     for pair in weights[..4].chunks(2) {
-        x = conv2d(x, pair[0].get(), Some(pair[1].get()), ConvOptions::new([1, 1], [1, 1], [1, 1], 1));
+        x = conv2d(
+            x,
+            pair[0].get(),
+            Some(pair[1].get()),
+            ConvOptions::new([1, 1], [1, 1], [1, 1], 1),
+        );
         x = max_pool2d(relu(x), MaxPoolOptions::new([2, 2]));
     }
     linear(x.flatten(1, 3), weights[4].get::<2>().transpose(), Some(weights[5].get()))
 }
 
 fn transformer(tokens: &Flat, weights: &[Flat]) -> Tensor<2> {
-    let norm = |x: &Tensor<2>, pair: &[Flat]| layer_norm(x.clone(), pair[0].get(), Some(pair[1].get()), 1e-5);
+    let norm = |x: &Tensor<2>, pair: &[Flat]| {
+        layer_norm(x.clone(), pair[0].get(), Some(pair[1].get()), 1e-5)
+    };
     let (batch, len, width) = (tokens.shape[0], tokens.shape[1], weights[0].shape[1]);
-    let hidden = Tensor::<2, Bool>::tril_mask([len, len], 0, &tokens.values.device()).unsqueeze::<4>();
-    let x = embedding(weights[0].get(), tokens.get::<2>().int()) + weights[1].get::<2>().unsqueeze();
+    let hidden =
+        Tensor::<2, Bool>::tril_mask([len, len], 0, &tokens.values.device()).unsqueeze::<4>();
+    let x =
+        embedding(weights[0].get(), tokens.get::<2>().int()) + weights[1].get::<2>().unsqueeze();
     let mut x = x.flatten::<2>(0, 1);
     let (layers, last) = weights[2..].as_chunks::<12>();
     for w in layers {
-        let heads = dense(norm(&x, w), &w[2..]).reshape([batch, len, 3 * HEADS, width / HEADS]).swap_dims(1, 2);
+        let heads = dense(norm(&x, w), &w[2..])
+            .reshape([batch, len, 3 * HEADS, width / HEADS])
+            .swap_dims(1, 2);
         let part = |k: usize| heads.clone().narrow(1, k * HEADS, HEADS);
         let scores = part(0).matmul(part(1).transpose()) / ((width / HEADS) as f32).sqrt();
-        let attended = softmax(scores.mask_fill(hidden.clone(), f32::NEG_INFINITY), 3).matmul(part(2));
+        let attended =
+            softmax(scores.mask_fill(hidden.clone(), f32::NEG_INFINITY), 3).matmul(part(2));
         x = x + dense(attended.swap_dims(1, 2).reshape([batch * len, width]), &w[4..]);
         x = x.clone() + dense(gelu(dense(norm(&x, &w[6..]), &w[8..])), &w[10..]);
     }

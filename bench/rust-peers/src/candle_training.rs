@@ -21,8 +21,10 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
 fn training(files: &[ArrayFile], model: Model) -> Result<Box<dyn Job>> {
     let inputs = files.iter().map(read).collect::<Result<Vec<_>>>()?;
     Ok(Box::new(move || {
-        let variables = inputs[2..].iter().map(Var::from_tensor).collect::<candle_core::Result<Vec<_>>>()?;
-        let weights: Vec<_> = variables.iter().map(|variable| variable.as_tensor().clone()).collect();
+        let variables =
+            inputs[2..].iter().map(Var::from_tensor).collect::<candle_core::Result<Vec<_>>>()?;
+        let weights: Vec<_> =
+            variables.iter().map(|variable| variable.as_tensor().clone()).collect();
         let options = ParamsAdamW { lr: 1e-4, weight_decay: 0.0, ..Default::default() };
         let (mut adam, mut loss) = (AdamW::new(variables, options)?, inputs[0].clone());
         for _ in 0..20 {
@@ -60,10 +62,13 @@ fn transformer(tokens: &Tensor, weights: &[Tensor]) -> candle_core::Result<Tenso
     let mut x = x.broadcast_add(&weights[1])?.flatten_to(1)?;
     let (layers, last) = weights[2..].as_chunks::<12>();
     for w in layers {
-        let heads = linear(&norm(&x, w)?, &w[2..])?.reshape((batch, len, 3 * HEADS, ()))?.transpose(1, 2)?;
+        let heads = linear(&norm(&x, w)?, &w[2..])?
+            .reshape((batch, len, 3 * HEADS, ()))?
+            .transpose(1, 2)?;
         let part = |k: usize| heads.narrow(1, k * HEADS, HEADS)?.contiguous();
         let scores = (part(0)?.matmul(&part(1)?.t()?)? / ((width / HEADS) as f64).sqrt())?;
-        let attended = ops::softmax(&scores.broadcast_add(&visible)?, D::Minus1)?.matmul(&part(2)?)?;
+        let attended =
+            ops::softmax(&scores.broadcast_add(&visible)?, D::Minus1)?.matmul(&part(2)?)?;
         x = (&x + linear(&attended.transpose(1, 2)?.reshape(((), width))?, &w[4..])?)?;
         x = (&x + linear(&linear(&norm(&x, &w[6..])?, &w[8..])?.gelu_erf()?, &w[10..])?)?;
     }

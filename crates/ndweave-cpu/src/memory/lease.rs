@@ -24,6 +24,19 @@ impl Lease {
         Ok(Lease { block: ManuallyDrop::new(block), _charge: charge })
     }
 
+    /// For the length of one kernel, any large enough block will do. So the pool need not hold one of each size.
+    pub fn brief(bytes: usize) -> Result<Lease, OutOfMemory> {
+        const WORTH_A_SEARCH: usize = 64 << 10;
+
+        if bytes >= WORTH_A_SEARCH {
+            let charge = Charge::new(bytes)?;
+            if let Some(block) = pool::take_at_least(bytes) {
+                return Ok(Lease { block: ManuallyDrop::new(block), _charge: charge });
+            }
+        }
+        Lease::new(bytes)
+    }
+
     #[inline]
     pub fn as_ptr(&self) -> *mut u8 {
         self.block.as_ptr()

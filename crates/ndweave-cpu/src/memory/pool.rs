@@ -38,6 +38,16 @@ pub(super) fn take(capacity: usize) -> Option<Block> {
     None
 }
 
+/// Takes the smallest block that has `bytes`, and of those the one freed last.
+pub(super) fn take_at_least(bytes: usize) -> Option<Block> {
+    let mut free = FREE.try_lock().ok()?;
+    let fitting =
+        free.iter().map(Block::capacity).enumerate().rev().filter(|&(_, has)| has >= bytes);
+    let (place, capacity) = fitting.min_by_key(|&(_, has)| has)?;
+    FREE_BYTES.fetch_sub(capacity, Relaxed);
+    free.remove(place)
+}
+
 /// Keeps `block`, if need be in place of the oldest, so that the pool holds at most `room` bytes.
 pub(super) fn keep(block: Block, room: usize) {
     if (MIN_BYTES..=room).contains(&block.capacity())

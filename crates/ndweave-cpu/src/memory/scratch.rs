@@ -22,7 +22,7 @@ impl<T: Native, const N: usize> Scratch<T, N> {
     /// Allocates for as many of `threads` as there is room for, but for one at least.
     pub fn new(threads: usize, lengths: [usize; N]) -> Result<Self, OutOfMemory> {
         let total = lengths.map(pitch::<T>).into_iter().fold(0, usize::saturating_add);
-        let allocate = || Buffer::new(T::STORED_AS, total);
+        let allocate = || Buffer::brief(T::STORED_AS, total);
         let mut spare = SmallVec::new();
         spare.push(allocate()?);
         spare.extend((1..threads).map_while(|_| allocate().ok()));
