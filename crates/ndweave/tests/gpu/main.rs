@@ -15,6 +15,7 @@ mod contexts;
 mod dtypes;
 mod faults;
 mod golden;
+mod gradients;
 #[path = "../oracle/judge.rs"]
 mod judge;
 mod kernels;

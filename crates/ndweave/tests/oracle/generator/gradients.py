@@ -71,7 +71,7 @@ def lanes(case: Add) -> None:
     case("standardize", lambda x, _, eps: functional.layer_norm(x, [4], eps=eps), x, (1,), 0.25)
 
     def pool(x: Tensor, window: tuple[int, ...], edge: str, _: str, *options: Any) -> Tensor:
-        stride, padding = options
+        stride, padding = options or (window, 0)
         pooled: Tensor = functional.max_pool2d(x, window, stride, padding, 1, edge == "partial")
         return pooled
 
