@@ -71,8 +71,8 @@ class custom_vjp:
         """`fwd(*args)` gives the result and any residuals. `bwd(residuals, dy)` gives a tuple of
         the gradients by the arguments, with `None` for zero. It first gets those at `nondiff_argnums`.
 
-        `fwd` gets plain, read-only arrays, so it can call NumPy. For forward mode and higher derivatives both
-        are differentiated, and so must use ndweave's functions.
+        `fwd` gets plain, read-only arrays, so it can call NumPy. For forward mode and higher
+        derivatives both are differentiated, and so must use ndweave's functions.
         """
         self._rule = fwd, bwd
 
@@ -115,7 +115,7 @@ class custom_vjp:
                 if name.partition(".")[0] in absent or leaf.dtype.kind not in "fc":
                     given[name] = zeros_like(leaf)
             # A number among the arguments is a constant.
-            names = [name for name in given if name in form.names]
+            names = [name for name in form.names if name in given]
             return names, [asarray(given[name]) for name in names]
 
         y = _native.custom(lambda leaves: call.tree(_read_only(leaves)), backward, x)

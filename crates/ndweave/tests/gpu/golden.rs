@@ -73,8 +73,9 @@ fn operations_follow_their_operands_and_not_the_current_context() {
 
 #[test]
 fn mixing_contexts_is_an_error() {
-    // `==` compares across contexts, and the others take only the shape of a second array.
-    const ALLOWED: [&str; 3] = ["array_equal", "broadcast_like", "broadcast_like_axes"];
+    // `==` compares across contexts, a model may span them, and the others take only the shape of a second array.
+    const ALLOWED: [&str; 4] =
+        ["array_equal", "clip_norm", "broadcast_like", "broadcast_like_axes"];
     check_cases(|gpu, case, call| {
         if arrays(case) < 2 || case.results.is_none() || ALLOWED.contains(&case.operation) {
             return Ok(());
