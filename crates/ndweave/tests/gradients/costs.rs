@@ -60,6 +60,7 @@ fn a_long_chain_is_computed_a_few_times_at_most() -> Result<()> {
 
 #[test]
 fn a_million_steps_need_little_stack() {
+    let _turn = turn();
     let chain = |x: &NdArray| (0..1_000_000).fold(x.clone(), |y, _| -y);
     let body = move || -> Result<()> {
         let gradient = grad(&scalar(2.0), |x| {

@@ -20,6 +20,7 @@ pub fn assert_fails<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
 
 #[test]
 fn inputs_and_results_are_checked() -> Result<()> {
+    let _turn = turn();
     let x = array![1.0, 2.0];
     assert_fails(grad(&x, |x| Ok(x.clone())), Shape, "grad: the result has shape (2)");
     assert_fails(grad(&x, |x| x.argmax(0)), DType, "the result is I64");
@@ -58,6 +59,7 @@ fn inputs_and_results_are_checked() -> Result<()> {
 
 #[test]
 fn no_gradient_is_lost_in_silence() {
+    let _turn = turn();
     let x = array![1.0, 2.0];
     let losers: [fn(&NdArray) -> Result<NdArray>; 5] = [
         |x| x.map(f64::exp),
@@ -99,6 +101,7 @@ fn no_gradient_is_lost_in_silence() {
 
 #[test]
 fn a_failed_write_keeps_the_gradient() -> Result<()> {
+    let _turn = turn();
     let gradient = grad(&array![1.0, 2.0], |x| {
         let mut y = x.square();
         assert!(y.set(0, Complex::new(1.0, 1.0)).is_err());

@@ -1,4 +1,6 @@
 //! Gradients of whole programs, and training. The oracle has those of single calls.
+//!
+//! Some tests measure or limit the whole process's memory, so each one takes a turn.
 
 mod costs;
 mod errors;

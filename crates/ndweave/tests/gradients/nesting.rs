@@ -7,6 +7,7 @@ use ndweave::random::Rng;
 use ndweave::{self as nd, NdArray, Result, array, fft, learn, s, scalar};
 
 use crate::assert_close;
+use crate::turn::turn;
 
 /// The derivative of this `order`. Bit `k` of `modes` says whether number `k` is taken forwards.
 fn derivative(
@@ -25,6 +26,7 @@ fn derivative(
 
 #[test]
 fn modes_nest_in_any_order() -> Result<()> {
+    let _turn = turn();
     // It is x⁶, by way of writes, a gather, a product with a zero in it, and a determinant.
     let power = |x: &NdArray| {
         let mut a = nd::zeros([2, 2], F64)?;
@@ -42,6 +44,7 @@ fn modes_nest_in_any_order() -> Result<()> {
 
 #[test]
 fn an_inner_derivative_takes_what_it_captures_for_a_constant() -> Result<()> {
+    let _turn = turn();
     for modes in 0..4 {
         let outer = |x: &NdArray| Ok(x * derivative(1, modes >> 1, x, &|y| Ok(x + y))?);
         assert_eq!(derivative(1, modes, &scalar(3.0), &outer)?, scalar(1.0));
@@ -51,6 +54,7 @@ fn an_inner_derivative_takes_what_it_captures_for_a_constant() -> Result<()> {
 
 #[test]
 fn a_pullback_can_be_used_again_and_differentiated() -> Result<()> {
+    let _turn = turn();
     let (_, pullback) = vjp(&array![1.0, 2.0], |x| Ok((x.square(), x.argmax(0)?)))?;
     let pull = |dy: &NdArray| pullback.apply(&(dy.clone(), scalar(0)));
     assert_eq!(pull(&array![1.0, 0.0])?, array![2.0, 0.0]);
@@ -60,6 +64,7 @@ fn a_pullback_can_be_used_again_and_differentiated() -> Result<()> {
 
 #[test]
 fn a_jacobian_has_the_axes_of_the_result_and_then_the_input() -> Result<()> {
+    let _turn = turn();
     let a = nd::arange(0, 12, 1, F64)?.reshape([2, 3, 2])?;
     assert_eq!(jacobian(&array![1.0, 1.0], |x| a.matmul(x))?, a);
     assert_eq!(jacobian(&nd::ones([3, 2], F64)?, |x| (&a * x).sum([1, 2]))?, a);
@@ -77,6 +82,7 @@ fn a_jacobian_has_the_axes_of_the_result_and_then_the_input() -> Result<()> {
 
 #[test]
 fn checkpoints_and_custom_rules_have_the_derivatives_of_their_functions() -> Result<()> {
+    let _turn = turn();
     let plain = |x: &NdArray| Ok((x * 2.0).sin() * x);
     let checkpointed = |x: &NdArray| {
         let (y, _) = checkpoint(&(x.clone(), scalar(2)), |(x, k)| {
@@ -101,6 +107,7 @@ fn checkpoints_and_custom_rules_have_the_derivatives_of_their_functions() -> Res
 
 #[test]
 fn a_draw_moves_with_its_parameters() -> Result<()> {
+    let _turn = turn();
     type Draw = fn(&mut Rng, &NdArray) -> Result<NdArray>;
     let draws: [Draw; 4] = [
         |rng, p| rng.normal(p.row(0)?, p.row(1)?, [5, 2], F64),
@@ -120,6 +127,7 @@ fn a_draw_moves_with_its_parameters() -> Result<()> {
 
 #[test]
 fn special_points_have_finite_gradients() -> Result<()> {
+    let _turn = turn();
     let singular = array![[1.0, 2.0], [2.0, 4.0]];
     assert_close(&grad(&singular, |a| det(a))?, &array![[4, -2], [-2, 1]], 1e-14);
     let fit = grad(&nd::eye(2, F64)?, |a| lstsq(a, array![1.0, 2.0], None)?.x.sum(..))?;
@@ -139,6 +147,7 @@ fn special_points_have_finite_gradients() -> Result<()> {
 
 #[test]
 fn the_span_of_the_vectors_that_complete_a_basis_has_a_derivative() -> Result<()> {
+    let _turn = turn();
     let a = Rng::new(1).normal(0, 1, [5, 2], F64)?;
     let through = |basis: fn(&NdArray) -> Result<NdArray>| {
         grad(&a, |a| basis(a)?.slice(s![.., 2..])?.cumsum(0)?.square().sum(..))
@@ -152,6 +161,7 @@ fn the_span_of_the_vectors_that_complete_a_basis_has_a_derivative() -> Result<()
 
 #[test]
 fn a_gradient_has_the_dtype_of_its_input() -> Result<()> {
+    let _turn = turn();
     let f = |x: &NdArray| {
         let h = nd::signal::Conv1d::new()
             .apply(x, x.slice(s![.., ..3])?.expand_dims(0)?)?
@@ -169,6 +179,7 @@ fn a_gradient_has_the_dtype_of_its_input() -> Result<()> {
 
 #[test]
 fn threads_can_share_one_trace() -> Result<()> {
+    let _turn = turn();
     let gradient = grad(&array![1.0, 2.0], |x| {
         let power = |k: i32| (0..200).try_fold(x.pow(k)?, |y, _| y.try_add(0))?.sum(..);
         std::thread::scope(|scope| {
@@ -184,6 +195,7 @@ fn threads_can_share_one_trace() -> Result<()> {
 
 #[test]
 fn a_determinant_has_the_derivatives_of_its_polynomial_at_any_rank() -> Result<()> {
+    let _turn = turn();
     let polynomial = |a: &NdArray| nd::linalg::cross(a.row(0)?, a.row(1)?, 0)?.dot(a.row(2)?);
     let tenths = nd::arange(1, 10, 1, F64)?.reshape([3, 3])? / 10;
     for a in [

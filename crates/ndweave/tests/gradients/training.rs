@@ -53,6 +53,7 @@ impl Model {
 
 #[test]
 fn every_kind_of_tree_names_its_arrays() {
+    let _turn = turn();
     #[derive(Arrays)]
     enum Layer<T, const N: usize> {
         Pair(#[arrays(skip)] (), [T; N]),
@@ -83,6 +84,7 @@ fn train(
 
 #[test]
 fn training_resumes_bit_for_bit() -> Result<()> {
+    let _turn = turn();
     macro_rules! check {
         ($($optimiser:expr),*) => {$(
             for extension in ["safetensors", "params"] {
@@ -127,6 +129,7 @@ fn a_step_is_one_pass_in_place() -> Result<()> {
 
 #[test]
 fn a_failed_update_changes_nothing() -> Result<()> {
+    let _turn = turn();
     let (mut model, mut adam) = (Model::new(0)?, Adam::new(0.1));
     let gradients = model.gradients(0)?;
     adam.update(&mut model, &gradients)?;
