@@ -23,7 +23,7 @@ use std::sync::Arc;
 use ndweave_core::{DType, Layout};
 use ndweave_engine::{Header, Primitive, Value, call, eval_all};
 
-use self::trace::Trace;
+use self::trace::{Trace, has_trace};
 use crate::error::{Result, check_room, failure, named};
 use crate::vocabulary::{Context, Integer, Order, Shape, resolve_axis};
 
@@ -279,7 +279,7 @@ impl NdArray {
     /// The one result of `primitive`.
     #[inline(always)]
     pub(crate) fn call(primitive: Primitive<'_>, inputs: &[Arg<'_>]) -> Result<NdArray> {
-        if inputs.iter().any(|input| matches!(input, Arg::Array(array) if array.has_trace())) {
+        if inputs.iter().any(has_trace) {
             return NdArray::call_traced(primitive, inputs);
         }
         call(primitive, inputs).map(|[value]| NdArray::plain(value))

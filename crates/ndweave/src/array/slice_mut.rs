@@ -346,10 +346,9 @@ impl NdArray {
         inputs: &[Arg<'_>],
         caller: Option<&'static Location<'static>>,
     ) -> Result<()> {
-        let has_trace = |input: &Arg<'_>| matches!(input, Arg::Array(array) if array.has_trace());
         if self.has_trace()
             || write.array().is_some_and(NdArray::has_trace)
-            || inputs.iter().any(has_trace)
+            || inputs.iter().any(super::trace::has_trace)
         {
             return self.write_traced(region, write, inputs, caller);
         }

@@ -5,9 +5,8 @@ use ndweave_core::dtype::real;
 use ndweave_engine::Header;
 
 use super::custom::{CAPTURES, cotangents};
-use super::is_inexact;
 use super::reverse::run;
-use crate::array::trace::{Flow, Mark, Rule, innermost};
+use crate::array::trace::{Flow, Mark, Rule, innermost, is_inexact};
 use crate::array::{Arg, NdArray};
 use crate::error::{Result, ensure, named};
 use crate::math::select;

@@ -32,12 +32,9 @@ pub use reverse::{Pullback, grad, value_and_grad, vjp};
 use ndweave_core::Kind;
 
 use crate::array::NdArray;
+use crate::array::trace::is_inexact;
 use crate::error::{Result, ensure};
 use crate::tree::{self, Arrays};
-
-fn is_inexact(array: &NdArray) -> bool {
-    Kind::of(array.dtype()) >= Kind::Float
-}
 
 /// Passes if something can be differentiated by every array of `x`.
 fn check_input(x: &impl Arrays) -> Result<()> {

@@ -32,7 +32,13 @@ impl NdArray {
     #[doc(alias = "RectifedLinear")]
     pub fn relu(&self) -> NdArray {
         self.activate(|part| {
-            part.with_rule(|x| x.maximum(false), |_, y| flat_where(y.kept()?.equal(0)?))
+            part.with_rule(
+                |x| x.maximum(false),
+                |_, y| {
+                    let is_flat = y.kept()?.equal(0)?;
+                    Ok(Rule::of_one(move |g| select(&is_flat, false, g)))
+                },
+            )
         })
     }
 
@@ -184,11 +190,6 @@ impl NdArray {
         let result = self.each_part(|part| Ok(f(part)?.cast(part.dtype())));
         NdArray::or_failed(self.shape(), self, result)
     }
-}
-
-/// The rule of a function whose slope is 0 where `mask` is true, and otherwise 1.
-fn flat_where(mask: NdArray) -> Result<Rule> {
-    Ok(Rule::of_one(move |g| select(&mask, false, g)))
 }
 
 type Function = fn(&NdArray) -> Result<NdArray>;

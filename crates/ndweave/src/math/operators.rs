@@ -6,6 +6,7 @@ use ndweave_core::number::Complex;
 use ndweave_core::{Kind, Op, same};
 
 use super::apply;
+use crate::array::trace::has_trace;
 use crate::array::{Arg, NdArray, Operand, SliceMut};
 use crate::error::{Error, Result, ensure, named};
 use ndweave_engine::{Primitive, Write, call, common_dtype};
@@ -26,9 +27,8 @@ pub(super) fn or_panic<T>(result: Result<T>) -> T {
 
 #[inline(always)]
 fn between(op: Op, left: impl Operand, right: impl Operand) -> Result<NdArray> {
-    let has_trace = |arg: Arg<'_>| matches!(arg, Arg::Array(array) if array.has_trace());
     // With a list of its own for each path, the usual one's is never written to memory.
-    if has_trace(left.arg()) || has_trace(right.arg()) {
+    if has_trace(&left.arg()) || has_trace(&right.arg()) {
         return apply(op, &[left.arg(), right.arg()]);
     }
     named(op.name(), || call(Primitive::Map(op), &[left.arg(), right.arg()]))

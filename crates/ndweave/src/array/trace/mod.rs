@@ -14,7 +14,7 @@ use std::sync::Arc;
 use ndweave_core::{DType, Number, Op};
 use ndweave_engine::Primitive;
 
-pub(crate) use record::{Call, Rule, record, with_rule};
+pub(crate) use record::{Call, Rule, is_inexact, record, with_rule};
 pub(crate) use sum::positions;
 pub(crate) use tape::{Flow, Level, Scope, Slot, Tape};
 
@@ -138,6 +138,12 @@ impl NdArray {
     pub(crate) fn forget_closed_levels(&mut self) {
         self.trace = open(&self.trace).cloned();
     }
+}
+
+/// Whether `arg` is an array that [has a trace](NdArray::has_trace).
+#[inline(always)]
+pub(crate) fn has_trace(arg: &Arg<'_>) -> bool {
+    matches!(arg, Arg::Array(array) if array.has_trace())
 }
 
 /// The innermost open level of any of `args`.

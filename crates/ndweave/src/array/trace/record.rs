@@ -88,10 +88,8 @@ pub(crate) fn record(
             .map(|tangent| tangent.map(Mark::Tangent))
             .collect(),
         Rule::Pullback(pullback) => {
-            let input = |k: usize| match &marks[k] {
-                Some(Mark::Slot(slot)) => Some((slot.clone(), call.like(k)?.clone())),
-                _ => None,
-            };
+            let input =
+                |k: usize| Some((marks[k].as_ref()?.slot()?.clone(), call.like(k)?.clone()));
             let slots = level.push((0..marks.len()).map(input), results.len(), pullback);
             slots.map(|slot| Some(Mark::Slot(slot))).collect()
         }
@@ -104,7 +102,8 @@ pub(crate) fn record(
     Ok(())
 }
 
-fn is_inexact(array: &NdArray) -> bool {
+/// Whether its dtype can have a derivative.
+pub(crate) fn is_inexact(array: &NdArray) -> bool {
     Kind::of(array.dtype()) >= Kind::Float
 }
 

@@ -163,9 +163,7 @@ impl Scope {
         outputs: impl IntoIterator<Item = &'a mut NdArray>,
     ) -> Tape {
         let marks: Vec<_> = outputs.into_iter().map(|output| output.unmark(&self.0)).collect();
-        let number = |mark: &Option<Mark>| {
-            if let Some(Mark::Slot(slot)) = mark { Some(slot.number) } else { None }
-        };
+        let number = |mark: &Option<Mark>| Some(mark.as_ref()?.slot()?.number);
         Tape { entries: self.end(), inputs, outputs: marks.iter().map(number).collect() }
     }
 
