@@ -1,7 +1,7 @@
 //! The options of the kernels that are not element-wise, which every back end takes.
 
-use crate::DType;
 use crate::dtype::working;
+use crate::{DType, Op};
 
 /// What becomes of an element that is written to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,6 +10,8 @@ pub enum Combine {
     Replace,
     /// Each value is added in turn.
     Add,
+    /// It becomes this operation of itself and each value in turn. That gives its own dtype, which is no half float.
+    Apply(Op),
 }
 
 /// Which end of the order comes first. Either way, equal elements keep their order.
@@ -61,6 +63,10 @@ pub enum Distribution {
     Integers,
     /// The successes in this many trials, each with this chance.
     Binomial,
+    /// Gamma floats of this shape and scale.
+    Gamma,
+    /// The first, plus a count of rare events whose mean is the second.
+    Poisson,
 }
 
 impl Distribution {
@@ -68,7 +74,8 @@ impl Distribution {
     pub fn parameters(self, dtype: DType) -> [DType; 2] {
         match self {
             Distribution::Integers => [DType::U64; 2],
-            Distribution::Binomial => [DType::U64, DType::F64],
+            Distribution::Binomial | Distribution::Poisson => [DType::U64, DType::F64],
+            Distribution::Gamma => [DType::F64; 2],
             _ => [working(dtype); 2],
         }
     }

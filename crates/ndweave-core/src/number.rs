@@ -76,8 +76,18 @@ impl Scalar {
         let words = match (number, dtype) {
             (Number::Float(x), DType::F64) => [x.to_bits(), 0],
             (Number::Float(x), DType::F32) => [bytemuck::cast([x as f32, 0.0]), 0],
+            (Number::Int(n), DType::I64) => [n as u64, 0],
+            (Number::Bool(x), DType::Bool) => {
+                [u64::from_ne_bytes([x.into(), 0, 0, 0, 0, 0, 0, 0]), 0]
+            }
             _ => bytemuck::cast(convert(number, dtype)),
         };
+        Scalar { words, dtype: dtype as usize }
+    }
+
+    /// The element of `dtype` that `words` start with. The rest of them is zero.
+    #[inline]
+    pub fn from_words(words: [u64; 2], dtype: DType) -> Scalar {
         Scalar { words, dtype: dtype as usize }
     }
 
@@ -94,9 +104,17 @@ impl Scalar {
     }
 
     /// The element's value.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self) -> Number {
-        with_native!(self.dtype(), T => bytemuck::checked::from_bytes::<T>(self.bytes()).to_number())
+        fn read(scalar: &Scalar) -> Number {
+            with_native!(scalar.dtype(), T => bytemuck::checked::from_bytes::<T>(scalar.bytes()).to_number())
+        }
+        match self.dtype() {
+            DType::F64 => Number::Float(f64::from_bits(self.words[0])),
+            DType::I64 => Number::Int(self.words[0].cast_signed().into()),
+            DType::Bool => Number::Bool(self.words[0] != 0),
+            _ => read(self),
+        }
     }
 }
 

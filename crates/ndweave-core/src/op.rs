@@ -105,6 +105,8 @@ op_table! {
     Square: "square", 1, Numeric, 1;
     /// The principal square root.
     Sqrt: "sqrt", 1, Inexact, 9;
+    /// The real cube root.
+    Cbrt: "cbrt", 1, Float, 30;
     /// `e` to the power `a`.
     Exp: "exp", 1, Inexact, 12;
     /// `exp(a) - 1`
@@ -149,6 +151,10 @@ op_table! {
     Atanh: "atanh", 1, Inexact, 28;
     /// The error function.
     Erf: "erf", 1, Inexact, 24;
+    /// `1 - erf(a)`
+    Erfc: "erfc", 1, Float, 60;
+    /// The logarithm of the gamma function's magnitude.
+    Lgamma: "lgamma", 1, Float, 80;
     /// `1 / (1 + exp(-a))`
     Sigmoid: "sigmoid", 1, Inexact, 20;
     /// `sigmoid(a) * sigmoid(-a)`
@@ -167,6 +173,8 @@ op_table! {
     CopySign: "copysign", 2, Float, 1;
     /// The neighbour of `a` towards `b`. Not for half floats, whose loops would step in `f32`.
     NextAfter: "nextafter", 2, Float, 4;
+    /// `a` times 2 to the power `b`, which is a whole number.
+    Ldexp: "ldexp", 2, Float, 12;
     /// `a + b i`
     Complex: "complex", 2, Pair, 2;
     /// The real part.
@@ -207,6 +215,8 @@ op_table! {
     ShiftLeft: "bitwise_left_shift", 2, Integer, 2;
     /// `a >> b`; 0, or -1 for a negative `a`, unless `b` is in `0..width`.
     ShiftRight: "bitwise_right_shift", 2, Integer, 2;
+    /// The greatest common divisor of the magnitudes.
+    Gcd: "gcd", 2, Integer, 100;
     /// `if a { b } else { c }`
     Select: "select", 3, Any, 1;
 }

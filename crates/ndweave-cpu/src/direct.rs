@@ -92,6 +92,22 @@ impl<'a> Call<'a> {
     }
 }
 
+/// `op` of single elements of its operand dtype, by the loop that arrays have. Half floats have none.
+#[inline]
+pub fn on_scalars<const N: usize>(op: Op, operands: [&Scalar; N]) -> Option<Scalar> {
+    let dtype = operands[0].dtype();
+    let signature = op.signature(dtype).filter(|signature| signature.operand == dtype)?;
+    let are_alike = operands.iter().all(|operand| operand.dtype() == dtype);
+    if N != op.arity() || op.conditions() > 0 || !are_alike || dtype != dtype::working(dtype) {
+        return None;
+    }
+    let kernel = kernels::apply(Level::current(), op, dtype, 0)?;
+    let ([a, b], mut words) = ([0, N - 1].map(|k| operands[k].bytes().as_ptr()), [0; 2]);
+    // SAFETY: the loop is for this dtype, and the words have room for any element.
+    unsafe { kernel(1, words.as_mut_ptr().cast(), a, b, a) };
+    Some(Scalar::from_words(words, signature.result))
+}
+
 /// The most bytes that an operation in place computes at once.
 const SCRATCH_BYTES: usize = 4096;
 

@@ -30,7 +30,7 @@ pub mod threads;
 mod tile;
 mod tuning;
 
-pub use direct::{Call, Operand};
+pub use direct::{Call, Operand, on_scalars};
 pub use map::{map, zip_map};
 pub use memory::{Buffer, OutOfMemory};
 pub use reduce::reduce;

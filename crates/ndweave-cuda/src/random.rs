@@ -29,6 +29,7 @@ impl Card {
             Distribution::Exponential => "Exponential",
             Distribution::Integers => "Integers",
             Distribution::Binomial => "Binomial",
+            Distribution::Gamma | Distribution::Poisson => unreachable!("the CPU draws these"),
         };
         let mut kernel = Kernel::new(self, "random");
         let (first, second) = (kernel.values(a), kernel.values(b));

@@ -1,4 +1,4 @@
-//! Running sums and products.
+//! Running sums, products and extremes.
 //!
 //! A result is the running total within its segment, plus that of the segments before, which comes
 //! from a scan of their totals. So the order depends on nothing but the position in the lane. As on
@@ -14,9 +14,9 @@ use crate::{Buffer, Card, Result, Values};
 const SEGMENT: usize = 32;
 
 impl Card {
-    /// The running [`Reduction::Sum`] or [`Reduction::Prod`] of `values` along `axis`.
+    /// The running sum, product, maximum or minimum of `values` along `axis`.
     ///
-    /// They must be of that reduction's operand dtype. The results are cast to `dtype`.
+    /// They must be of a sum's operand dtype. The results are cast to `dtype`.
     pub fn scan(
         self,
         values: &Values<'_>,

@@ -30,6 +30,7 @@ impl Card {
             Combine::Add if has_atomics => ("ADD_AT_ONCE", self.allocate(DType::I64, 0)?),
             Combine::Add => ("ADD", sorted()?),
             Combine::Replace => ("REPLACE", sorted()?),
+            Combine::Apply(_) => unreachable!("the CPU applies other operations"),
         };
         let mut kernel = Kernel::new(self, "select");
         let program = kernel.values(values);

@@ -49,6 +49,9 @@ inline unsigned short f16_from_f32(float x) { return x != x ? 0x7fff : __builtin
 
 extern "C" {
 UNARY(fabs) UNARY(sqrt) UNARY(erf) UNARY(floor) UNARY(ceil) UNARY(rint) UNARY(trunc)
+UNARY(cbrt) UNARY(erfc) UNARY(lgamma)
+float ldexpf(float, int);
+double ldexp(double, int);
 UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(log2) UNARY(log10)
 UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
 UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)

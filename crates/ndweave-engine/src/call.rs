@@ -45,7 +45,7 @@ pub enum Primitive<'a> {
     Transfer(Context),
     /// Converts to `operand`, and folds lanes that are not empty. It may `keep` the `axes` at length 1.
     Reduce { reduction: Reduction, axes: AxisSet, keep: bool, operand: DType },
-    /// The running sum or product along `axis`, as `dtype`.
+    /// The running sum, product, maximum or minimum along `axis`, as `dtype`.
     Scan { reduction: Reduction, axis: usize, dtype: DType },
     /// Converts to `operand`, transforms each lane along `axis`, and multiplies by `scale`.
     Fft { axis: usize, transform: Transform, scale: f64, operand: DType },
@@ -104,7 +104,7 @@ pub fn call<A: AsValue, const N: usize>(
             run::reduce(array(0), operand, reduction, axes, keep)
         }
         Scan { reduction, axis, dtype } => {
-            let operand = (array(0), reduction.operand(array(0).dtype));
+            let operand = (array(0), Reduction::Sum.operand(array(0).dtype));
             run::along_lanes(
                 Kernel::Scan { reduction, axis, dtype },
                 operand,

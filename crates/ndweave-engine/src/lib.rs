@@ -51,7 +51,7 @@ pub use value::{
 pub mod cpu {
     pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
     pub use ndweave_cpu::random::Stream;
-    pub use ndweave_cpu::{simd, threads};
+    pub use ndweave_cpu::{on_scalars, simd, threads};
 
     /// The limit on main memory, and how much is used.
     pub mod memory {

@@ -57,15 +57,17 @@ pub use array::{
     Element, Elements, ElementsMut, NdArray, Operand, RawParts, SliceMut, Slices, Spec, Target,
     arange, empty, eval, eye, full, linspace, ones, scalar, wait_all, zeros,
 };
-pub use assemble::{Indexing, concat, diag, hstack, meshgrid, stack, vstack};
+pub use assemble::{
+    Border, Indexing, concat, diag, geomspace, hstack, logspace, meshgrid, stack, vstack,
+};
 pub use einsum::einsum;
 pub use error::{Error, ErrorKind, Result};
 pub use math::{complex, pow, result_type, select};
 /// Derives [`Arrays`](trait@Arrays).
 pub use ndweave_derive::Arrays;
-pub use order::{Side, TopK, Unique};
-pub use select::Indices;
-pub use stats::{Bins, Histogram};
+pub use order::{Side, TopK, Unique, lexsort};
+pub use select::{Indices, ravel_multi_index};
+pub use stats::{Bins, Histogram, Histogram2d, histogram2d};
 pub use tree::{Arrays, Name};
 pub use vocabulary::{
     Axes, AxisIndex, Context, Ellipsis, Index, Integer, NewAxis, NewShape, Order, Shape, keep,
@@ -90,10 +92,11 @@ struct Manual;
 /// What the macros expand to, and what the Python package needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use ndweave_core::Layout;
+    pub use ndweave_core::{Layout, Native, Number, Op, Scalar};
     pub use ndweave_engine::allow_unread_writes;
 
     pub use crate::array::from_nested;
     pub use crate::error::check_room;
+    pub use crate::math::Single;
     pub use crate::vocabulary::{Span, item};
 }

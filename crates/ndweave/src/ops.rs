@@ -20,7 +20,8 @@ use smallvec::SmallVec;
 
 use crate::array::{Arg, NdArray, Operand};
 use crate::error::{Result, failure, named};
-use crate::vocabulary::Axes;
+use crate::select::Indices;
+use crate::vocabulary::{Axes, Integer};
 use crate::{linalg, math};
 use ndweave_engine::common_context;
 
@@ -44,6 +45,8 @@ enum Body {
     Logical(Op),
     /// A function of each element.
     Each(fn(&NdArray) -> Result<NdArray>),
+    /// A function of each pair of elements.
+    Both(fn([Arg<'_>; 2]) -> Result<NdArray>),
     /// A function of each lane of one array, or of two.
     Lanes(fn(&NdArray, &Axes) -> Result<NdArray>),
     Pairs(fn(&NdArray, &NdArray, &Axes) -> Result<NdArray>),
@@ -54,6 +57,17 @@ use Body::*;
 /// What is not a row of the op table.
 const COMPOSED: &[(&str, Body)] = &[
     ("angle", Each(|a| Ok(a.angle()))),
+    ("bitwise_count", Each(NdArray::bitwise_count)),
+    ("deg2rad", Each(NdArray::deg2rad)),
+    ("exp2", Each(|a| Ok(a.exp2()))),
+    ("fmax", Both(math::fmax)),
+    ("fmin", Both(math::fmin)),
+    ("fmod", Both(math::fmod)),
+    ("heaviside", Both(math::heaviside)),
+    ("lcm", Both(math::lcm)),
+    ("logaddexp2", Both(math::logaddexp2)),
+    ("rad2deg", Each(NdArray::rad2deg)),
+    ("spacing", Each(NdArray::spacing)),
     ("hardtanh", Each(|a| Ok(a.hard_tanh()))),
     ("identity", Each(|a| Ok(a.clone()))),
     ("logical_and", Logical(Op::BitAnd)),
@@ -181,6 +195,44 @@ impl Operation {
         self.gather(operands, Some(&axes.into()))
     }
 
+    /// Replaces each slice of `target` at `indices` of `axis` by the operation of itself and its `values`,
+    /// once for each time that its index occurs. The arguments are those of [`put_add`](NdArray::put_add).
+    ///
+    /// # Errors
+    ///
+    /// Fails as `put_add` does, or unless the operation is a primitive of two operands that gives the
+    /// target's dtype. Only `add` has a gradient.
+    ///
+    /// ```
+    /// use ndweave::{array, ops};
+    ///
+    /// let mut best = array![0, 0];
+    /// ops::get("maximum")?.apply_at(&mut best, [0, 1, 0], array![5, 2, 3], 0)?;
+    /// assert_eq!(best, array![5, 2]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "scatter_reduce")]
+    pub fn apply_at(
+        &self,
+        target: &mut NdArray,
+        indices: impl Indices,
+        values: impl Operand,
+        axis: impl Integer,
+    ) -> Result<()> {
+        named("apply_at", || match self.body {
+            Primitive(Op::Add) => target.put_add(indices, values, axis),
+            Primitive(op) if op.arity() == 2 => target.put_with(op, indices, values.arg(), axis),
+            _ => Err(failure!(Unsupported, "{} is no primitive of two operands", self.name)),
+        })
+    }
+
+    /// Its row of the op table, if it has one.
+    #[doc(hidden)]
+    #[inline]
+    pub fn primitive(&self) -> Option<Op> {
+        if let Primitive(op) = self.body { Some(op) } else { None }
+    }
+
     #[inline]
     fn gather<T: Operand>(
         &self,
@@ -204,6 +256,7 @@ impl Operation {
             (Primitive(op), _) if operands.len() == op.arity() => math::primitive(op, operands)?,
             (Primitive(Op::Pow), &[a]) => array(a)?.pow(2)?,
             (Logical(op), &[a, b]) => math::logical(op, &[a, b])?,
+            (Both(body), &[a, b]) => body([a, b])?,
             (Each(body), &[a]) => body(&array(a)?)?,
             (Lanes(body), &[a]) => return body(&array(a)?, &lanes()),
             (Pairs(body), &[a, b]) => return body(&array(a)?, &array(b)?, &lanes()),
@@ -211,7 +264,7 @@ impl Operation {
                 let arity = match body {
                     Primitive(op) => op.arity(),
                     Each(_) | Lanes(_) => 1,
-                    Logical(_) | Pairs(_) => 2,
+                    Logical(_) | Both(_) | Pairs(_) => 2,
                 };
                 return Err(failure!(Value, "it takes {arity} operands, not {}", operands.len()));
             }

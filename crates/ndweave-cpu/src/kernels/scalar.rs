@@ -90,3 +90,18 @@ pub(super) fn pow(base: i128, exponent: i128) -> u64 {
     }
     power
 }
+
+/// The greatest common divisor of two integers of at most 64 bits, by Stein's algorithm.
+pub(super) fn gcd(a: i128, b: i128) -> u64 {
+    let (mut a, mut b) = (a.unsigned_abs() as u64, b.unsigned_abs() as u64);
+    if a == 0 || b == 0 {
+        return a | b;
+    }
+    let twos = (a | b).trailing_zeros();
+    a >>= a.trailing_zeros();
+    while b != 0 {
+        b >>= b.trailing_zeros();
+        (a, b) = (a.min(b), a.abs_diff(b));
+    }
+    a << twos
+}

@@ -3,7 +3,7 @@
 use std::convert::identity;
 
 use ndweave_core::number::Complex;
-use ndweave_core::{DType, Op};
+use ndweave_core::{DType, Native, Op};
 
 use super::adapter::{Each, Kernel, One};
 use super::complex::{self, wide, wide2};
@@ -189,6 +189,12 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
         Op::LogAddExp => by! { dtype;
             floats => hot.by_hand(Guarded::<T, _, 2>::new(elementary::LogAddExp)),
         },
+        Op::Cbrt => by! { dtype; floats => cold.unary(|a: T| in_double(libm::cbrt, a)), },
+        Op::Erfc => by! { dtype; floats => cold.unary(|a: T| in_double(libm::erfc, a)), },
+        Op::Lgamma => by! { dtype; floats => cold.unary(|a: T| in_double(libm::lgamma, a)), },
+        Op::Ldexp => by! { dtype;
+            floats => cold.binary(|a: T, b| libm::Libm::<T>::ldexp(a, b as i32)),
+        },
         Op::Floor => rounding!(hot, dtype, floor),
         Op::Ceil => rounding!(hot, dtype, ceil),
         Op::Round => rounding!(hot, dtype, round_ties_even),
@@ -279,6 +285,9 @@ pub(crate) fn apply(level: Level, op: Op, dtype: DType, scalars: u8) -> Option<K
             signed => hot.binary(|a: T, b| a >> b.cast_unsigned().min((T::BITS - 1) as _)),
             unsigned => hot.binary(|a: T, b| if b < T::BITS as T { a >> b } else { 0 }),
         },
+        Op::Gcd => by! { dtype;
+            signed | unsigned => cold.binary(|a: T, b| scalar::gcd(a.into(), b.into()) as T),
+        },
         Op::Select => by! { dtype;
             [F32 | I32 | U32: u32, F64 | I64 | U64: u64] => select_with_scalars::<T>(hot),
             [Bool | I8 | U8: u8, I16 | U16 | F16 | BF16: u16] => select::<T>(hot),
@@ -296,6 +305,10 @@ pub(crate) fn on_halves(level: Level, op: Op) -> Option<Kernel> {
         Op::Negative => Form::hot(level, 0).unary(|a: u16| a ^ SIGN),
         _ => None,
     }
+}
+
+fn in_double<T: Native>(function: fn(f64) -> f64, a: T) -> T {
+    T::from_number(function(f64::from_number(a.to_number())).to_number())
 }
 
 #[inline(always)]

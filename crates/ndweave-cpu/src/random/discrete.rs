@@ -148,7 +148,7 @@ impl Hat {
 }
 
 /// log k! less Stirling's (k + ½) log(k + 1) - (k + 1) + log √2π.
-fn stirling_error(k: f64) -> f64 {
+pub(super) fn stirling_error(k: f64) -> f64 {
     const FIRST: [f64; 10] = [
         0.08106146679532726,
         0.0413406959554093,

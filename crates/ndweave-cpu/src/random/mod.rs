@@ -4,7 +4,9 @@
 mod continuous;
 mod discrete;
 mod exact;
+mod gamma;
 mod philox;
+mod poisson;
 
 use ndweave_core::kernel::Distribution;
 use ndweave_core::number::{bf16, f16};
@@ -62,6 +64,8 @@ pub fn fill(
         (Exponential, _) => draw.run(&exponential::<f32>),
         (Integers, _) => draw.run(&integers),
         (Binomial, _) => draw.run(&binomial),
+        (Gamma, _) => draw.run(&gamma::gamma),
+        (Poisson, _) => draw.run(&poisson::poisson),
     }
 }
 

@@ -39,6 +39,12 @@ impl Stream {
         Stream { key, number }
     }
 
+    /// The first stream under the key that this one's first word is.
+    #[must_use]
+    pub fn offspring(self) -> Stream {
+        Stream::new(self.block(0)[0])
+    }
+
     fn later(self, steps: u64) -> Stream {
         Stream { number: self.number.wrapping_add(steps), ..self }
     }

@@ -5,13 +5,14 @@ use std::convert::identity;
 use ndweave_core::number::Complex;
 
 use crate::arithmetic::Arithmetic;
+use crate::order::Ordered;
 use crate::scaled::Scaled;
 use crate::simd::{Level, vectorize};
 
 pub(super) const BLOCK: usize = 256;
 
 /// A number, and the form that a running product of such numbers takes.
-pub(super) trait Factor: Arithmetic {
+pub(super) trait Factor: Arithmetic + Ordered {
     type Product: Copy + Default;
 
     fn after(self, before: Option<Self::Product>) -> Self::Product;
@@ -92,6 +93,35 @@ pub(super) fn multiply<T: Factor>(items: &mut [T], before: Option<T::Product>) -
         *item = T::value(product);
     }
     product
+}
+
+#[inline(always)]
+fn furthest<T: Ordered>(is_max: bool, before: T, item: T) -> T {
+    if is_max { before.furthest::<true>(item) } else { before.furthest::<false>(item) }
+}
+
+/// Takes `row` of a strip into its running maxima, or else minima, which `extremes` holds.
+#[inline(always)]
+pub(super) fn extreme_row<T: Ordered>(
+    is_max: bool,
+    row: usize,
+    items: &[T],
+    [extremes, out]: [&mut [T]; 2],
+) {
+    for (extreme, &item) in extremes.iter_mut().zip(items) {
+        *extreme = if row == 0 { item } else { furthest(is_max, *extreme, item) };
+    }
+    out.copy_from_slice(extremes);
+}
+
+/// Replaces `items`, which are not empty, by their running maximum, or else minimum.
+#[inline]
+pub(super) fn extreme<T: Ordered>(is_max: bool, items: &mut [T], before: Option<T>) {
+    let mut extreme = before.unwrap_or(items[0]);
+    for item in items {
+        extreme = furthest(is_max, extreme, *item);
+        *item = extreme;
+    }
 }
 
 /// Sums `items`, which are not empty, one after another.

@@ -1,4 +1,4 @@
-//! Running sums and products.
+//! Running sums, products and extremes.
 //!
 //! A sum runs through each block of [`BLOCK`] items from zero, and adds the last result before the
 //! block. Blocks can then be summed at once, and rounding error grows far more slowly than in one
@@ -11,11 +11,13 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use ndweave_core::Reduction::{Max, Prod, Sum};
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Reduction};
 
 use self::loops::{
-    BLOCK, Factor, add_carries, chain_each, multiply, multiply_row, sum_blocks, sum_row,
+    BLOCK, Factor, add_carries, chain_each, extreme, extreme_row, multiply, multiply_row,
+    sum_blocks, sum_row,
 };
 use crate::arithmetic::Arithmetic;
 use crate::kernels::{self, Kernel};
@@ -31,9 +33,9 @@ const MIN_COLUMNS: usize = 16;
 /// The time per item, in additions.
 const COST: usize = 4;
 
-/// The running [`Reduction::Sum`] or [`Reduction::Prod`] of `values` along `axis`.
+/// The running sum, product, maximum or minimum of `values` along `axis`.
 ///
-/// They must be of that reduction's operand dtype. The results are cast to `dtype`, which is no wider.
+/// They must be of a sum's operand dtype. The results are cast to `dtype`, which is no wider.
 pub fn scan(
     values: Values<'_>,
     reduction: Reduction,
@@ -58,7 +60,7 @@ pub fn scan(
             size: values.size(),
             lane: shape[axis],
             columns,
-            product: reduction == Reduction::Prod,
+            reduction,
             narrow: (dtype != values.dtype())
                 .then(|| kernels::cast(Level::current(), values.dtype(), dtype)),
         };
@@ -82,7 +84,7 @@ struct Scan<'a> {
     size: usize,
     lane: usize,
     columns: usize,
-    product: bool,
+    reduction: Reduction,
     /// The cast to the result's dtype, if that is not the items'.
     narrow: Option<Kernel>,
 }
@@ -93,7 +95,7 @@ impl Scan<'_> {
         let few_lanes = self.size / self.lane < 4 * threads::useful(work);
         match self.columns {
             2.. => self.strips::<T>(work),
-            _ if self.lane > CHUNK && few_lanes && !self.product => self.relay::<T>(work),
+            _ if self.lane > CHUNK && few_lanes && self.reduction == Sum => self.relay::<T>(work),
             _ => self.lanes::<T>(work),
         }
     }
@@ -107,18 +109,22 @@ impl Scan<'_> {
                 let (mut carry, mut product) = (None, None);
                 for start in task.clone().step_by(CHUNK) {
                     worker.chunk(start..task.end.min(start + CHUNK), |items| {
-                        if self.lane <= BLOCK && !self.product {
+                        if self.lane <= BLOCK && self.reduction == Sum {
                             return chain_each(items, self.lane);
                         }
                         for items in items.chunks_mut(self.lane) {
                             let goes_on = self.lane > CHUNK;
-                            if self.product {
-                                product = Some(multiply(items, product.filter(|_| goes_on)));
-                            } else {
-                                sum_blocks(items);
-                                add_carries(items, carry.filter(|_| goes_on));
-                                carry = items.last().copied();
+                            match self.reduction {
+                                Prod => {
+                                    product = Some(multiply(items, product.filter(|_| goes_on)))
+                                }
+                                Sum => {
+                                    sum_blocks(items);
+                                    add_carries(items, carry.filter(|_| goes_on));
+                                }
+                                other => extreme(other == Max, items, carry.filter(|_| goes_on)),
                             }
+                            carry = items.last().copied();
                         }
                     });
                 }
@@ -162,7 +168,8 @@ impl Scan<'_> {
         threads::share(groups * strips, work, &|tasks| {
             let (mut machine, mut writer) = (Machine::new(&self.plan), Writer::new(self, width));
             let [mut partial, mut carry] = [(); 2].map(|()| vec![T::default(); width]);
-            let mut products = vec![T::Product::default(); if self.product { width } else { 0 }];
+            let mut products =
+                vec![T::Product::default(); if self.reduction == Prod { width } else { 0 }];
             for task in tasks {
                 let (group, column) = (task / strips, task % strips * width);
                 let len = width.min(columns - column);
@@ -173,10 +180,11 @@ impl Scan<'_> {
                     let write = |out: &mut [T]| {
                         vectorize!(
                             level,
-                            if self.product {
-                                multiply_row(row, items, &mut products, out);
-                            } else {
-                                sum_row(row, items, [&mut *partial, &mut *carry], out);
+                            match self.reduction {
+                                Prod => multiply_row(row, items, &mut products, out),
+                                Sum => sum_row(row, items, [&mut *partial, &mut *carry], out),
+                                other =>
+                                    extreme_row(other == Max, row, items, [&mut *partial, out]),
                             }
                         )
                     };

@@ -12,7 +12,9 @@ use ndweave_core::number::{Complex, bf16, f16};
 
 use super::RANDOM_ACCESS;
 use super::positions::{Finder, Positions};
+use crate::kernels::{self, Kernel};
 use crate::memory::{Buffer, by_width};
+use crate::simd::Level;
 use crate::threads;
 use crate::tile::{Machine, Values, tiles};
 
@@ -27,14 +29,29 @@ pub fn scatter(
     values: Values<'_>,
     combine: Combine,
 ) {
-    use DType::*;
-
     let dtype = target.dtype();
     assert!(values.dtype() == dtype && values.size() == positions.count() * positions.run);
     let job = Scatter { target: target.as_mut_bytes(), positions, values };
-    match dtype {
+    match combine {
         _ if values.size() == 0 => {}
-        _ if combine == Combine::Replace => by_width!(dtype.itemsize(), replace)(job),
+        Combine::Replace => by_width!(dtype.itemsize(), replace)(job),
+        Combine::Add => add(job, dtype),
+        Combine::Apply(op) => {
+            assert!(
+                op.arity() == 2
+                    && op.signature(dtype).is_some_and(|s| [s.operand, s.result] == [dtype; 2])
+            );
+            let kernel =
+                kernels::apply(Level::current(), op, dtype, 0).expect("it is no half float");
+            by_width!(dtype.itemsize(), apply)(job, kernel);
+        }
+    }
+}
+
+fn add(job: Scatter<'_>, dtype: DType) {
+    use DType::*;
+
+    match dtype {
         Bool => job.run(|a: u8, b| a | b),
         I8 | U8 => job.run(u8::wrapping_add),
         I16 | U16 => job.run(u16::wrapping_add),
@@ -54,6 +71,23 @@ where
     [u8; W]: Pod,
 {
     job.run(|_, new: [u8; W]| new);
+}
+
+/// Calls `kernel`, which takes two elements of `W` bytes and gives one, for each value.
+fn apply<const W: usize>(job: Scatter<'_>, kernel: Kernel)
+where
+    [u8; W]: Pod,
+{
+    job.run(|old: [u8; W], new| {
+        let mut aligned = [0u128; 3];
+        let [a, b, out] = aligned.each_mut().map(|word| std::ptr::from_mut(word).cast::<[u8; W]>());
+        // SAFETY: each word has the room and the alignment for an element.
+        unsafe {
+            (*a, *b) = (old, new);
+            kernel(1, out.cast(), a.cast(), b.cast(), a.cast());
+            *out
+        }
+    });
 }
 
 struct Scatter<'a> {

@@ -38,6 +38,7 @@ namespace op {
     template <class T> DEVICE Complex<T> name(Complex<T> a) { return {name(a.re), name(a.im)}; }
 
 UNARY(abs, fabs) UNARY(sqrt, sqrt) UNARY(erf, erf)
+UNARY(cbrt, cbrt) UNARY(erfc, erfc) UNARY(lgamma, lgamma)
 UNARY(exp, exp) UNARY(expm1, expm1)
 UNARY(log, log) UNARY(log1p, log1p) UNARY(log2, log2) UNARY(log10, log10)
 UNARY(sin, sin) UNARY(cos, cos) UNARY(tan, tan) UNARY(asin, asin) UNARY(acos, acos) UNARY(atan, atan)
@@ -110,6 +111,20 @@ template <class T> DEVICE T bitwise_left_shift(T a, T b) {
 template <class T> DEVICE T bitwise_right_shift(T a, T b) {
     return Word<T>(b) < 8 * sizeof(T) ? T(a >> b) : op::signbit(a) ? T(-1) : T(0);
 }
+
+template <class T> DEVICE T gcd(T a, T b) {
+    u64 x = op::signbit(a) ? 0 - u64(a) : u64(a), y = op::signbit(b) ? 0 - u64(b) : u64(b);
+    while (y != 0) {
+        const u64 rest = x % y;
+        x = y, y = rest;
+    }
+    return T(x);
+}
+
+// No float needs a greater exponent than these, and NaN counts as 0.
+template <class T> DEVICE int exponent_from(T b) { return b > 4096 ? 4096 : b < -4096 ? -4096 : b == b ? int(b) : 0; }
+DEVICE f32 ldexp(f32 a, f32 b) { return ::ldexpf(a, exponent_from(b)); }
+DEVICE f64 ldexp(f64 a, f64 b) { return ::ldexp(a, exponent_from(b)); }
 
 template <class T> struct Division {
     T quotient, remainder;

@@ -1,4 +1,4 @@
-// Running sums and products.
+// Running sums, products and extremes.
 #pragma once
 
 #include "folds.cuh"

@@ -1,6 +1,8 @@
 //! An NVIDIA GPU as a back end.
 
 use ndweave_core::DType;
+use ndweave_core::kernel::Combine;
+use ndweave_core::kernel::Distribution::{Gamma, Poisson};
 use ndweave_cuda::{self as cuda, Card, Lanes, Positions};
 
 use super::buffer::Buffer;
@@ -43,10 +45,12 @@ impl Backend for Card {
 
     fn supports(&self, kernel: &Kernel<'_>, _: DType) -> bool {
         use Kernel::*;
-        matches!(kernel, Store | Evaluate { .. } | Iota { .. } | Draw { .. })
+        matches!(kernel, Store | Evaluate { .. } | Iota { .. })
+            || matches!(kernel, Draw { distribution, .. } if !matches!(distribution, Gamma | Poisson))
             || matches!(kernel, Reduce { .. } | Scan { .. } | Fft { .. })
             || matches!(kernel, MatMul | Gemm { .. } | Convolve(_) | Conv2d(_))
-            || matches!(kernel, Gather { .. } | Scatter { .. } | Compress | NonZero)
+            || matches!(kernel, Gather { .. } | Compress | NonZero)
+            || matches!(kernel, Scatter { combine: Combine::Replace | Combine::Add, .. })
             || matches!(kernel, Sort { .. } | ArgSort { .. } | Search(_))
     }
 

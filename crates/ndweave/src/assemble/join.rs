@@ -171,23 +171,31 @@ impl NdArray {
         named("pad", || self.pad_with(widths.as_ref(), value.arg()))
     }
 
-    fn pad_with(&self, widths: &[(usize, usize)], value: Arg<'_>) -> Result<NdArray> {
-        let inner = self.shape();
+    /// The widths for each axis, from those `given` for each or for all.
+    pub(super) fn widths<'a>(
+        &self,
+        given: &'a [(usize, usize)],
+    ) -> Result<impl Iterator<Item = (usize, usize)> + Clone + use<'a>> {
         ensure!(
-            widths.len() == 1 || widths.len() == inner.rank(),
+            given.len() == 1 || given.len() == self.ndim(),
             Shape,
-            "shape {inner} needs a pair of widths for each axis, or one for all, not {}",
-            widths.len()
+            "shape {} needs a pair of widths for each axis, or one for all, not {}",
+            self.shape(),
+            given.len()
         );
+        Ok(given.iter().copied().cycle().take(self.ndim()))
+    }
+
+    fn pad_with(&self, widths: &[(usize, usize)], value: Arg<'_>) -> Result<NdArray> {
+        let (inner, widths) = (self.shape(), self.widths(widths)?);
         check_assignable(value, &Shape::default(), self.into())?;
         if let Arg::Number(number, _) = value {
             fit(number, self.dtype())?;
         }
-        let widths = || widths.iter().cycle().take(inner.rank());
         let grown =
-            |(len, &(before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
-        let shape: Shape = inner.iter().zip(widths()).map(grown).collect();
-        let before: Dims = widths().map(|&(before, _)| before).collect();
+            |(len, (before, after)): (&usize, _)| len.saturating_add(before).saturating_add(after);
+        let shape: Shape = inner.iter().zip(widths.clone()).map(grown).collect();
+        let before: Dims = widths.map(|(before, _)| before).collect();
         let result = Spec::from(self).header(shape.checked()?);
         NdArray::call(Primitive::Pad { result, before: &before }, &[self.arg(), value])
     }

@@ -1,12 +1,16 @@
 //! Making arrays out of other arrays.
 
+mod extend;
 mod grid;
 mod join;
 mod repeat;
+mod spaced;
 mod triangle;
 
+pub use extend::Border;
 pub use grid::{Indexing, meshgrid};
 pub use join::{concat, hstack, stack, vstack};
+pub use spaced::{geomspace, logspace};
 pub use triangle::diag;
 
 use crate::array::NdArray;

@@ -14,6 +14,7 @@ mod gradients;
 mod least_squares;
 mod matrix_norm;
 mod norms;
+mod polynomial;
 mod products;
 mod singular;
 mod solve;
@@ -25,6 +26,7 @@ pub use matrix_norm::{MatrixNorm, matrix_norm};
 pub use norms::{
     cosine_similarity, euclidean, manhattan, normalize, squared_euclidean, vector_norm,
 };
+pub use polynomial::{polyfit, polyval, vander};
 pub use products::{SummedAxes, cross, kron, outer, tensordot, trace, vecdot};
 pub use singular::{Svd, svd, svd_full, svdvals};
 pub use solve::{Slogdet, Triangle, det, inv, matrix_power, slogdet, solve, solve_triangular};

@@ -278,7 +278,7 @@ fn unchecked_power(args: &[Arg<'_>; 2]) -> Result<NdArray> {
 }
 
 /// The dtype in which a few products give power `n` within 4 ULP, far sooner than the general power.
-fn dtype_for_products(dtype: DType, n: f64) -> Option<DType> {
+pub(super) fn dtype_for_products(dtype: DType, n: f64) -> Option<DType> {
     let kind = Kind::of(dtype);
     match (n as i8, dtype) {
         (whole, _) if f64::from(whole) != n => None,

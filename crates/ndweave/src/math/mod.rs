@@ -4,21 +4,29 @@ mod activation;
 mod binary;
 mod blocks;
 mod compare;
+mod floats;
+mod integers;
 mod matmul;
 mod normalize;
 mod one_hot;
 mod operators;
 mod overflow;
 mod reduce;
+mod scalars;
+mod special;
 mod unary;
 
 pub use binary::{complex, pow, select};
 pub(crate) use binary::{gaps, logical};
 pub(crate) use blocks::{Block, in_blocks};
+pub(crate) use floats::{as_arrays, fmax, fmin};
+pub(crate) use integers::{fmod, lcm};
 pub(crate) use matmul::multiplies_in;
 use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
 pub(crate) use overflow::SHRINK;
+pub use scalars::Single;
+pub(crate) use special::{heaviside, logaddexp2};
 
 use crate::array::{Arg, NdArray};
 use crate::error::{Result, named};
@@ -48,6 +56,7 @@ pub(crate) fn primitive(op: Op, args: &[Arg<'_>]) -> Result<NdArray> {
             binary::between_floats(op, pair)
         }
         (Pow, Ok(pair)) => named("pow", || binary::power(pair)),
+        (Ldexp, Ok(pair)) => floats::ldexp(*pair),
         _ => apply(op, args),
     }
 }

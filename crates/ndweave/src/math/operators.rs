@@ -1,5 +1,6 @@
 //! Rust's operators, and their twins that return an error instead of panicking.
 
+use std::iter::Sum;
 use std::ops;
 
 use ndweave_core::number::Complex;
@@ -246,3 +247,27 @@ macro_rules! prefix_operators {
 }
 
 prefix_operators!(NdArray, &NdArray);
+
+/// Adds the arrays in turn, as `+` does, so their shapes broadcast. The sum of none is an `F64` zero of
+/// rank 0.
+///
+/// ```
+/// use ndweave::array;
+///
+/// let terms = [array![1, 2], array![10, 20]];
+/// assert_eq!(terms.iter().sum::<ndweave::NdArray>(), array![11, 22]);
+/// ```
+impl Sum for NdArray {
+    #[track_caller]
+    fn sum<I: Iterator<Item = NdArray>>(mut terms: I) -> NdArray {
+        let first = terms.next().unwrap_or_else(|| crate::scalar(0.0));
+        or_panic(terms.try_fold(first, |sum, term| sum.try_add(term)))
+    }
+}
+
+impl<'a> Sum<&'a NdArray> for NdArray {
+    #[track_caller]
+    fn sum<I: Iterator<Item = &'a NdArray>>(terms: I) -> NdArray {
+        terms.cloned().sum()
+    }
+}

@@ -8,8 +8,19 @@ use ndweave_engine::backend::Kernel;
 use crate::array::{Arg, NdArray, Operand, full, scalar};
 use crate::error::{Result, ensure, failure, named};
 use crate::math::{fractional, select};
-use crate::vocabulary::{Axes, Context, Shape};
+use crate::vocabulary::{Axes, Context, Shape, keep};
 use crate::{Complex, DType, s};
+
+/// What NaN does to its lane.
+#[derive(Clone, Copy, PartialEq)]
+enum Nan {
+    Spoils,
+    Skipped,
+}
+
+/// The values below and above each quantile and the last that counts, and how far the quantile is from the
+/// lower. A row is a quantile, and a column a lane.
+type Neighbours = ([NdArray; 3], NdArray);
 
 impl NdArray {
     /// The middle value along `axes`, or the mean of the middle two. It is NaN if any value is, or
@@ -26,10 +37,7 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn median(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-        let dtype = fractional(self.dtype());
-        named("median", || {
-            self.interpolate(&Context::cpu().scope(|| scalar(0.5)), &axes.into(), dtype, midpoint)
-        })
+        named("median", || self.middle(&axes.into(), Nan::Spoils))
     }
 
     /// The values that lie the fractions `q` of the way through the sorted values along `axes`,
@@ -52,10 +60,48 @@ impl NdArray {
     /// ```
     #[doc(alias = "percentile")]
     pub fn quantile(&self, q: impl Operand, axes: impl Into<Axes>) -> Result<NdArray> {
-        named("quantile", || self.quantiles(q.arg(), &axes.into()))
+        named("quantile", || self.quantiles(q.arg(), &axes.into(), Nan::Spoils))
     }
 
-    fn quantiles(&self, q: Arg<'_>, axes: &Axes) -> Result<NdArray> {
+    /// As [`median`](NdArray::median), of the elements that are not NaN.
+    ///
+    /// # Errors
+    ///
+    /// Fails if an axis is out of range or repeated.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![1.0, f64::NAN, 4.0].nanmedian(0)?.item::<f64>()?, 2.5);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn nanmedian(&self, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("nanmedian", || self.middle(&axes.into(), Nan::Skipped))
+    }
+
+    /// As [`quantile`](NdArray::quantile), of the elements that are not NaN.
+    ///
+    /// # Errors
+    ///
+    /// As for `quantile`.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![0.0, f64::NAN, 4.0].nanquantile(0.25, 0)?.item::<f64>()?, 1.0);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "nanpercentile")]
+    pub fn nanquantile(&self, q: impl Operand, axes: impl Into<Axes>) -> Result<NdArray> {
+        named("nanquantile", || self.quantiles(q.arg(), &axes.into(), Nan::Skipped))
+    }
+
+    fn middle(&self, axes: &Axes, nan: Nan) -> Result<NdArray> {
+        let half = Context::cpu().scope(|| scalar(0.5));
+        self.interpolate(&half, axes, nan, fractional(self.dtype()), midpoint)
+    }
+
+    fn quantiles(&self, q: Arg<'_>, axes: &Axes, nan: Nan) -> Result<NdArray> {
         let own = fractional(self.dtype());
         let given = match q {
             Arg::Array(node) => node.dtype(),
@@ -71,7 +117,7 @@ impl NdArray {
         if let Some(stray) = stray {
             return Err(failure!(Value, "q is {stray}, but must be from 0 to 1"));
         }
-        self.interpolate(&q, axes, dtype, between)
+        self.interpolate(&q, axes, nan, dtype, between)
     }
 
     /// Finds the two values around each quantile, and blends them by how far it is from the lower.
@@ -79,6 +125,7 @@ impl NdArray {
         &self,
         q: &NdArray,
         axes: &Axes,
+        nan: Nan,
         dtype: DType,
         blend: fn([&NdArray; 2], &NdArray) -> Result<NdArray>,
     ) -> Result<NdArray> {
@@ -93,37 +140,62 @@ impl NdArray {
             return full(shape, nan.cast(dtype), self.spec(dtype));
         }
 
-        // The last rank shows whether the lane has NaN.
-        let places = q.ravel().try_mul((len - 1) as f64)?;
-        let (count, fraction) = (q.size(), places.try_sub(places.floor())?.to(self.context())?);
-        let mut ranks = full(2 * count + 1, len - 1, q.spec(DType::I64))?;
-        ranks.set(s![..count], places.floor().cast(DType::I64))?;
-        ranks.set(s![count..-1], places.ceil().cast(DType::I64))?;
-        let picks = self.order_statistics(reduced, ranks.as_slice()?)?.t();
-
-        let wide = promote(dtype, DType::F64);
-        let [low, high, last] = [s![..count], s![count..-1], s![-1..]]
-            .map(|rows| picks.slice(rows).map(|rows| rows.cast(wide)));
-        let (low, high, last) = (low?, high?, last?);
-        let fraction = fraction.expand_dims(1)?;
+        let skips = nan == Nan::Skipped && self.isnan().any(..)?.item()?;
+        let ([low, high, last], fraction) = match skips {
+            true => self.neighbours_without_nan(&q.ravel(), reduced)?,
+            false => self.neighbours(&q.ravel(), reduced)?,
+        };
+        let [low, high, last] = [low, high, last].map(|x| x.cast(promote(dtype, DType::F64)));
         let value = select(low.equal(&high)?, &low, blend([&low, &high], &fraction)?)?
             .with_gradient_of(|| low.try_mul(1.0 - &fraction)?.try_add(high.try_mul(&fraction)?))?;
         select(last.isnan(), &last, value)?.cast(dtype).copy().reshape_to(&shape)
     }
 
-    /// A row for each lane along `axes`, of the elements that sorting would put at `ranks`.
-    fn order_statistics(&self, axes: AxisSet, ranks: &[i64]) -> Result<NdArray> {
+    fn neighbours(&self, q: &NdArray, axes: AxisSet) -> Result<Neighbours> {
+        let (count, len) = (q.size(), axes.volume(self.shape()));
+        let places = q.try_mul((len - 1) as f64)?;
+        let mut ranks = full(2 * count + 1, len - 1, q.spec(DType::I64))?;
+        ranks.set(s![..count], places.floor().cast(DType::I64))?;
+        ranks.set(s![count..-1], places.ceil().cast(DType::I64))?;
+        let picks = self.order_statistics(axes, ranks.as_slice()?)?.t();
+        let fraction = places.try_sub(places.floor())?.to(self.context())?.expand_dims(1)?;
+        Ok(([picks.slice(..count)?, picks.slice(s![count..-1])?, picks.slice(-1..)?], fraction))
+    }
+
+    /// Each lane has ranks of its own, so they are all sorted, which puts NaN last.
+    fn neighbours_without_nan(&self, q: &NdArray, axes: AxisSet) -> Result<Neighbours> {
+        let sorted = self.as_rows(axes)?.sort(1)?.t();
+        let last = sorted.isnan().try_not()?.sum(keep(0))?.try_sub(1)?.maximum(0)?;
+        let places = q.to(self.context())?.expand_dims(1)?.try_mul(&last)?;
+        let pick = |ranks: NdArray| sorted.take_along_axis(ranks.cast(DType::I64), 0);
+        Ok((
+            [pick(places.floor())?, pick(places.ceil())?, pick(last)?],
+            places.try_sub(places.floor())?,
+        ))
+    }
+
+    /// The array with `axes` last.
+    fn ending_with(&self, axes: AxisSet) -> NdArray {
         let (inner, outer): (Vec<_>, Vec<_>) = (0..self.ndim()).partition(|&k| axes.contains(k));
+        self.arrange(outer.into_iter().chain(inner).map(Some))
+    }
+
+    fn as_rows(&self, axes: AxisSet) -> Result<NdArray> {
         let len = axes.volume(self.shape());
-        let shape = Shape::from([self.size() / len, ranks.len()]).checked()?;
-        let rows = self.arrange(outer.into_iter().chain(inner).map(Some));
+        self.ending_with(axes).reshape_to(&[self.size() / len, len].into())
+    }
+
+    /// A row for each lane along `axes`, of the elements that sorting would put at `ranks`.
+    pub(super) fn order_statistics(&self, axes: AxisSet, ranks: &[i64]) -> Result<NdArray> {
+        let len = axes.volume(self.shape());
+        Shape::from([self.size() / len, ranks.len()]).checked()?;
         // A gradient needs the elements' positions.
         if self.is_traced()
             || !self.context().supports(&Kernel::Select { lane: len, ranks }, self.dtype())
         {
-            return rows.reshape_to(&[shape[0], len].into())?.sort(1)?.take(ranks, 1);
+            return self.as_rows(axes)?.sort(1)?.take(ranks, 1);
         }
-        rows.apply(Primitive::Select { lane: len, ranks })
+        self.ending_with(axes).apply(Primitive::Select { lane: len, ranks })
     }
 }
 

@@ -12,6 +12,8 @@ use ndweave_engine::{Primitive, common_dtype};
 
 /// How many entries of a table that is not gapless a search copies at each step.
 const SAMPLES: usize = 256;
+/// More values than this are never looked up one by one, however long the table is.
+const MOST_ALONE: usize = 1 << 14;
 /// Comparing with up to so many values is quicker than searching them.
 const FEW_VALUES: usize = 8;
 
@@ -127,7 +129,8 @@ impl NdArray {
         if self.size() == 0 || values.size() == 0 {
             return zeros(values.shape(), self.spec(dtype));
         }
-        let are_few = query != Query::Present && values.size() <= self.size() / (16 * SAMPLES);
+        let are_few = query != Query::Present
+            && values.size() <= MOST_ALONE.min(self.size() / (16 * SAMPLES));
         if are_few && (self.is_pending() || !self.value.layout()?.is_row_major()) {
             let places = values.ravel().axis_iter(0)?.map(|value| self.place_of(&value, query));
             let places: Vec<i64> = places.collect::<Result<_>>()?;

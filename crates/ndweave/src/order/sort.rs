@@ -5,7 +5,7 @@ use ndweave_engine::Primitive;
 
 use crate::DType;
 use crate::array::{NdArray, zeros};
-use crate::error::{Result, ensure, named};
+use crate::error::{Result, ensure, failure, named};
 use crate::vocabulary::Integer;
 
 /// What [`top_k`](NdArray::top_k) finds.
@@ -110,13 +110,30 @@ impl NdArray {
     /// ```
     #[doc(alias = "topk")]
     pub fn top_k(&self, k: usize, axis: impl Integer) -> Result<TopK> {
-        named("top_k", || self.greatest(k, self.axis(axis)?))
+        named("top_k", || self.first(k, self.axis(axis)?, Direction::Descending))
     }
 
-    fn greatest(&self, k: usize, axis: usize) -> Result<TopK> {
+    /// The `k` least values along `axis`, least first, and their positions. NaN counts as the greatest.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis, or if it is shorter than `k`.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![5, 1, 9, 3].bottom_k(2, 0)?.indices, array![1, 3]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[doc(alias = "smallest")]
+    pub fn bottom_k(&self, k: usize, axis: impl Integer) -> Result<TopK> {
+        named("bottom_k", || self.first(k, self.axis(axis)?, Direction::Ascending))
+    }
+
+    fn first(&self, k: usize, axis: usize, direction: Direction) -> Result<TopK> {
         let len = self.shape()[axis];
         ensure!(k <= len, Value, "k is {k}, but axis {axis} has only {len} elements");
-        let indices = self.positions(axis, Direction::Descending, Some(k))?;
+        let indices = self.positions(axis, direction, Some(k))?;
         Ok(TopK { values: self.take_along_axis(&indices, axis)?, indices })
     }
 
@@ -146,4 +163,38 @@ impl NdArray {
         };
         positions?.swap_axes(axis, -1)
     }
+}
+
+/// The positions that sort along `axis` by the last of `keys`, with ties decided by the one before, and so
+/// on.
+///
+/// # Errors
+///
+/// Fails unless there are some keys, all of one shape, which has that axis.
+///
+/// ```
+/// use ndweave::array;
+///
+/// let (first_names, surnames) = (array![2, 1, 3], array![7, 7, 5]);
+/// assert_eq!(ndweave::lexsort([first_names, surnames], 0)?, array![2, 1, 0]);
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn lexsort(
+    keys: impl IntoIterator<Item: AsRef<NdArray>>,
+    axis: impl Integer,
+) -> Result<NdArray> {
+    named("lexsort", || {
+        let mut keys = keys.into_iter();
+        let first = keys.next().ok_or_else(|| failure!(Value, "there must be at least one key"))?;
+        keys.try_fold(first.as_ref().argsort(axis)?, |order, key| {
+            let (key, shape) = (key.as_ref(), order.shape());
+            ensure!(
+                key.shape() == shape,
+                Shape,
+                "the keys have shapes {shape} and {}",
+                key.shape()
+            );
+            order.take_along_axis(key.take_along_axis(&order, axis)?.argsort(axis)?, axis)
+        })
+    })
 }

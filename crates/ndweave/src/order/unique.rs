@@ -1,7 +1,9 @@
 //! Distinct elements.
 
+use super::lexsort;
 use crate::array::{NdArray, arange, empty, full, ones};
 use crate::error::{Result, named};
+use crate::vocabulary::Integer;
 use crate::{DType, s};
 
 /// What [`unique_all`](NdArray::unique_all) finds. All but `values` are `I64`.
@@ -64,26 +66,63 @@ impl NdArray {
             let flat = self.ravel();
             let order = flat.argsort(0)?;
             let is_start = flat.take(&order, 0)?.run_starts()?;
-            let indices = order.filter(&is_start)?;
+            let all = flat.runs(order, &is_start, 0)?;
+            Ok(Unique { inverse_indices: all.inverse_indices.reshape_to(self.shape())?, ..all })
+        })
+    }
 
-            let mut inverse = empty(self.size(), &order)?;
-            inverse.put(&order, is_start.cumsum(0)?.try_sub(1)?, 0)?;
-            drop(order);
+    /// As [`unique_all`](NdArray::unique_all), for the slices along `axis`. They are sorted by their first
+    /// elements, then their second, and so on.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// let found = array![[2, 0], [1, 5], [2, 0]].unique_along(0)?;
+    /// assert_eq!((found.values, found.counts), (array![[1, 5], [2, 0]], array![1, 2]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn unique_along(&self, axis: impl Integer) -> Result<Unique> {
+        named("unique_along", || {
+            let axis = self.axis(axis)?;
+            let len = self.shape()[axis];
+            let rows = self
+                .stop_gradient()
+                .moveaxis(axis, 0)?
+                .reshape_to(&[len, self.size() / len.max(1)].into())?;
+            let order = match rows.size() {
+                0 => arange(0, len, 1, self.spec(DType::I64))?,
+                _ => lexsort(rows.row_major()?.flip(1)?.axis_iter(1)?, 0)?,
+            };
+            let (sorted, mut is_start) =
+                (rows.take(&order, 0)?, ones(len, self.spec(DType::Bool))?);
+            is_start.set(1.., sorted.slice(1..)?.not_equal(sorted.slice(..-1)?)?.any(1)?)?;
+            self.runs(order, &is_start, axis)
+        })
+    }
 
-            let starts = arange(0, self.size(), 1, &inverse)?.filter(&is_start)?;
-            let mut ends = full(starts.size(), self.size(), &starts)?;
-            ends.set(s![..-1], starts.slice(s![1..])?)?;
-            Ok(Unique {
-                values: flat.take(&indices, 0)?,
-                indices,
-                inverse_indices: inverse.reshape_to(self.shape())?,
-                counts: ends.try_sub(starts)?,
-            })
+    /// Describes the runs of equal slices along `axis`, given the `order` that sorts them and where each starts.
+    fn runs(&self, order: NdArray, is_start: &NdArray, axis: usize) -> Result<Unique> {
+        let (len, indices) = (order.size(), order.filter(is_start)?);
+        let mut inverse_indices = empty(len, &order)?;
+        inverse_indices.put(order, is_start.cumsum(0)?.try_sub(1)?, 0)?;
+
+        let starts = is_start.nonzero()?.remove(0);
+        let mut ends = full(starts.size(), len, &starts)?;
+        ends.set(s![..-1], starts.slice(s![1..])?)?;
+        Ok(Unique {
+            values: self.take(&indices, axis)?,
+            indices,
+            inverse_indices,
+            counts: ends.try_sub(starts)?,
         })
     }
 
     /// Which elements of this vector differ from the one before.
-    fn run_starts(&self) -> Result<NdArray> {
+    pub(super) fn run_starts(&self) -> Result<NdArray> {
         let mut starts = ones(self.size(), self.spec(DType::Bool))?;
         starts.set(s![1..], self.slice(s![1..])?.not_equal(self.slice(s![..-1])?)?)?;
         Ok(starts)

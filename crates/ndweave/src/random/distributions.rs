@@ -1,4 +1,4 @@
-//! Arrays whose elements are drawn independently.
+//! The commonest distributions. Each is one kernel.
 
 use std::ops::RangeInclusive;
 
@@ -240,7 +240,7 @@ fn binomial(
     draw.run(rng, Distribution::Binomial, [n, p])
 }
 
-fn floats(shape: Shape, spec @ Spec { dtype, .. }: Spec) -> Result<Draw> {
+pub(super) fn floats(shape: Shape, spec @ Spec { dtype, .. }: Spec) -> Result<Draw> {
     ensure!(Kind::of(dtype) == Kind::Float, DType, "not defined for {dtype}");
     Draw::new(shape, spec)
 }
@@ -249,11 +249,11 @@ fn is_finite(x: Number, dtype: DType) -> bool {
     f64::from_number(Scalar::new(x, dtype).number()).is_finite()
 }
 
-fn location(draw: &Draw, name: &str, arg: Arg<'_>, dtype: DType) -> Result<Parameter> {
+pub(super) fn location(draw: &Draw, name: &str, arg: Arg<'_>, dtype: DType) -> Result<Parameter> {
     draw.parameter(name, arg, format_args!("finite in {dtype}"), |x| is_finite(x, dtype))
 }
 
-fn spread(draw: &Draw, name: &str, arg: Arg<'_>, dtype: DType) -> Result<Parameter> {
+pub(super) fn spread(draw: &Draw, name: &str, arg: Arg<'_>, dtype: DType) -> Result<Parameter> {
     draw.parameter(name, arg, format_args!("at least 0 and finite in {dtype}"), |x| {
         f64::from_number(x) >= 0.0 && is_finite(x, dtype)
     })

@@ -43,7 +43,7 @@ impl Parameter {
         })
     }
 
-    fn array(&self, context: Context) -> Result<NdArray> {
+    pub fn array(&self, context: Context) -> Result<NdArray> {
         NdArray::from_arg(self.arg(), (self.dtype(), context).into())
     }
 

@@ -11,8 +11,10 @@
 //! ```
 
 mod choice;
+mod derived;
 mod distributions;
 mod draw;
+mod vectors;
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
@@ -25,7 +27,7 @@ use crate::error::{Result, named};
 /// A generator of random arrays, on Philox4x32-10. It is not for cryptography.
 ///
 /// Each call gives new values. A call that fails leaves the generator as it was, and a clone
-/// repeats what the original gives. For several threads, give each its own seed.
+/// repeats what the original gives. For several threads, [`spawn`](Rng::spawn) one for each.
 ///
 /// A distribution's parameters are numbers, or arrays that broadcast to the shape asked for.
 ///
@@ -97,6 +99,17 @@ impl Rng {
     /// ```
     pub fn from_state(state: [u64; 2]) -> Rng {
         Rng { next: Stream::from_words(state) }
+    }
+
+    /// A new generator, whose values are independent of this one's and of any other that it spawns.
+    ///
+    /// ```
+    /// let mut rng = ndweave::random::Rng::new(1);
+    /// assert_ne!(rng.spawn().permutation(50)?, rng.spawn().permutation(50)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn spawn(&mut self) -> Rng {
+        Rng { next: self.take_stream().offspring() }
     }
 
     /// Runs the body of `operation`, and takes back its draws if it fails.

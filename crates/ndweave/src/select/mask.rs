@@ -78,16 +78,7 @@ impl NdArray {
     pub fn nonzero(&self) -> Result<Vec<NdArray>> {
         named("nonzero", || {
             ensure!(self.ndim() > 0, Shape, "an array of rank 0 has no indices");
-            let (mut rest, mut indices) = (self.cast(DType::Bool).true_positions()?, Vec::new());
-            for &len in self.shape()[1..].iter().rev() {
-                let outer = rest.floor_divide(len)?;
-                outer.eval()?;
-                indices.push(rest.try_sub(outer.try_mul(len)?)?);
-                rest = outer;
-            }
-            indices.push(rest);
-            indices.reverse();
-            Ok(indices)
+            self.cast(DType::Bool).true_positions()?.unravelled(self.shape())
         })
     }
 

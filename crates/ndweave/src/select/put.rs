@@ -1,12 +1,13 @@
 //! Writing by index. Every index is checked before anything is written.
 
-use ndweave_core::Kind;
+use ndweave_core::dtype::working;
 use ndweave_core::kernel::Combine;
+use ndweave_core::{Kind, Op};
 use ndweave_engine::{Write, common_dtype};
 
 use super::Indices;
 use super::selection::Selection;
-use crate::array::{NdArray, Operand, SliceMut, check_assignable};
+use crate::array::{Arg, NdArray, Operand, SliceMut, check_assignable};
 use crate::error::{Result, ensure, named};
 use crate::vocabulary::{Integer, resolve_axis};
 
@@ -104,6 +105,37 @@ impl NdArray {
         axis: impl Integer,
     ) -> Result<()> {
         self.whole_mut().put_along_axis(indices, values, axis)
+    }
+}
+
+impl NdArray {
+    /// As [`put_add`](NdArray::put_add), with another operation.
+    pub(crate) fn put_with(
+        &mut self,
+        op: Op,
+        indices: impl Indices,
+        values: Arg<'_>,
+        axis: impl Integer,
+    ) -> Result<()> {
+        let (dtype, common) = (self.dtype(), common_dtype(&[self.arg(), values]));
+        let is_closed = op.signature(common).is_some_and(|s| [s.operand, s.result] == [dtype; 2]);
+        ensure!(
+            is_closed && op != Op::Ldexp,
+            DType,
+            "{} in {common} does not give {dtype}",
+            op.name()
+        );
+        let values = NdArray::from_arg(values, (&*self).into())?;
+        for array in [&*self, &values] {
+            array.check_untraced(&format!("applying {} at indices", op.name()))?;
+        }
+        let selection = Selection::slices(self.shape(), self.context(), [indices], axis)?;
+        if dtype == working(dtype) {
+            return self.whole_mut().scatter(&selection, values, Combine::Apply(op));
+        }
+        let mut wide = self.cast(working(dtype)).copied()?;
+        wide.whole_mut().scatter(&selection, values, Combine::Apply(op))?;
+        self.set(.., wide)
     }
 }
 

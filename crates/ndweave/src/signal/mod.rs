@@ -1,4 +1,4 @@
-//! Convolution, pooling and resampling.
+//! Convolution, pooling, resampling, windows, and calculus on samples.
 
 mod convolve;
 mod layer;
@@ -6,6 +6,8 @@ mod options;
 mod pool;
 mod resample;
 mod resize;
+mod sampled;
+mod window;
 mod winners;
 
 pub use convolve::{Mode, convolve, convolve_axes, correlate, correlate_axes};
@@ -14,6 +16,8 @@ pub(crate) use layer::{filter_gradient, transpose};
 pub use pool::Pool;
 pub use resample::{center, downsample, upsample};
 pub use resize::{Interpolation, resize};
+pub use sampled::{gradient, interp, trapezoid, unwrap};
+pub use window::{Window, window};
 
 use ndweave_core::dtype::{real, working};
 use ndweave_core::{DType, Kind};

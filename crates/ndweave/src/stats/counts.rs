@@ -2,7 +2,7 @@
 
 use ndweave_core::DType;
 
-use crate::array::{NdArray, zeros};
+use crate::array::{NdArray, Operand, zeros};
 use crate::error::{Result, ensure, named};
 use crate::select::integer_range;
 use crate::vocabulary::Axes;
@@ -24,8 +24,6 @@ impl NdArray {
 
     /// How many elements are 0, 1 and so on up to the greatest, as at least `min_len` `I64`s.
     ///
-    /// To add weights instead of ones, use [`put_add`](NdArray::put_add).
-    ///
     /// # Errors
     ///
     /// Fails unless the elements are `Bool`s or integers from 0 up, or if the result is too large.
@@ -35,16 +33,36 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn bincount(&self, min_len: usize) -> Result<NdArray> {
-        named("bincount", || {
-            let values =
-                if self.dtype() == DType::Bool { self.cast(DType::U8) } else { self.clone() };
-            let (least, greatest) =
-                integer_range(&values)?.map_or((0, -1), |range| range.into_inner());
-            ensure!(least >= 0, Value, "an element is {least}, but must be at least 0");
-            let len = usize::try_from(greatest + 1).unwrap_or(usize::MAX).max(min_len);
-            let mut counts = zeros(len, (DType::I64, self.context()))?;
-            counts.put_add(values, 1, 0)?;
-            Ok(counts)
-        })
+        named("bincount", || self.tally(1, DType::I64, min_len))
+    }
+
+    /// As [`bincount`](NdArray::bincount), with each element counting as its weight. The sums are `F64`.
+    ///
+    /// # Errors
+    ///
+    /// Fails as `bincount` does, or unless the weights are real and broadcast to the array's shape.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![2, 0, 2].bincount_weighted(array![0.5, 1.0, 2.0], 0)?, array![1.0, 0.0, 2.5]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn bincount_weighted(
+        &self,
+        weights: impl AsRef<NdArray>,
+        min_len: usize,
+    ) -> Result<NdArray> {
+        named("bincount_weighted", || self.tally(weights.as_ref(), DType::F64, min_len))
+    }
+
+    fn tally(&self, weights: impl Operand, dtype: DType, min_len: usize) -> Result<NdArray> {
+        let values = if self.dtype() == DType::Bool { self.cast(DType::U8) } else { self.clone() };
+        let (least, greatest) = integer_range(&values)?.map_or((0, -1), |range| range.into_inner());
+        ensure!(least >= 0, Value, "an element is {least}, but must be at least 0");
+        let len = usize::try_from(greatest + 1).unwrap_or(usize::MAX).max(min_len);
+        let mut counts = zeros(len, self.spec(dtype))?;
+        counts.put_add(values, weights, 0)?;
+        Ok(counts)
     }
 }

@@ -5,5 +5,6 @@ mod histogram;
 mod logsumexp;
 mod nan;
 mod scan;
+mod summaries;
 
-pub use histogram::{Bins, Histogram};
+pub use histogram::{Bins, Histogram, Histogram2d, histogram2d};

@@ -1,4 +1,4 @@
-//! Running totals, and their inverse.
+//! Running totals and extremes, and differences.
 
 use ndweave_core::{DType, Kind, Reduction};
 
@@ -73,6 +73,38 @@ impl NdArray {
     /// ```
     pub fn cumprod_as(&self, axis: impl Integer, dtype: DType) -> Result<NdArray> {
         named("cumprod", || self.cast(dtype).scan(Reduction::Prod, self.axis(axis)?, dtype))
+    }
+
+    /// The running maximum along `axis`. After a NaN it stays NaN.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![1, 3, 2, 5].cummax(0)?, array![1, 3, 3, 5]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn cummax(&self, axis: impl Integer) -> Result<NdArray> {
+        named("cummax", || self.scan(Reduction::Max, self.axis(axis)?, self.dtype()))
+    }
+
+    /// The running minimum along `axis`. After a NaN it stays NaN.
+    ///
+    /// # Errors
+    ///
+    /// Fails if there is no such axis.
+    ///
+    /// ```
+    /// use ndweave::array;
+    ///
+    /// assert_eq!(array![3, 1, 2, 0].cummin(0)?, array![3, 1, 1, 0]);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    pub fn cummin(&self, axis: impl Integer) -> Result<NdArray> {
+        named("cummin", || self.scan(Reduction::Min, self.axis(axis)?, self.dtype()))
     }
 
     /// Each entry of `axis` less the one before, `order` times over. `Bool`s give whether they differ.

@@ -50,7 +50,16 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         () isnan isfinite isinf logical_not relu sigmoid sigmoid_derivative hard_tanh;
         () hard_tanh_derivative copy zeros_like ones_like ravel t matrix_transpose nonzero;
         () gelu silu softplus unique_values;
-        () unique_all;
+        () unique_all cbrt erfc lgamma exp2 deg2rad rad2deg sinc spacing bitwise_count corrcoef argwhere;
+        (operand) fmax fmin fmod gcd lcm heaviside ldexp logaddexp2;
+        (axes) nanprod nanargmax nanargmin nanmedian ptp;
+        (axes, count) nanvar nanstd;
+        (int) cummax cummin nancumsum nancumprod unique_along;
+        (indices, int) delete;
+        (array) union1d intersect1d setdiff1d setxor1d;
+        (array, axes) average;
+        (shape) unravel_index;
+        (count) cov;
         (operand) floor_divide maximum minimum atan2 hypot logaddexp copysign nextafter isin;
         (operand) equal not_equal less less_equal greater greater_equal;
         (operand) logical_and logical_or logical_xor;

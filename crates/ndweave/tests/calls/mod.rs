@@ -8,6 +8,7 @@ mod fourier;
 mod layers;
 mod learn;
 mod linalg;
+mod numerics;
 mod products;
 
 use ndweave::{
@@ -55,6 +56,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         layers::table(),
         learn::table(),
         linalg::table(),
+        numerics::table(),
         products::table(),
     ]
     .concat()

@@ -28,7 +28,9 @@ const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var s
     Pool::mean downsample matrix_norm Pca::fit Pca::fit_uncentered vecdot Loss::score \
     Loss::score_l2 Scaler::standard Scaler::min_max scale_by_max AdaGrad::step_at Conv1d::apply \
     Conv3d::apply Conv1d::transposed Conv2d::transposed Conv3d::transposed \
-    softmax_cross_entropy sigmoid_cross_entropy clip_norm";
+    softmax_cross_entropy sigmoid_cross_entropy clip_norm nanprod nanargmax nanargmin nanvar nanstd ptp \
+    nanmedian nanquantile average cov corrcoef bincount_weighted histogram_weighted histogram2d digitize trapezoid \
+    polyval";
 
 #[test]
 fn no_arguments_panic_or_hang() {

@@ -10,7 +10,7 @@ use crate::model::random::{self, pick};
 use crate::model::{DTYPES, Naive, Value, epsilon};
 use crate::turn::{for_each_seed, turn};
 
-const SAMPLE: usize = 1 << 20;
+pub const SAMPLE: usize = 1 << 20;
 
 /// Whether the `counts` could come from cells with these `chances`, by Pearson's statistic.
 ///
@@ -37,14 +37,14 @@ fn fits(counts: &[usize], chances: &[f64]) -> bool {
 }
 
 /// Whether the `cells`, each an index of `chances`, are as frequent as those say.
-fn follows(cells: &NdArray, chances: &[f64]) -> bool {
+pub fn follows(cells: &NdArray, chances: &[f64]) -> bool {
     let mut counts = vec![0; chances.len()];
     cells.to_vec::<i64>().unwrap().into_iter().for_each(|cell| counts[cell as usize] += 1);
     fits(&counts, chances)
 }
 
 /// Whether `u` is uniform on [0, 1], in cells that get ever finer towards either end.
-fn is_uniform(u: &NdArray) -> bool {
+pub fn is_uniform(u: &NdArray) -> bool {
     let tail = || (7..24).map(|k| 0.5f64.powi(k));
     let middle = (1..64).map(|k| f64::from(k) / 64.0);
     let edges: Vec<f64> = tail().rev().chain(middle).chain(tail().map(|t| 1.0 - t)).collect();
@@ -54,12 +54,12 @@ fn is_uniform(u: &NdArray) -> bool {
 }
 
 /// Whether two arrays, each uniform on [0, 1], are so together.
-fn are_independent(u: &NdArray, v: &NdArray) -> bool {
+pub fn are_independent(u: &NdArray, v: &NdArray) -> bool {
     let [u, v] = [u, v].map(|x| (x * 16).cast(I64).minimum(15).unwrap());
     follows(&(u * 16 + v), &[1.0; 256])
 }
 
-fn normal_cdf(z: &NdArray) -> NdArray {
+pub fn normal_cdf(z: &NdArray) -> NdArray {
     ((z.cast(F64) / SQRT_2).erf() + 1.0) / 2.0
 }
 
@@ -258,15 +258,22 @@ fn one_of_each(rng: &mut Rng, len: usize) -> Result<Vec<NdArray>> {
     let weighted = Choice::from(100_000).weights(rng.exponential(1, 100_000, F32)?);
     draws.push(rng.choice(weighted.clone(), len)?);
     draws.push(rng.choice(weighted.replace(false), len)?);
+    let mut child = rng.clone().spawn();
+    for shape in [0.3, 4.5] {
+        draws.push(child.gamma(shape, 2, len, F64)?);
+    }
+    for mean in [3, 300] {
+        draws.push(child.poisson(mean, len, I64)?);
+    }
     draws.push(rng.permutation(len)?);
     Ok(draws)
 }
 
 /// Fingerprints of `one_of_each`. Whatever changes one changes the results of seeded programs.
-const PINNED: [u32; 19] = [
+const PINNED: [u32; 23] = [
     3618462919, 3900019305, 2933250419, 2655272221, 2775631773, 2757085549, 1667403406, 4287321480,
     2407324265, 3271289655, 616125589, 1484439220, 2402398552, 1601689089, 3205793894, 3552585931,
-    107676978, 2347372515, 3911390312,
+    107676978, 2347372515, 1885345392, 1841316171, 1732488642, 3620341638, 3911390312,
 ];
 
 #[test]
@@ -361,13 +368,15 @@ fn each_element_is_the_documented_function_of_its_words() {
 
 type Draw = fn(&mut Rng, &NdArray, &NdArray, &[usize], DType) -> Result<NdArray>;
 
-const DRAWS: [(&str, Draw); 6] = [
+const DRAWS: [(&str, Draw); 8] = [
     ("uniform", |rng, a, b, shape, dtype| rng.uniform(a, b, shape, dtype)),
     ("normal", |rng, a, b, shape, dtype| rng.normal(a, b, shape, dtype)),
     ("exponential", |rng, _, b, shape, dtype| rng.exponential(b, shape, dtype)),
     ("integers", |rng, a, b, shape, dtype| rng.integers(a, b, shape, dtype)),
     ("integers_inclusive", |rng, a, b, shape, dtype| rng.integers_inclusive(a, b, shape, dtype)),
     ("binomial", |rng, n, p, shape, dtype| rng.binomial(n, p, shape, dtype)),
+    ("gamma", |rng, a, b, shape, dtype| rng.gamma(a, b, shape, dtype)),
+    ("poisson", |rng, a, _, shape, dtype| rng.poisson(a, shape, dtype)),
 ];
 
 #[test]

@@ -22,13 +22,15 @@ const FLAT: &str = "all any allclose arange argmax argmin argsort argsort_descen
     bitwise_or_assign bitwise_right_shift bitwise_right_shift_assign bitwise_xor bitwise_xor_assign ceil \
     count_nonzero equal eye fftfreq floor floor_divide greater greater_equal hard_tanh_derivative isclose \
     isfinite isin isinf isnan less less_equal linspace logical_and logical_not logical_or logical_xor \
-    matrix_rank nonzero not_equal one_hot ones ones_like rfftfreq round searchsorted signbit trunc zeros zeros_like";
+    matrix_rank nonzero not_equal one_hot ones ones_like rfftfreq round searchsorted signbit trunc zeros zeros_like \
+    argpartition argwhere bitwise_count digitize gcd geomspace heaviside intersect1d lcm lexsort logspace nanargmax nanargmin \
+    ravel_multi_index spacing unravel_index window";
 
 /// These take numbers out of an array, which is the user's way to say that they are constants.
 const READS: [&str; 2] = ["get", "item"];
 
 /// These would lose a gradient, and say so.
-const REFUSED: [&str; 2] = ["map", "zip_map"];
+const REFUSED: [&str; 3] = ["apply_at", "map", "zip_map"];
 
 const STEP: f64 = 1e-5;
 const TOLERANCE: f64 = 1e-6;

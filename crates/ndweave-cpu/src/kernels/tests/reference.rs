@@ -73,6 +73,8 @@ fn integer(op: Op, a: i128, b: i128) -> i128 {
         Op::BitOr => a | b,
         Op::BitXor => a ^ b,
         Op::BitNot => !a,
+        Op::Gcd if b == 0 => a.abs(),
+        Op::Gcd => integer(op, b, a % b),
         _ => panic!("{op:?} has no reference for integers"),
     }
 }

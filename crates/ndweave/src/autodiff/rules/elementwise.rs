@@ -11,8 +11,10 @@ use smallvec::SmallVec;
 use super::ZERO;
 use crate::array::trace::{Call, Rule};
 use crate::array::{Arg, NdArray, OwnedArg};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::math::{pow, primitive, select};
+
+const ONE: Arg<'static> = Arg::Number(Number::Bool(true), DType::Bool);
 
 /// What an operation does to a small change in one operand.
 ///
@@ -122,6 +124,7 @@ fn slope(op: Op, k: usize, call: &Call<'_>) -> Result<Slope> {
         (Abs, _) => times(x()?.sign().conj()),
         (Square, _) => times(x()?.try_mul(2)?),
         (Sqrt, _) => over(y()?.try_mul(2)?),
+        (Cbrt, _) => over(y()?.square().try_mul(3)?),
         (Exp, _) => times(y()?),
         (Expm1, _) => times(x()?.exp()),
         (Log, _) => over(x()?),
@@ -153,6 +156,9 @@ fn slope(op: Op, k: usize, call: &Call<'_>) -> Result<Slope> {
         (Acosh, _) => over(x()?.try_sub(1)?.sqrt().try_mul(x()?.try_add(1)?.sqrt())?),
         (Atanh, _) => over(one_less_square()?),
         (Erf, _) => times((-x()?.square()).exp().try_mul(FRAC_2_SQRT_PI)?),
+        (Erfc, _) => times((-x()?.square()).exp().try_mul(-FRAC_2_SQRT_PI)?),
+        (Lgamma, _) => times(x()?.digamma()?),
+        (Ldexp, 0) => times(other()?.exp2()),
         (Sigmoid, _) => times((1.0 - y()?).try_mul(y()?)?),
         (SigmoidDerivative, _) => times(x()?.try_mul(-0.5)?.tanh().try_mul(y()?)?),
         (CopySign, 0) => times(x()?.sign().try_mul(y()?.sign())?),
@@ -161,13 +167,13 @@ fn slope(op: Op, k: usize, call: &Call<'_>) -> Result<Slope> {
         (Imag, _) if is_complex => Slope::Times(i(-1.0)),
         (Conj, _) => Slope::Conjugate,
         (
-            Floor | Ceil | Round | Trunc | FloorDivide | Sign | CopySign | NextAfter | Imag
+            Floor | Ceil | Round | Trunc | FloorDivide | Sign | CopySign | NextAfter | Ldexp | Imag
             | Select,
             _,
         ) => Slope::Zero,
         (Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual, _)
         | (IsNan | IsFinite | IsInf | SignBit, _)
-        | (BitAnd | BitOr | BitXor | BitNot | ShiftLeft | ShiftRight, _) => Slope::Zero,
+        | (BitAnd | BitOr | BitXor | BitNot | ShiftLeft | ShiftRight | Gcd, _) => Slope::Zero,
     })
 }
 
@@ -190,12 +196,27 @@ fn of_base(base: &NdArray, exponent: OwnedArg) -> Result<Slope> {
 
 /// A draw is its two parameters, combined with a draw from the same stream for the parameters 0 and 1.
 pub(super) fn of_draw(stream: Stream, distribution: Distribution, call: &Call<'_>) -> Result<Rule> {
-    if matches!(distribution, Distribution::Integers | Distribution::Binomial) {
+    if matches!(
+        distribution,
+        Distribution::Integers | Distribution::Binomial | Distribution::Poisson
+    ) {
         return Ok(Rule::Constant);
+    } else if matches!(distribution, Distribution::Gamma) {
+        ensure!(
+            !call.is_traced(0),
+            Gradient,
+            "a draw has no derivative by the shape of a gamma distribution"
+        );
+        let (header, shape) = (Header::clone(&call.results[0].value), call.inputs[0]);
+        let unit = NdArray::call(
+            Primitive::Random { result: header, stream, distribution },
+            &[shape, ONE],
+        )?;
+        return rule(call, |_| Ok(times(unit.clone())));
     }
     let draw =
         Primitive::Random { result: Header::clone(&call.results[0].value), stream, distribution };
-    let unit = NdArray::call(draw, &[ZERO, Arg::Number(Number::Bool(true), DType::Bool)])?;
+    let unit = NdArray::call(draw, &[ZERO, ONE])?;
     rule(call, |k| match (distribution, k) {
         (Distribution::Uniform, 0) => Ok(times(1.0 - &unit)),
         (_, 0) => Ok(Slope::One),

@@ -2,11 +2,11 @@
 
 use ndweave_core::dtype::{complex, real};
 use ndweave_core::fft::{Direction, Transform};
-use ndweave_core::{AxisSet, Dims, Reduction};
+use ndweave_core::{AxisSet, DType, Dims, Reduction};
 use ndweave_engine::Primitive;
 
-use crate::array::trace::{Call, Rule};
-use crate::array::{NdArray, full};
+use crate::array::trace::{Call, Rule, positions};
+use crate::array::{NdArray, arange, full, zeros};
 use crate::error::{Result, failure};
 use crate::math::select;
 use crate::vocabulary::{Shape, keep};
@@ -81,6 +81,20 @@ pub(super) fn scan(reduction: Reduction, axis: usize, call: &Call<'_>) -> Result
         return Ok(Rule::of_one(from_the_end));
     }
     let (x, y) = (call.input(0).kept()?, call.results[0].clone());
+    if reduction != Reduction::Prod {
+        // Each result is the last element so far that equals it.
+        let index = arange(0, x.shape()[axis], 1, x.spec(DType::I64))?;
+        let index = index.arrange((0..x.ndim()).map(|k| (k == axis).then_some(0)));
+        let sources = select(x.equal(&y)?.try_bitor(x.isnan())?, &index, 0)?.cummax(axis)?;
+        return Ok(Rule::of_one(move |g| {
+            let stride = g.window().strides[axis];
+            let places = positions(&g.window(), g.context())?
+                .try_add(sources.try_sub(&index)?.try_mul(stride)?)?;
+            let mut sums = zeros(g.size(), &g)?;
+            sums.put_add(places, &g, 0)?;
+            sums.reshape_to(g.shape())
+        }));
+    }
     Ok(Rule::of_one(move |g| {
         let (x, y) = (x.conj(), y.conj());
         if is_divisible(&y)? {

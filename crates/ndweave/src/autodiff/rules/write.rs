@@ -163,6 +163,7 @@ impl Edit {
                 let chosen = NdArray::call(Primitive::Gather(selection), &inputs)?;
                 match combine {
                     Combine::Add => Ok(chosen),
+                    Combine::Apply(_) => unreachable!("it is refused for a traced array"),
                     Combine::Replace => lasting(&places(selection, indices, &part)?, chosen),
                 }
             }

@@ -15,6 +15,7 @@ import lanewise
 import layers
 import learn
 import linalg
+import numerics
 import products
 import structure
 import trainers
@@ -40,6 +41,7 @@ FAMILIES = [
     *layers.FAMILIES,
     *learn.FAMILIES,
     *linalg.FAMILIES,
+    *numerics.FAMILIES,
     *products.FAMILIES,
 ]
 
