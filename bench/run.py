@@ -21,6 +21,7 @@ PEERS = {
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy", "jax"],
+    "switch": ["numpy"],
     "scale": [],
     "loops": [],
     "gpu": install.GPU_PEERS,
@@ -44,6 +45,7 @@ def parse_options() -> argparse.Namespace:
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--sweep", action="store_true", help="look for cases in which NumPy or JAX is faster")
+    add("--switch", action="store_true", help="time NumPy programs with the import switched")
     add("--scale", action="store_true", help="time ndweave alone on ten times each row's work")
     add("--loops", action="store_true", help="time loops of small operations against plain Rust")
     add("--gpu", action="store_true", help="run on GPU 0, with the peers that this Python has")
@@ -162,6 +164,15 @@ def look_for_cliffs(options: argparse.Namespace) -> None:
     publish(sweep.markdown(results), sweep.json(results), options.json)
 
 
+def switch_import(options: argparse.Namespace) -> None:
+    enter_venv(options)
+    install.own_package()
+    import switch
+
+    results = switch.run(options.rows, options.quick)
+    publish(switch.markdown(results), switch.json(results), options.json)
+
+
 def scale_up(options: argparse.Namespace) -> None:
     enter_venv(options)
     import rows
@@ -208,6 +219,7 @@ def main() -> None:
         "files": compare_on_files,
         "python": compare_from_python,
         "sweep": look_for_cliffs,
+        "switch": switch_import,
         "scale": scale_up,
         "loops": compare_loops,
         "gpu": compare_on_gpu,

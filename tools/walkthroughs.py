@@ -63,12 +63,17 @@ def add_operation() -> None:
     with (COPY / "crates/ndweave/src/math/unary.rs").open("a") as file:
         file.write(f"impl NdArray {{\n{method}\n}}\n")
 
-    insert("crates/ndweave-cuda/stand-in/device.h", "UNARY(exp)", "UNARY(cbrt)")
-    insert(f"{TESTS}/calls/arrays.rs", "() abs square", "() cbrt;")
-    insert(f"{TESTS}/oracle/generator/elementwise.py", "TRANSCENDENTAL:", '"cbrt": np.cbrt,')
+    insert("crates/ndweave-cuda/stand-in/device.h", "UNARY(exp)", "UNARY(exp10)")
+    insert(f"{TESTS}/calls/arrays.rs", "() abs square", "() exp10;")
+    insert(
+        f"{TESTS}/oracle/generator/elementwise.py",
+        "TRANSCENDENTAL:",
+        '"exp10": scipy.special.exp10,',
+    )
+    insert(f"{TESTS}/oracle/generator/elementwise.py", "import numpy as np", "import scipy.special")
     run(sys.executable, f"{TESTS}/oracle/generator/generate.py", "unary")
     names = COPY / TESTS / "api/op_names.txt"
-    names.write_text("".join(sorted([*names.read_text().splitlines(keepends=True), "cbrt\n"])))
+    names.write_text("".join(sorted([*names.read_text().splitlines(keepends=True), "exp10\n"])))
 
 
 def add_row() -> None:
@@ -84,7 +89,7 @@ def test() -> None:
     cargo_test = ["cargo", "test", "--quiet", "--locked", "--features", "ndweave/cuda"]
     run(*cargo_test, "--lib", "kernels::tests::forms")
     run(*cargo_test, "--test", "oracle", "--test", "api")
-    run(*cargo_test, "--doc", "cbrt")
+    run(*cargo_test, "--doc", "exp10")
     run("crates/ndweave-cuda/stand-in/run", *cargo_test, "--test", "gpu", "every_element_wise")
 
 

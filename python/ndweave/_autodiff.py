@@ -7,10 +7,10 @@ from itertools import accumulate
 from typing import Any, TypeAlias
 
 from . import _native
-from ._conversion import asarray, astype
+from ._conversion import astype
 from ._dtypes import result_type
-from ._manipulation import concat
-from ._native import Array
+from ._joining import concatenate
+from ._native import Array, asarray
 from ._trees import ARRAYS, NUMBERS, Form, Named, Tree, flatten, named
 
 Function: TypeAlias = Callable[..., Any]
@@ -137,7 +137,7 @@ class _Vector:
             (slice(end - leaf.size, end), leaf.shape, leaf.dtype)
             for end, leaf in zip(ends, leaves, strict=True)
         ]
-        self.values = concat([leaf.reshape(-1) for leaf in leaves] or [[]])
+        self.values = concatenate([leaf.reshape(-1) for leaf in leaves] or [[]])
 
 
 def _as(values: Array, shape: tuple[int, ...], dtype: Any) -> Array:

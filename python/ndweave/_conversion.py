@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from . import _native
 from ._dtypes import dtype_named
-from ._native import Array, Scalar
+from ._native import Array, Scalar, asarray
 from ._types import ArrayLike, Device, DTypeLike
 
 DLPACK_CPU = (1, 0)
@@ -15,47 +13,20 @@ DLPACK_CUDA = 2
 DLPACK_KINDS = {DLPACK_CPU[0]: "cpu", 3: "cpu", DLPACK_CUDA: "gpu", 13: "gpu"}
 
 
-def asarray(
-    obj: ArrayLike | Any,
-    /,
-    *,
-    dtype: DTypeLike | None = None,
-    device: Device = None,
-    copy: bool | None = None,
-) -> Array:
-    """An array of the values in a number, nested lists, a buffer or another array.
-
-    Another library's memory is copied, unless `copy` is `False`: then each side sees the other's
-    writes.
-    """
-    must_share = copy is not None and not copy
-    array = obj if isinstance(obj, Array) else _shared(obj) if must_share else None
-    if (
-        array is not None
-        and (dtype is None or dtype_named(dtype) is array.dtype)
-        and (device is None or _native.device(device) == array.device)
-    ):
-        if copy:
-            return _native.copy(array)
-        if must_share or not isinstance(array, Scalar):
-            return array
-    if must_share:
-        raise ValueError(
-            "only aligned memory of the same dtype, byte order and device needs no copy"
-        )
-    return _native.convert(obj, dtype, device)
-
-
-def _shared(obj: Any) -> Array | None:
-    if not isinstance(obj, np.ndarray) and hasattr(obj, "__array__"):
-        obj = np.array(obj, copy=False, subok=True)
-    return _native.share(obj)
-
-
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: Device = None) -> Array:
     """`x` in another dtype. A float saturates an integer dtype, and NaN becomes 0 there."""
     result = asarray(asarray(x), dtype=dtype_named(dtype), device=device, copy=copy or None)
     return result[()] if isinstance(x, Scalar) else result
+
+
+def ascontiguousarray(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """`a` in row-major order, with at least one axis. It is copied only if need be."""
+    return _native.array(a, dtype, copy=None, order="C", ndmin=1)
+
+
+def asfortranarray(a: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """`a` in column-major order, with at least one axis. It is copied only if need be."""
+    return _native.array(a, dtype, copy=None, order="F", ndmin=1)
 
 
 def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None) -> Array:

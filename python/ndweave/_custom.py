@@ -7,9 +7,8 @@ from typing import Any
 
 from . import _native
 from ._autodiff import Call, Function
-from ._conversion import asarray
 from ._creation import zeros_like
-from ._native import Array
+from ._native import Array, asarray
 from ._replay import Replay
 from ._trees import Named, Tree, flatten, named
 

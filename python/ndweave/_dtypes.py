@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -9,24 +10,13 @@ from . import _native
 from ._native import Array, bfloat16
 from ._types import ArrayLike, DType, DTypeLike
 
-bool_ = np.dtype("bool")
-int8 = np.dtype("int8")
-int16 = np.dtype("int16")
-int32 = np.dtype("int32")
-int64 = np.dtype("int64")
-uint8 = np.dtype("uint8")
-uint16 = np.dtype("uint16")
-uint32 = np.dtype("uint32")
-uint64 = np.dtype("uint64")
-float16 = np.dtype("float16")
-float32 = np.dtype("float32")
-float64 = np.dtype("float64")
-complex64 = np.dtype("complex64")
-complex128 = np.dtype("complex128")
+bool_, int64, uint64 = np.dtype("bool"), np.dtype("int64"), np.dtype("uint64")
+float32, float64, complex64 = np.dtype("float32"), np.dtype("float64"), np.dtype("complex64")
 
 STANDARD = (
-    *(bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64),
-    *(float32, float64, complex64, complex128),
+    bool_,
+    *(np.dtype(f"{kind}{bits}") for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
+    *(float32, float64, complex64, np.dtype("complex128")),
 )
 
 KINDS = {
@@ -99,6 +89,12 @@ class FloatInfo:
         """NumPy's name for `smallest_normal`."""
         return self.smallest_normal
 
+    def __getattr__(self, name: str) -> Any:
+        """The rest of what NumPy's `finfo` has, such as `resolution`."""
+        if name.startswith("_") or name == "dtype" or not isinstance(self.dtype, np.dtype):
+            raise AttributeError(name)
+        return getattr(np.finfo(self.dtype), name)
+
 
 @dataclass(frozen=True)
 class IntegerInfo:
@@ -131,3 +127,18 @@ def iinfo(type: Array | DTypeLike, /) -> IntegerInfo:
     bits = 8 * dtype.itemsize
     least = 0 if dtype.kind == "u" else -(2 ** (bits - 1))
     return IntegerInfo(bits, least + 2**bits - 1, least, dtype)
+
+
+def isscalar(element: Any) -> bool:
+    """Whether `element` is one number or one text, and no array."""
+    return isinstance(element, _native.Scalar) or np.isscalar(element)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether the dtype of `x` is complex."""
+    return _native.asarray(x).dtype.kind == "c"
+
+
+def isrealobj(x: Any) -> bool:
+    """Whether the dtype of `x` is not complex."""
+    return not iscomplexobj(x)

@@ -1,114 +1,88 @@
-"""Element-wise functions. Each is a row of the engine's table, and is deferred and fused."""
+"""Element-wise functions that are more than a row of the engine's table. They are deferred and fused."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar, overload
+import math
+from typing import Any
+
+import numpy as np
 
 from . import _native
-from ._conversion import asarray, astype
-from ._dtypes import iinfo
-from ._native import Array, Operation, Scalar
+from ._conversion import astype
+from ._dtypes import iinfo, result_type
+from ._errors import Unsupported
+from ._fallback import in_numpy
+from ._native import Array, Operation, Scalar, asarray, select
 from ._types import ArrayLike
 
-Function = TypeVar("Function", bound=Callable[..., Array])
+conj, copysign, isfinite, isinf = map(Operation, ["conj", "copysign", "isfinite", "isinf"])
+isnan, power, rounded, sqrt, trunc = map(Operation, ["isnan", "pow", "round", "sqrt", "trunc"])
+_erf, _erfc, _lgamma = map(Operation, ["erf", "erfc", "lgamma"])
+_angle, _imag, _signbit = map(Operation, ["angle", "imag", "signbit"])
 
 
-def _named(function: Function, name: str, doc: str) -> Function:
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = doc
-    return function
+def held(x: ArrayLike) -> Array:
+    """`x` as an array, or as the scalar that it is."""
+    return x if isinstance(x, Array) else asarray(x)
 
 
-def _unary(name: str, doc: str) -> Callable[[ArrayLike], Array]:
-    apply = Operation(name).unary
-
-    def function(x: ArrayLike, /) -> Array:
-        return apply(x)
-
-    return _named(function, name, doc)
+def settled(x: Array) -> Array:
+    """`x`, or if it has rank 0 its scalar."""
+    return x if x.ndim else x[()]
 
 
-def _binary(name: str, doc: str) -> Callable[[ArrayLike, ArrayLike], Array]:
-    apply = Operation(name).binary
-
-    def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-        return apply(x1, x2)
-
-    return _named(function, name, doc)
+def erf(x: ArrayLike, /) -> Array:
+    """The error function."""
+    return _erf(x)
 
 
-abs = _unary("abs", "The magnitude.")
-acos = _unary("acos", "The inverse cosine.")
-acosh = _unary("acosh", "The inverse hyperbolic cosine.")
-asin = _unary("asin", "The inverse sine.")
-asinh = _unary("asinh", "The inverse hyperbolic sine.")
-atan = _unary("atan", "The inverse tangent.")
-atanh = _unary("atanh", "The inverse hyperbolic tangent.")
-bitwise_invert = _unary("bitwise_invert", "`~x`.")
-ceil = _unary("ceil", "Rounds up.")
-conj = _unary("conj", "The complex conjugate.")
-cos = _unary("cos", "The cosine.")
-cosh = _unary("cosh", "The hyperbolic cosine.")
-erf = _unary("erf", "The error function.")
-exp = _unary("exp", "The exponential.")
-expm1 = _unary("expm1", "`exp(x) - 1`, accurate near 0.")
-floor = _unary("floor", "Rounds down.")
-isfinite = _unary("isfinite", "Whether each element is neither NaN nor infinite.")
-isinf = _unary("isinf", "Whether each element is infinite.")
-isnan = _unary("isnan", "Whether each element is NaN.")
-log = _unary("log", "The natural logarithm.")
-log10 = _unary("log10", "The logarithm to base 10.")
-log1p = _unary("log1p", "`log(1 + x)`, accurate near 0.")
-log2 = _unary("log2", "The logarithm to base 2.")
-logical_not = _unary("logical_not", "Whether each element is false or zero.")
-negative = _unary("negative", "`-x`.")
-reciprocal = _unary("reciprocal", "`1 / x`.")
-round = _unary("round", "Rounds to the nearest whole number, and a tie to the even one.")
-sign = _unary("sign", "-1, 0 or 1, or `x / abs(x)` for a complex number.")
-signbit = _unary("signbit", "Whether the sign bit is set.")
-sin = _unary("sin", "The sine.")
-sinh = _unary("sinh", "The hyperbolic sine.")
-sqrt = _unary("sqrt", "The square root.")
-square = _unary("square", "`x * x`.")
-tan = _unary("tan", "The tangent.")
-tanh = _unary("tanh", "The hyperbolic tangent.")
-trunc = _unary("trunc", "Rounds towards zero.")
-
-add = _binary("add", "`x1 + x2`.")
-atan2 = _binary("atan2", "The angle of the point `(x2, x1)`.")
-bitwise_and = _binary("bitwise_and", "`x1 & x2`.")
-bitwise_left_shift = _binary("bitwise_left_shift", "`x1 << x2`.")
-bitwise_or = _binary("bitwise_or", "`x1 | x2`.")
-bitwise_right_shift = _binary("bitwise_right_shift", "`x1 >> x2`.")
-bitwise_xor = _binary("bitwise_xor", "`x1 ^ x2`.")
-copysign = _binary("copysign", "The magnitude of `x1` with the sign of `x2`.")
-divide = _binary("divide", "`x1 / x2`.")
-equal = _binary("equal", "`x1 == x2`.")
-floor_divide = _binary("floor_divide", "`x1 // x2`.")
-greater = _binary("greater", "`x1 > x2`.")
-greater_equal = _binary("greater_equal", "`x1 >= x2`.")
-hypot = _binary("hypot", "The length of the vector `(x1, x2)`.")
-less = _binary("less", "`x1 < x2`.")
-less_equal = _binary("less_equal", "`x1 <= x2`.")
-logaddexp = _binary("logaddexp", "`log(exp(x1) + exp(x2))`, without overflow.")
-logical_and = _binary("logical_and", "Whether both are true.")
-logical_or = _binary("logical_or", "Whether either is true.")
-logical_xor = _binary("logical_xor", "Whether just one is true.")
-maximum = _binary("maximum", "The greater, or NaN if either is.")
-minimum = _binary("minimum", "The lesser, or NaN if either is.")
-multiply = _binary("multiply", "`x1 * x2`.")
-nextafter = _binary("nextafter", "The next float after `x1` towards `x2`.")
-not_equal = _binary("not_equal", "`x1 != x2`.")
-pow = _binary("pow", "`x1 ** x2`.")
-remainder = _binary("remainder", "`x1 % x2`.")
-subtract = _binary("subtract", "`x1 - x2`.")
-
-_imag = Operation("imag").unary
-_select = Operation("select").ternary
+def erfc(x: ArrayLike, /) -> Array:
+    """`1 - erf(x)` of real numbers, which keeps its digits where `erf` is near 1."""
+    return _erfc(x)
 
 
-def positive(x: ArrayLike, /) -> Array:
-    """`+x`."""
-    return +asarray(x)
+def lgamma(x: ArrayLike, /) -> Array:
+    """The logarithm of the gamma function's magnitude, for real numbers."""
+    return _lgamma(x)
+
+
+def positive(x: ArrayLike) -> Array:
+    return +held(x)
+
+
+def fabs(x: ArrayLike) -> Array:
+    return copysign(x, True)
+
+
+def numpys_reciprocal(x: ArrayLike) -> Array:
+    if held(x).dtype.kind not in "fc":
+        raise Unsupported("NumPy's is an integer")
+    return Operation("reciprocal")(x)
+
+
+def fix(x: ArrayLike) -> Array:
+    """Each element rounded towards zero."""
+    return trunc(x)
+
+
+def rint(x: ArrayLike) -> Array:
+    x = held(x)
+    return rounded(x if x.dtype.kind in "fc" else copysign(x, x))
+
+
+def float_power(x1: ArrayLike, x2: ArrayLike) -> Array:
+    x1, x2 = held(x1), held(x2)
+    return power(asarray(x1, result_type(x1, float)), asarray(x2, result_type(x2, float)))
+
+
+def divmod(x1: ArrayLike, x2: ArrayLike) -> tuple[Array, Array]:
+    return Operation("floor_divide")(x1, x2), Operation("remainder")(x1, x2)
+
+
+def frexp(x: ArrayLike) -> tuple[Array, ...]:
+    return tuple(map(settled, _native.frexp(x)))
+
+
+def modf(x: ArrayLike) -> tuple[Array, ...]:
+    return tuple(map(settled, _native.modf(x)))
 
 
 def _part(x: Array, imaginary: bool) -> Array:
@@ -117,31 +91,128 @@ def _part(x: Array, imaginary: bool) -> Array:
 
 def real(x: ArrayLike, /) -> Array:
     """A view of the real part: `x` itself, unless it is complex."""
-    x = x if isinstance(x, Array) else asarray(x)
+    x = x if isinstance(x, Array) else settled(asarray(x))
     return _part(x, False) if x.dtype.kind == "c" else x
 
 
 def imag(x: ArrayLike, /) -> Array:
     """A view of the imaginary part, or zeros if `x` is not complex."""
-    x = x if isinstance(x, Array) else asarray(x)
+    x = x if isinstance(x, Array) else settled(asarray(x))
     return _part(x, True) if x.dtype.kind == "c" else _imag(x)
 
 
-@overload
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
-@overload
-def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
-def where(condition: ArrayLike, x1: Any = ..., x2: Any = ..., /) -> Array | tuple[Array, ...]:
-    """`x1` where `condition` is true, and `x2` elsewhere. Without them it is `nonzero`, as in NumPy."""
+def angle(z: ArrayLike, deg: bool = False) -> Array:
+    """The argument of each complex number."""
+    return _angle(z) * (180 / math.pi) if deg else _angle(z)
+
+
+def iscomplex(x: ArrayLike) -> Array:
+    """Whether each element has an imaginary part that is not zero."""
+    return imag(x) != 0
+
+
+def isreal(x: ArrayLike) -> Array:
+    """Whether each element's imaginary part is zero."""
+    return imag(x) == 0
+
+
+def _real_infinities(x: ArrayLike) -> Array:
+    if held(x).dtype.kind == "c":
+        raise Unsupported("a complex infinity has no sign")
+    return isinf(x)
+
+
+def isposinf(x: ArrayLike) -> Array:
+    """Whether each element is the positive infinity."""
+    return _real_infinities(x) & ~_signbit(x)
+
+
+def isneginf(x: ArrayLike) -> Array:
+    """Whether each element is the negative infinity."""
+    return _real_infinities(x) & _signbit(x)
+
+
+def nan_to_num(
+    x: ArrayLike,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+) -> Array:
+    """`x` with numbers for NaN and the infinities: by default 0 and the ends of the dtype's range."""
+    most = float(np.finfo(float).max)
+    result = _native.nan_to_num(
+        x, nan, most if posinf is None else posinf, -most if neginf is None else neginf
+    )
+    if copy or not isinstance(x, Array | np.ndarray) or isinstance(x, Scalar):
+        return result
+    x[...] = result
+    return x  # type: ignore[return-value]
+
+
+def isclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Array:
+    """Whether `abs(a - b)` is at most `atol + rtol * abs(b)`."""
+    if (hasattr(rtol, "dtype") or hasattr(atol, "dtype")) and result_type(
+        held(a), held(b), 1.0
+    ).itemsize < 8:
+        raise Unsupported("a tolerance would be rounded")
+    if type(a) in (int, float, complex) and hasattr(b, "dtype"):
+        a = asarray(a, result_type(a, b, 1.0))
+    close = _native.isclose(a, b, rtol, atol)
+    return close | (isnan(a) & isnan(b)) if equal_nan else close
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds for every element."""
+    return bool(_native.all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> bool:
+    """Whether two arrays have the same shape and elements."""
+    try:
+        a1, a2 = held(a1), held(a2)
+    except (ValueError, OverflowError) as error:
+        raise Unsupported(error) from None
+    return a1.shape == a2.shape and bool(
+        _native.all((a1 == a2) | (isnan(a1) & isnan(a2)) if equal_nan else a1 == a2)
+    )
+
+
+def where(condition: ArrayLike, x1: Any = ..., x2: Any = ..., /) -> Any:
+    """`x1` where `condition` is true, and `x2` elsewhere. Without them it is `nonzero`."""
     if x1 is ...:
         return tuple(_native.nonzero(condition))
     if x2 is ...:
-        raise ValueError("where takes both x1 and x2, or neither")
-    return asarray(_select(condition, x1, x2))
+        raise ValueError("either both or neither of x and y should be given")
+    if x1 is None and x2 is None:
+        # NumPy's signature shows these as the defaults, though it takes them for objects.
+        return in_numpy("where", np.where, (condition, x1, x2), {})
+    return select(condition, x1, x2)
 
 
-def widening_clip(a: Array, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
+def choose_first(condlist: Any, choicelist: Any, default: ArrayLike = 0) -> Array:
+    """For each element, the choice of the first condition that is true, or else `default`."""
+    if not 0 < len(condlist) == len(choicelist) or any(held(x).dtype.kind != "b" for x in condlist):
+        raise Unsupported("there must be a mask for each choice")
+    choices = [x if type(x) in (int, float, complex) else held(x) for x in (*choicelist, default)]
+    result = asarray(
+        choices.pop(),
+        result_type(*choices, default if type(default) in (int, float, complex) else held(default)),
+    )
+    for condition, choice in zip(condlist[::-1], choices[::-1], strict=True):
+        result = select(condition, choice, result)
+    return result
+
+
+def widening_clip(
+    a: ArrayLike, min: ArrayLike | None = None, max: ArrayLike | None = None
+) -> Array:
     """The values brought within `min` and `max`, in the dtype in which all three meet."""
+    a = held(a)
     if a.dtype.kind in "iu":
         # A Python integer need not fit the dtype if it holds nothing back.
         limits = iinfo(a)
@@ -154,10 +225,25 @@ def widening_clip(a: Array, min: ArrayLike | None = None, max: ArrayLike | None 
     return _native.clip(a, min, max)
 
 
-def clip(x: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array:
-    """`x` brought within `min` and `max`. A bound of its kind doesn't widen its dtype."""
-    x = asarray(x)
-    result = widening_clip(x, min, max)
+def _bounds(a_min: Any, a_max: Any, min: Any, max: Any) -> tuple[Any, Any]:
+    if (a_min is not None and min is not None) or (a_max is not None and max is not None):
+        raise ValueError("a bound is given twice")
+    return min if a_min is None else a_min, max if a_max is None else a_max
+
+
+def numpys_clip(
+    a: ArrayLike, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+) -> Array:
+    """`widening_clip`, with the names that NumPy's function has."""
+    return widening_clip(a, *_bounds(a_min, a_max, min, max))
+
+
+def clip(
+    a: ArrayLike, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None
+) -> Array:
+    """`a` brought within two bounds. A bound of its kind doesn't widen its dtype."""
+    x = held(a)
+    result = widening_clip(x, *_bounds(a_min, a_max, min, max))
     if result.dtype is x.dtype or result.dtype.kind != x.dtype.kind:
         return result
     if x.dtype.kind in "iu":

@@ -1,12 +1,20 @@
 """Files in NumPy's, safetensors', MXNet's and ND4J's formats and CSV, on disk, S3 and HDFS."""
 
 import operator
-from collections.abc import Mapping, Sequence
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from os import fspath
+from pathlib import Path
+from tokenize import TokenError
 from types import EllipsisType
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_magic
 
 from . import _native
+from ._errors import Unsupported
 from ._native import Array
 from ._types import ArrayLike, Device, DType, DTypeLike, Location
 
@@ -97,9 +105,62 @@ class Reader:
         return file
 
 
-def load(location: Location, *, device: Device = None) -> Array:
-    """The one array in a file. The format is told from the content."""
-    return _native.Reader.load(location, device)
+class Archive(Mapping[str, Array]):
+    """The arrays of an `.npz` file by their names, as NumPy's `load` gives them. Each is read when it is asked for."""
+
+    def __init__(self, file: Reader, device: Device) -> None:
+        self._file, self._device = file, device
+        self.files = [entry.name or "" for entry in file.entries]
+
+    def __getitem__(self, name: str) -> Array:
+        if not isinstance(name, str):
+            raise KeyError(name)
+        return self._file.read(name, device=self._device)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.files)
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def close(self) -> None:
+        """Lets go of the file."""
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _is_for_numpy(path: Path, allow_pickle: bool) -> bool:
+    """Whether it is an `.npy` of a dtype that we lack, or a pickle that may be loaded."""
+    with path.open("rb") as file, suppress(ValueError, TokenError):
+        if file.peek(1).startswith(pickle.PROTO):
+            return allow_pickle and path.suffix not in (".bin", ".safetensors")
+        header = read_array_header_1_0 if read_magic(file) == (1, 0) else read_array_header_2_0
+        return header(file)[2].char not in "?bhilqBHILQefdFD"
+    return False
+
+
+def load(file: Location, *, allow_pickle: bool = False, device: Device = None) -> Any:
+    """The one array in a file, whose format is told from the content.
+
+    An `.npz` gives a mapping of its arrays instead, unless it has just one that was saved without a name.
+    """
+    is_local = "://" not in fspath(file) and Path(file).is_file()
+    if is_local and _is_for_numpy(Path(file), allow_pickle):
+        raise Unsupported("the file holds more than numbers")
+    if Path(file).suffix != ".npz" or not (is_local or "://" in fspath(file)):
+        return _native.Reader.load(file, device)
+    reader = Reader(file)
+    if is_local and any(entry.dtype is None for entry in reader.entries):
+        raise Unsupported("the file holds more than numbers")
+    names = [entry.name for entry in reader.entries]
+    if reader.format.startswith("npz") and names != ["arr_0"]:
+        return Archive(reader, device)
+    return reader.read(device=device) if len(names) == 1 else _native.Reader.load(file, device)
 
 
 def load_all(location: Location, *, device: Device = None) -> dict[str, Array] | list[Array]:
@@ -111,9 +172,15 @@ def load_all(location: Location, *, device: Device = None) -> dict[str, Array] |
     return _native.Reader.load_all(location, device)
 
 
-def save(location: Location, x: ArrayLike, *, format: str | None = None) -> None:
-    """Writes an array, atomically, in `format` or in the one that the extension names."""
-    save_all(location, [x], format=format)
+def save(
+    file: Location, arr: ArrayLike, allow_pickle: bool = True, *, format: str | None = None
+) -> None:
+    """Writes an array, atomically, in `format` or in the one that the extension names.
+
+    If neither does, `.npy` is added to the name.
+    """
+    is_known = format is not None or _native.names_format(file)
+    save_all(file if is_known else f"{fspath(file)}.npy", [arr], format=format)
 
 
 def save_all(

@@ -20,7 +20,7 @@ class Info:
         _native.device(device)
         return {
             "real floating": _dtypes.float64,
-            "complex floating": _dtypes.complex128,
+            "complex floating": _dtypes.dtype_named(complex),
             "integral": _dtypes.int64,
             "indexing": _dtypes.int64,
         }

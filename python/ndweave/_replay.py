@@ -29,7 +29,9 @@ class Replay:
 
 def drawing_from(rng: Rng) -> Rng:
     """`rng`, or the copy that stands in for it in a function that is running again."""
-    source, running = rng, _RUNNING.get()
+    if not (running := _RUNNING.get()):
+        return rng
+    source = rng
     for replay in reversed(running):
         if replay._copies is not None and rng in replay._copies:
             source = replay._copies[rng]

@@ -1,22 +1,26 @@
 """Rounding to a number of decimals."""
 
 from functools import reduce
-from operator import mul, truediv
+from operator import index, mul, truediv
 
-from . import _elementwise
-from ._conversion import asarray, astype
+from ._conversion import astype
 from ._creation import zeros_like
 from ._dtypes import finfo, float32, float64, iinfo, uint64
-from ._elementwise import isfinite, where
-from ._native import Array, Operation
+from ._elementwise import isfinite, rounded, settled
+from ._native import Array, Operation, asarray, select
+from ._types import ArrayLike
 
-_complex = Operation("complex").binary
+_complex = Operation("complex")
 
 
-def round_to(x: Array, decimals: int) -> Array:
-    """The nearest multiples of `10**-decimals`, in the dtype of `x`. A tie goes to the even one."""
+def round(a: ArrayLike, decimals: int = 0) -> Array:
+    """The nearest multiples of `10**-decimals`, in the dtype of `a`. A tie goes to the even one."""
+    return settled(_round_to(asarray(a), index(decimals))) if index(decimals) else rounded(a)
+
+
+def _round_to(x: Array, decimals: int) -> Array:
     if x.dtype.kind == "c":
-        return _complex(round_to(x.real, decimals), round_to(x.imag, decimals))
+        return _complex(_round_to(x.real, decimals), _round_to(x.imag, decimals))
     if x.dtype.kind == "f":
         return _round_floats(x, decimals)
     if decimals >= 0:
@@ -31,11 +35,11 @@ def _round_integers(x: Array, step: int) -> Array:
     """Exact, and as with other arithmetic a result that doesn't fit wraps."""
     bits = asarray(x, dtype=uint64)
     negative = x < 0 if iinfo(x).min else False
-    size = where(negative, -bits, bits)
+    size = select(negative, -bits, bits)
     steps, rest = size // step, size % step
     up = (rest > step // 2) | ((rest == step // 2) & (steps % 2 == 1))
     size = (steps + up) * step
-    return astype(where(negative, -size, size), x.dtype, copy=False)
+    return astype(select(negative, -size, size), x.dtype, copy=False)
 
 
 def _round_floats(x: Array, decimals: int) -> Array:
@@ -47,9 +51,9 @@ def _round_floats(x: Array, decimals: int) -> Array:
     # A scale beyond the greatest float is applied in two steps.
     scales = [float(10**n) for n in ([digits] if digits <= 308 else [308, digits - 308])]
     if decimals < 0:
-        rounded = reduce(mul, scales, _elementwise.round(reduce(truediv, scales, wide)))
+        nearest = reduce(mul, scales, rounded(reduce(truediv, scales, wide)))
     else:
         # What overflows when it is scaled has no fraction to lose.
         scaled = reduce(mul, scales, wide)
-        rounded = where(isfinite(scaled), reduce(truediv, scales, _elementwise.round(scaled)), wide)
-    return astype(rounded, x.dtype, copy=False)
+        nearest = select(isfinite(scaled), reduce(truediv, scales, rounded(scaled)), wide)
+    return astype(nearest, x.dtype, copy=False)

@@ -1,46 +1,24 @@
-"""Reductions and scans. Each runs at once, in one pass with the work that is pending before it."""
+"""Spreads, quantiles, covariances and histograms."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from . import _native
-from ._conversion import asarray, astype
-from ._creation import full
-from ._dtypes import finfo, float32, result_type
-from ._elementwise import isfinite, isnan, sqrt, where
-from ._manipulation import axes_of, broadcast_to, concat, ravel, with_length
-from ._native import Array
+from ._conversion import astype
+from ._dtypes import dtype_named, float32, result_type
+from ._elementwise import held, isnan, settled
+from ._errors import Unsupported
+from ._manipulation import atleast_2d, axes_of, concat, ravel, squeeze
+from ._native import Array, asarray, select
 from ._types import ArrayLike, Axes, DTypeLike
-
-
-def sum(
-    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
-) -> Array:
-    """The sum. Integers are summed in 64 bits unless `dtype` is given."""
-    if dtype is None:
-        return _native.sum(x, axis, keepdims)
-    return _native.sum_as(asarray(x, dtype=dtype), axis, keepdims, dtype)
-
-
-def prod(
-    x: ArrayLike, /, axis: Axes = None, *, dtype: DTypeLike | None = None, keepdims: bool = False
-) -> Array:
-    """The product. Integers are multiplied in 64 bits unless `dtype` is given."""
-    if dtype is None:
-        return _native.prod(x, axis, keepdims)
-    return _native.prod_as(asarray(x, dtype=dtype), axis, keepdims, dtype)
-
-
-def mean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The arithmetic mean."""
-    return _native.mean(x, axis, keepdims)
 
 
 def _is_count(correction: float) -> bool:
     return 0 <= correction < 2**63 and float(correction).is_integer()
 
 
-def widened(x: Array) -> Array:
+def _widened(x: Array) -> Array:
     """`x`, with half floats as `float32`, which has room for a count or a scale."""
     return asarray(x, dtype=result_type(x, float32)) if x.dtype.kind == "f" else x
 
@@ -57,147 +35,239 @@ def _corrected(
     count = math.prod(x.shape[k] for k in axes_of(axis, x.ndim))
     divisor = count - float(correction)
     ratio = math.inf if divisor <= 0 else count / divisor
-    result: Array = spread(widened(x), axis, keepdims, 0) * ratio**power
+    result: Array = spread(_widened(x), axis, keepdims, 0) * ratio**power
     return astype(result, x.dtype, copy=False) if x.dtype.kind == "f" else result
 
 
-def var(
-    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+def _spread(
+    native: Callable[[Array, Axes, bool, int], Array], power: float | None, doc: str
+) -> Callable[..., Array]:
+    """`power` is that of the variance, unless the number of values differs from lane to lane."""
+
+    def spread(
+        a: ArrayLike,
+        axis: Axes = None,
+        dtype: DTypeLike | None = None,
+        *,
+        ddof: float = 0,
+        keepdims: bool = False,
+        correction: float | None = None,
+    ) -> Array:
+        if correction is not None and ddof != 0:
+            raise ValueError("ddof and correction can't be provided simultaneously.")
+        x, lost = held(a), ddof if correction is None else correction
+        if dtype is not None:
+            if dtype_named(dtype).kind != "f" or x.dtype.kind == "c":
+                raise Unsupported(f"it is to be computed in {dtype_named(dtype)}")
+            return astype(
+                spread(asarray(x, result_type(x, dtype)), axis, ddof=lost, keepdims=keepdims),
+                dtype,
+                copy=False,
+            )
+        if _is_count(lost):
+            return native(x, axis, bool(keepdims), int(lost))
+        if power is None:
+            raise Unsupported("the correction is no count")
+        return _corrected(native, power, x, axis, lost, bool(keepdims))
+
+    spread.__doc__ = doc
+    return spread
+
+
+var = _spread(
+    _native.var,
+    1.0,
+    "The variance, whose divisor is the number of values less `ddof`, or `correction`.",
+)
+std = _spread(_native.deviation, 0.5, "The square root of `var`.")
+nanvar = _spread(_native.nanvar, None, "`var` of the values that are not NaN.")
+nanstd = _spread(_native.nanstd, None, "`std` of the values that are not NaN.")
+
+
+def without_nan(a: ArrayLike, neutral: bool) -> Array:
+    a = held(a)
+    return select(isnan(a), neutral, a) if a.dtype.kind in "fc" else a
+
+
+def nansum(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The variance, whose divisor is the number of values less `correction`."""
-    if _is_count(correction):
-        return _native.var(x, axis, keepdims, int(correction))
-    return _corrected(_native.var, 1.0, asarray(x), axis, correction, keepdims)
+    """`sum`, with NaN counting as 0."""
+    return _native.sum(without_nan(a, False), axis, dtype, keepdims=keepdims)
 
 
-def std(
-    x: ArrayLike, /, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False
+def nanprod(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
 ) -> Array:
-    """The square root of `var`."""
-    if _is_count(correction):
-        return _native.deviation(x, axis, keepdims, int(correction))
-    return _corrected(_native.deviation, 0.5, asarray(x), axis, correction, keepdims)
+    """`prod`, with NaN counting as 1."""
+    return _native.prod(without_nan(a, True), axis, dtype, keepdims=keepdims)
 
 
-def nan_spread(x: Array, axis: Axes, correction: float, keepdims: bool, *, root: bool) -> Array:
-    """`var`, or its `root`, of the values that are not NaN."""
-    wide = widened(x)
-    missing, centre = isnan(wide), _native.nanmean(wide, axis, True)
-    squares = sum(where(missing, 0, abs(wide - centre) ** 2), axis, keepdims=keepdims)
-    count = count_nonzero(~missing, axis, keepdims=keepdims) - correction
-    divisor = asarray(where(count > 0, count, math.nan), dtype=squares.dtype)
-    variance = squares / divisor
-    result = sqrt(variance) if root else variance
-    sound = isfinite(variance) & (variance >= finfo(squares).smallest_normal)
-    if not all(sound):
-        # `std` keeps its squares in range, and a mean in place of each NaN adds nothing to them.
-        size = math.prod(x.shape[k] for k in axes_of(axis, x.ndim))
-        deviation = std(where(missing, centre, wide), axis, keepdims=keepdims)
-        deviation = deviation * sqrt(size / divisor)
-        result = where(sound, result, deviation if root else deviation * deviation)[()]
-    return astype(result, x.dtype, copy=False) if x.dtype.kind == "f" else result
-
-
-def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The greatest value, or NaN if there is one."""
-    return _native.max(x, axis, keepdims)
-
-
-def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The least value, or NaN if there is one."""
-    return _native.min(x, axis, keepdims)
-
-
-def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The position of the first greatest value."""
-    return _native.argmax(x, None if axis is None else [axis], keepdims)
-
-
-def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
-    """The position of the first least value."""
-    return _native.argmin(x, None if axis is None else [axis], keepdims)
-
-
-def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """Whether every value is true or not zero."""
-    return _native.all(x, axis, keepdims)
-
-
-def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """Whether any value is true or not zero."""
-    return _native.any(x, axis, keepdims)
-
-
-def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
-    """The number of values that are true or not zero."""
-    return _native.count_nonzero(x, axis, keepdims)
-
-
-def _scan(
-    scan: Callable[[Array, int], Array], x: Array, axis: int | None, initial: int | None
+def nanmean(
+    a: ArrayLike, axis: Axes = None, dtype: DTypeLike | None = None, *, keepdims: bool = False
 ) -> Array:
-    if axis is None and x.ndim > 1:
-        raise ValueError(f"shape {x.shape} needs an axis to run along")
-    axis = 0 if axis is None else axis
-    result = scan(ravel(x) if x.ndim == 0 else x, axis)
-    if initial is None:
-        return result
-    first = full(with_length(result, axis, 1), initial, dtype=result.dtype, device=x.device)
-    return concat([first, result], axis=axis)
+    """`mean` of the values that are not NaN."""
+    if dtype is not None and dtype_named(dtype).kind not in "fc":
+        raise Unsupported(f"it is to be computed in {dtype_named(dtype)}")
+    return _native.nanmean(asarray(a, dtype), axis, bool(keepdims))
 
 
-def cumulative_sum(
-    x: ArrayLike,
-    /,
+def average(
+    a: ArrayLike,
+    axis: Axes = None,
+    weights: ArrayLike | None = None,
+    returned: bool = False,
     *,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    include_initial: bool = False,
+    keepdims: bool = False,
+) -> Any:
+    """The mean with `weights`, which have the shape of `a` or of `axis`. If `returned`, their sums too."""
+    x = asarray(a)
+    if weights is None:
+        mean = _native.mean(x, axis, keepdims=keepdims)
+        return (mean, mean * 0 + x.size / mean.size) if returned and mean.size else mean
+    w, axes = asarray(weights, device=x.device), axes_of(axis, x.ndim)
+    if w.shape != x.shape:
+        if len(axes) != 1 or axis is None or w.shape != (x.shape[axes[0]],):
+            raise Unsupported("the weights are not along one axis")
+        w = w[(..., *[None] * (x.ndim - axes[0] - 1))]
+    mean = _native.average(x, w, axis, bool(keepdims))
+    if returned or not _native.all(mean * 0 == 0):
+        totals = _native.sum(asarray(w, mean.dtype)._broadcast(x.shape), axis, keepdims=keepdims)
+        if _native.any(totals == 0):
+            raise ZeroDivisionError("Weights sum to zero, can't be normalized")
+        return (mean, totals) if returned else mean
+    return mean
+
+
+def _quantiles(
+    native: Callable[[ArrayLike, ArrayLike, Axes, bool], Array], whole: int, doc: str
+) -> Callable[..., Array]:
+    def quantiles(a: ArrayLike, q: Any, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        x = held(a)
+        if x.dtype.kind in "bc" or (
+            whole == 1 and x.dtype.kind != "f" and held(q).dtype.kind != "f"
+        ):
+            raise Unsupported("nothing is to be interpolated")
+        shares = q if type(q) in (int, float) else asarray(q, device=x.device)
+        if not _native.all((shares >= 0) & (shares <= whole)):
+            raise ValueError(
+                f"{'Quantiles' if whole == 1 else 'Percentiles'} must be in the range [0, {whole}]"
+            )
+        return native(x, shares / whole, axis, bool(keepdims))
+
+    quantiles.__doc__ = doc
+    return quantiles
+
+
+quantile = _quantiles(
+    _native.quantile,
+    1,
+    "The values that lie the fractions `q` of the way through the sorted values.",
+)
+percentile = _quantiles(_native.quantile, 100, "`quantile`, with `q` in hundredths.")
+nanquantile = _quantiles(_native.nanquantile, 1, "`quantile` of the values that are not NaN.")
+nanpercentile = _quantiles(_native.nanquantile, 100, "`percentile` of the values that are not NaN.")
+
+
+def _variables(m: ArrayLike, y: ArrayLike | None, rowvar: bool) -> Array:
+    """A row for each variable."""
+    parts = [asarray(x) for x in (m, y) if x is not None]
+    if any(x.ndim > 2 or not x.size or (x.ndim == 2 and len(x) == 1 and not rowvar) for x in parts):
+        raise Unsupported("the variables are not in a table")
+    rows = [atleast_2d(x if rowvar else x.T) for x in parts]
+    return rows[0] if y is None else concat(rows, 0)
+
+
+def cov(
+    m: ArrayLike,
+    y: ArrayLike | None = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
 ) -> Array:
-    """The running sum along `axis`, which only a vector can leave out."""
-    initial = 0 if include_initial else None
-    if dtype is None:
-        return _scan(_native.cumsum, asarray(x), axis, initial)
-    return _scan(
-        lambda x, k: _native.cumsum_as(x, k, dtype), asarray(x, dtype=dtype), axis, initial
-    )
+    """The covariance of each variable with each. They are the rows of `m` and `y`, or else the columns."""
+    if ddof is not None and not _is_count(ddof):
+        raise Unsupported("the correction is no count")
+    return squeeze(_native.cov(_variables(m, y, rowvar), int(not bias if ddof is None else ddof)))
 
 
-def cumulative_prod(
-    x: ArrayLike,
-    /,
-    *,
-    axis: int | None = None,
-    dtype: DTypeLike | None = None,
-    include_initial: bool = False,
-) -> Array:
-    """The running product along `axis`, which only a vector can leave out."""
-    initial = 1 if include_initial else None
-    if dtype is None:
-        return _scan(_native.cumprod, asarray(x), axis, initial)
-    return _scan(
-        lambda x, k: _native.cumprod_as(x, k, dtype), asarray(x, dtype=dtype), axis, initial
-    )
+def corrcoef(x: ArrayLike, y: ArrayLike | None = None, rowvar: bool = True) -> Array:
+    """Pearson's correlation of each variable with each, as for `cov`."""
+    return settled(squeeze(_native.corrcoef(_variables(x, y, rowvar))))
 
 
-def diff(
-    x: ArrayLike,
-    /,
-    n: int = 1,
-    *,
-    axis: int = -1,
-    prepend: ArrayLike | None = None,
-    append: ArrayLike | None = None,
-) -> Array:
-    """Each entry of `axis` less the one before, `n` times over."""
+def bincount(x: ArrayLike, /, weights: ArrayLike | None = None, minlength: int = 0) -> Array:
+    """How many elements are 0, 1 and so on, or the sums of their `weights`."""
     x = asarray(x)
-    if n == 0:
-        return x
-    parts = [asarray(part, device=x.device) for part in (prepend, x, append) if part is not None]
-    if len(parts) > 1:
-        edge = with_length(x, axis, 1)
-        x = concat([part if part.ndim else broadcast_to(part, edge) for part in parts], axis=axis)
-    return _native.diff(x, n, axis)
+    if x.ndim != 1 or (weights is not None and asarray(weights).shape != x.shape):
+        raise Unsupported("they are not vectors of one length")
+    return _native.bincount(x, weights, minlength)
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    """The number of the bin that holds each element. A bin holds its lower edge, or if `right` its upper one."""
+    return _native.digitize(x, bins, "right" if right else "left")
+
+
+def _bins(bins: Any, range: Sequence[float] | None, x: Array) -> Any:
+    if isinstance(bins, str):
+        raise Unsupported("a rule is to choose the bins")
+    if (
+        range is not None
+        and x.dtype.kind == "f"
+        and any(getattr(end, "itemsize", 0) > x.itemsize for end in range)
+    ):
+        raise Unsupported("the range is finer than the values")
+    if asarray(bins).ndim:
+        return asarray(bins, device=x.device)
+    return bins, None if range is None else tuple(map(float, range))
+
+
+def histogram(
+    a: ArrayLike,
+    bins: Any = 10,
+    range: Sequence[float] | None = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array]:
+    """The count, the weight or the `density` in each of some bins, and their edges."""
+    x = asarray(a)
+    counts, edges = _native.histogram(x, _bins(bins, range, x), weights)
+    return counts / asarray(_native.diff(edges, 1, 0), float) / _native.sum(
+        counts
+    ) if density else counts, edges
+
+
+def histogram2d(
+    x: ArrayLike,
+    y: ArrayLike,
+    bins: Any = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: ArrayLike | None = None,
+) -> tuple[Array, Array, Array]:
+    """As `histogram`, for points in a grid. A row is a bin of `x`."""
+    x, y, ranges = asarray(x), asarray(y), [None, None] if range is None else range
+    each = (
+        bins
+        if isinstance(bins, Sequence | Array) and getattr(bins, "ndim", 1) != 0 and len(bins) == 2
+        else [bins, bins]
+    )
+    if (
+        x.ndim != 1
+        or len(ranges) != 2
+        or x.dtype != y.dtype
+        or (not isinstance(bins, Sequence | Array | int))
+    ):
+        raise Unsupported("the points are not two vectors of one dtype")
+    found = _native.histogram2d(
+        x, y, _bins(each[0], ranges[0], x), _bins(each[1], ranges[1], y), weights
+    )
+    counts, areas = (
+        asarray(found[0], float),
+        ravel(_native.diff(found[1], 1, 0))[:, None] * _native.diff(found[2], 1, 0),
+    )
+    return counts / areas / _native.sum(counts) if density else counts, found[1], found[2]
 
 
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:

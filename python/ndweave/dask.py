@@ -12,9 +12,8 @@ from dask.array.core import normalize_chunks
 from dask.array.dispatch import percentile_lookup
 
 from . import _runtime
-from ._creation import empty
 from ._files import Entry, Reader
-from ._native import Array, bfloat16
+from ._native import Array, bfloat16, empty
 from ._types import Location
 
 __all__ = ["from_file", "share_workers"]

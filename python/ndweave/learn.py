@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _native
-from ._conversion import asarray
-from ._native import Array, Operation, Optimiser
+from ._generator import Generator
+from ._native import Array, Operation, Optimiser, asarray
 from ._trees import Tree, named
 from ._types import ArrayLike
-from .random import Generator
 
 __all__ = [
     "AdaGrad",
@@ -30,7 +29,7 @@ __all__ = [
     "softplus",
 ]
 
-_sigmoid = Operation("sigmoid").unary
+_sigmoid = Operation("sigmoid")
 
 
 class _Optimiser:

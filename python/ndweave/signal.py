@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal, TypeAlias
 
 from . import _native
-from ._elementwise import _named
 from ._native import Array
 from ._types import ArrayLike, Axes, Lengths
 
@@ -39,6 +38,12 @@ def correlate(
 ) -> Array:
     """`convolve` with the kernel reversed and conjugated."""
     return _native.correlate(x, kernel, mode, axes)
+
+
+def _named(function: Callable[..., Array], name: str, doc: str) -> Callable[..., Array]:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
 
 
 def _conv(axes: int) -> Callable[..., Array]:

@@ -78,6 +78,13 @@ def test_percentiles():
     ).tolist() == [2]
 
 
+def test_topk_and_unique_keep_the_chunks_type():
+    values = np.arange(40) * 7 % 13
+    x = da.from_array(nd.asarray(values), chunks=9)
+    same(da.topk(x, 3).compute(scheduler="sync"), np.sort(values)[:-4:-1])
+    same(da.unique(x).compute(scheduler="sync"), np.unique(values))
+
+
 def test_dask_knows_a_chunks_size():
     assert sizeof(nd.zeros(10**6)) == pytest.approx(8e6, rel=0.001)
 

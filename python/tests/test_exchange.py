@@ -3,6 +3,7 @@
 import array
 import copy
 import ctypes
+import inspect
 import mmap
 import pickle
 from decimal import Decimal
@@ -86,12 +87,10 @@ def test_a_list_is_converted_exactly():
         assert nd.asarray([kind(2**53 + 1), 1.5], dtype=nd.int64).tolist() == [2**53 + 1, 1]
 
 
-@pytest.mark.parametrize("take", [nd.asarray, nd.mean, nd.exp, lambda x: nd.asarray([x, x])])
+@pytest.mark.parametrize("take", ["asarray", "array", "stack"])
 @pytest.mark.parametrize(
     "source",
     [
-        np.ma.array([1.0, 999], mask=[0, 1]),
-        np.ma.masked,
         np.timedelta64(5, "s"),
         np.datetime64("2020-01-01"),
         np.arange(2).astype("m8[s]"),
@@ -101,9 +100,16 @@ def test_a_list_is_converted_exactly():
     ],
     ids=repr,
 )
-def test_what_is_more_than_its_bytes_is_refused(source, take):
-    with pytest.raises(TypeError):
-        take(source)
+def test_what_is_more_than_its_bytes_stays_numpys(source, take):
+    ours, theirs = (getattr(xp, take)([source, source]) for xp in (nd, np))
+    assert type(ours) is np.ndarray
+    np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+def test_a_function_of_a_masked_array_keeps_the_mask():
+    masked = np.ma.array([1.0, 999], mask=[0, 1])
+    assert nd.mean(masked) == 1
+    assert nd.exp(masked).mask.tolist() == [False, True]
 
 
 def test_a_masked_array_is_refused_wherever_it_hides():
@@ -115,6 +121,8 @@ def test_a_masked_array_is_refused_wherever_it_hides():
     for use in (
         lambda: nd.asarray(Variable()),
         lambda: nd.asarray(masked, copy=False),
+        lambda: nd.asarray(np.ma.masked),
+        lambda: nd.asarray([masked, masked]),
         lambda: a.__setitem__(..., masked),
         lambda: a.__iadd__(masked),
     ):
@@ -217,14 +225,15 @@ def test_every_public_object_can_be_pickled():
     modules = [nd, nd.fft, nd.linalg, nd.random, nd.signal]
     things = [getattr(module, name) for module in modules for name in module.__all__]
     for thing in things:
-        if not isinstance(thing, type(nd)) and thing is not nd.nan:
+        is_numpys = any(thing is x for x in vars(np).values())
+        if not (inspect.ismodule(thing) or inspect.ismethod(thing) or is_numpys):
             assert pickle.loads(pickle.dumps(thing)) == thing
 
 
 def test_text():
     assert repr(nd.asarray([[1, 2], [3, 4]], dtype=nd.uint8)) == (
-        "Array([[1, 2],\n       [3, 4]], dtype=uint8)"
+        "array([[1, 2],\n       [3, 4]], dtype=uint8)"
     )
-    assert repr(nd.zeros((0, 2))) == "Array([], shape=(0, 2), dtype=float64)"
+    assert repr(nd.zeros((0, 2))) == "array([], shape=(0, 2), dtype=float64)"
     assert str(nd.arange(2000)) == str(np.arange(2000))
     assert f"{nd.asarray(0.125):.1%}" == "12.5%"

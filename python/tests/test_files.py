@@ -29,8 +29,17 @@ def test_many_arrays(tmp_path):
         nd.load_all(tmp_path / "unnamed.params"), [numpy_a, numpy_b], strict=True
     ):
         same(ours, theirs)
+    with nd.load(tmp_path / "named.npz") as file:
+        assert file.files == list(file) == ["a", "b"]
+        same(file["b"], numpy_b)
     with pytest.raises(ValueError, match="2 arrays"):
-        nd.load(tmp_path / "named.npz")
+        nd.load(tmp_path / "unnamed.params")
+
+
+def test_a_name_without_a_known_extension_gets_numpys(tmp_path):
+    for name in "plain", "run.3":
+        nd.save(tmp_path / name, [1, 2])
+        assert np.load(tmp_path / f"{name}.npy").tolist() == [1, 2]
 
 
 def test_reader(tmp_path):
@@ -94,7 +103,6 @@ def test_faults(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([None]))
     for error, call in [
         (ValueError, lambda: nd.load(tmp_path / "objects.npy")),
-        (ValueError, lambda: nd.save(tmp_path / "no extension", 1)),
         (ValueError, lambda: nd.save_all(tmp_path / "a.npz", [1], metadata={"epoch": "3"})),
         (IsADirectoryError, lambda: nd.load(tmp_path)),
         (FileNotFoundError, lambda: nd.save(tmp_path / "no folder/a.npy", 1)),
@@ -134,9 +142,8 @@ def test_errors_start_with_pythons_name_for_the_call(tmp_path):
     for call in nd.load, nd.load_all, nd.Reader:
         with pytest.raises(ValueError, match=f"^{call.__name__}: cannot read"):
             call(tmp_path / "bad")
-    for location in tmp_path / "a.unknown", tmp_path / "a.bin":
-        with pytest.raises(ValueError, match=r"^save: "):
-            nd.save(location, 1j)
+    with pytest.raises(ValueError, match=r"^save: "):
+        nd.save(tmp_path / "a.bin", 1j)
 
 
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
@@ -171,4 +178,4 @@ def test_the_guides_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for example in examples:
-        exec(example, names)  # noqa: S102
+        exec(example, names)

@@ -108,7 +108,7 @@ def test_scipy_minimises_with_our_gradient_and_hessian():
         return nd.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
 
     both = nd.value_and_grad(rosenbrock)
-    for options in {"method": "BFGS"}, {"method": "trust-exact", "hess": nd.hessian(rosenbrock)}:
+    for options in {"method": "BFGS"}, {"method": "trust-ncg", "hess": nd.hessian(rosenbrock)}:
         found = scipy.optimize.minimize(both, np.zeros(5), jac=True, **options)
         np.testing.assert_allclose(found.x, 1, atol=1e-4)
     close(nd.hessian(rosenbrock)(X[0]), scipy.optimize.rosen_hess(X[0]))
@@ -235,7 +235,7 @@ def into_shared_memory(x):
         lambda x: np.zeros((3, 4)).__iadd__(x),
         np.asarray,
         lambda x: np.array(x[::-1]),
-        np.median,
+        np.i0,
         scipy.special.gammaln,
         torch.from_dlpack,
         lambda x: np.from_dlpack(x, copy=True),

@@ -190,6 +190,7 @@ VIEWS = {
     "imag of a reshape": lambda a: (a if a.dtype.kind != "c" else a.imag).reshape(-1, 8),
 }
 ACCESSES = [
+    "nd.add.at(v, ix, v[0])",
     "v[[1, 2], [0, 1]] = 0",
     "v[[-1, 5]] = 1",
     "v[:, 0][ix] = 1",
@@ -230,11 +231,10 @@ def test_a_few_elements_cost_the_same_in_an_array_ten_times_as_long(view, owner,
         assert long[case] <= short[case] < 10_000, case
 
 
-@pytest.mark.parametrize("write", [np.add.at, np.put])
 @pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
-def test_numpys_writers_make_us_copy_nothing(view, write):
+def test_numpys_writers_make_us_copy_nothing(view):
     v = view(nd.zeros((40_000, 4, 4), dtype=nd.complex64))
-    assert bytes_moved(lambda: write(v, nd.asarray([7, -2]), 1)) < 1000
+    assert bytes_moved(lambda: np.put(v, nd.asarray([7, -2]), 1)) < 1000
     assert nd.any(v)
 
 

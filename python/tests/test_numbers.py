@@ -113,7 +113,7 @@ def test_linspace_of_integers_is_exact(start: int, stop: int, dtype: str, endpoi
 
 def test_ranges_refuse_integers_that_would_be_rounded() -> None:
     assert nd.arange(2**55 + 1, 2**55 + 3, 1.0, dtype="int64").tolist() == [2**55 + 1, 2**55 + 2]
-    with pytest.raises(OverflowError):
+    with pytest.raises(TypeError):
         nd.linspace(-(2**63) - 1, 0, 2, dtype="int64")
 
 

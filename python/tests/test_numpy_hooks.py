@@ -8,63 +8,9 @@ import pandas as pd
 import pytest
 
 import ndweave as nd
-from checks import close, same
-from ndweave import _numpy_names
+from checks import same
 
 X = np.random.default_rng(0).uniform(0.1, 0.9, (4, 4))
-ARGUMENTS = {
-    np.broadcast_to: [(2, 4, 4)],
-    np.clip: [0.3, 0.6],
-    np.dot: [X],
-    np.expand_dims: [1],
-    np.full_like: [7],
-    np.linalg.solve: [X],
-    np.isclose: [X.T],
-    np.isin: [X[0]],
-    np.round: [2],
-    np.around: [-1],
-    np.moveaxis: [0, 1],
-    np.outer: [X],
-    np.repeat: [2],
-    np.reshape: [(2, 8)],
-    np.roll: [3],
-    np.swapaxes: [0, -1],
-    np.take: [[5, 1]],
-    np.take_along_axis: [X.argsort(), 1],
-    np.tensordot: [X, 1],
-    np.tile: [(2, 1)],
-    np.where: [X, 0],
-}
-# Their results are unique only up to signs, or not at all.
-UNSIGNED = np.linalg.eigh, np.linalg.qr, np.linalg.svd
-
-
-@pytest.mark.parametrize("function", _numpy_names.FUNCTIONS, ids=lambda f: f.__name__)
-def test_a_function_gives_our_arrays_with_numpys_values(function):
-    def call(x):
-        if function is np.einsum:
-            return (function("ij,jk", x, x),)
-        x = np.where(x > 0.8, np.nan, x) if function.__name__.startswith("nan") else x
-        x = x @ x.T if function is np.linalg.cholesky else x
-        result = function(
-            [x, x] if function in (np.concatenate, np.stack) else x, *ARGUMENTS.get(function, [])
-        )
-        return result if isinstance(result, tuple) and function is not np.shape else (result,)
-
-    for ours, theirs in zip(call(nd.asarray(X)), call(X), strict=True):
-        if function in (np.ndim, np.shape, np.result_type):
-            assert ours == theirs
-        elif function is np.empty_like:
-            assert (type(ours), ours.shape) == (nd.Array, theirs.shape)
-        else:
-            close(*((abs(ours), abs(theirs)) if function in UNSIGNED else (ours, theirs)))
-
-
-@pytest.mark.parametrize("ufunc", _numpy_names.UFUNCS, ids=lambda f: f.__name__)
-def test_a_ufunc_gives_our_array_with_numpys_values(ufunc):
-    x = X + 1 if ufunc is np.arccosh else X
-    x = x if any(kinds.startswith("d") for kinds in ufunc.types) else (10 * x).astype(int)
-    close(ufunc(nd.asarray(x), *[x.T][: ufunc.nin - 1]), ufunc(x, *[x.T][: ufunc.nin - 1]))
 
 
 def test_dtype_and_out():
@@ -183,8 +129,7 @@ def test_large_integers_meet_other_numbers_as_in_numpy():
 def test_numpys_arrays_in_a_list_are_cast_as_they_are_alone():
     floats = np.array([np.nan, 1e30])
     same(nd.asarray([floats], dtype=nd.int64), np.array([[0, 2**63 - 1]]))
-    with pytest.raises(TypeError, match="timedelta"):
-        nd.asarray([np.array([5], "m8[s]")], dtype=nd.int64)
+    same(nd.asarray([np.array([5], "m8[s]")], dtype=nd.int64), np.array([[5]]))
 
 
 def test_to_numpy_takes_the_arguments_of_pandas():

@@ -1,4 +1,4 @@
-"""The public names and their signatures are those in `public_names.txt`.
+"""The public names that are not NumPy's, and their signatures, are those in `public_names.txt`.
 
 Programs depend on them, so the list may gain names and optional parameters, and lose nothing.
 Running this file prints it.
@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import ndweave as nd
@@ -31,7 +32,8 @@ def members(name, cls):
     inherited = vars(cls.__base__) if cls.__base__.__name__.startswith("_") else {}
     for key, member in sorted({**inherited, **vars(cls)}.items()):
         is_special = key.startswith("__") and callable(member) and not is_record
-        if key in INCIDENTAL or (key.startswith("_") and not is_special):
+        is_numpys = cls is nd.Array and key in vars(np.ndarray) and not is_special
+        if is_numpys or key in INCIDENTAL or (key.startswith("_") and not is_special):
             continue
         if inspect.isfunction(member) or (callable(member) and not is_special):
             yield f"{name}.{key}{signature(member)}"
@@ -43,7 +45,8 @@ def public_names():
     """Each export, and each class that is not exported but is what a function returns."""
     results = set()
     for module in MODULES:
-        for key in sorted(module.__all__):
+        theirs = np if module is nd else getattr(np, module.__name__.partition(".")[2], None)
+        for key in sorted({*module.__all__} - {*getattr(theirs, "__all__", ())}):
             name, value = f"{module.__name__}.{key}", getattr(module, key)
             if inspect.isclass(value):
                 yield from members(name, value)

@@ -69,10 +69,10 @@ def test_nothing_that_numpy_allows_changes_a_scalar():
     s = nd.arange(4.0).sum()
     for derived in s[...], s[None], s.reshape(1), s.ravel(), nd.asarray(s), np.asarray(s):
         derived[...] = 0
+    s.fill(0)
     for write in (
         lambda: s.__setitem__(..., 0),
         lambda: s.__setitem__((), 0),
-        lambda: s.fill(0),
         lambda: np.add(1, 2, out=s),
         lambda: np.copyto(s, 0),
     ):

@@ -130,9 +130,9 @@ def test_random_writes_from_both_sides(take, dtype, source):
 def test_what_cannot_be_shared_is_refused():
     records = np.zeros(5, "u1,f8")
     for source in [1.0], records["f1"], np.ones(2, ">f8"):
-        with pytest.raises(ValueError, match="no copy"):
+        with pytest.raises(ValueError, match="avoid copy"):
             nd.asarray(source, copy=False)
-    with pytest.raises(ValueError, match="no copy"):
+    with pytest.raises(ValueError, match="avoid copy"):
         nd.asarray(np.ones(2), dtype=nd.float32, copy=False)
 
 

@@ -76,6 +76,9 @@ impl Scalar {
         let words = match (number, dtype) {
             (Number::Float(x), DType::F64) => [x.to_bits(), 0],
             (Number::Float(x), DType::F32) => [bytemuck::cast([x as f32, 0.0]), 0],
+            (Number::Int(n), DType::F64) if n as i64 as i128 == n => {
+                [(n as i64 as f64).to_bits(), 0]
+            }
             (Number::Int(n), DType::I64) => [n as u64, 0],
             (Number::Bool(x), DType::Bool) => {
                 [u64::from_ne_bytes([x.into(), 0, 0, 0, 0, 0, 0, 0]), 0]
@@ -87,8 +90,14 @@ impl Scalar {
 
     /// The element of `dtype` that `words` start with. The rest of them is zero.
     #[inline]
-    pub fn from_words(words: [u64; 2], dtype: DType) -> Scalar {
+    pub const fn from_words(words: [u64; 2], dtype: DType) -> Scalar {
         Scalar { words, dtype: dtype as usize }
+    }
+
+    /// What [`from_words`](Scalar::from_words) takes.
+    #[inline]
+    pub fn words(&self) -> [u64; 2] {
+        self.words
     }
 
     /// The element's dtype.

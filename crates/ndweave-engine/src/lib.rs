@@ -28,6 +28,7 @@ pub mod host;
 mod integer;
 mod launch;
 mod operations;
+pub mod parts;
 pub mod profile;
 mod schedule;
 mod shape;
@@ -50,7 +51,7 @@ pub use value::{
 /// The settings of the CPU, and the options of its kernels.
 pub mod cpu {
     pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
-    pub use ndweave_cpu::random::Stream;
+    pub use ndweave_cpu::random::{Stream, first as first_draw};
     pub use ndweave_cpu::{on_scalars, simd, threads};
 
     /// The limit on main memory, and how much is used.

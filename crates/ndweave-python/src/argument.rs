@@ -3,7 +3,8 @@
 use ndweave::{NdArray, Shape};
 use pyo3::exceptions::{PyOverflowError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PySequence, PyString};
+use pyo3::types::{PyBool, PyInt, PySequence, PyString, PyTuple};
+use smallvec::{SmallVec, smallvec};
 
 use crate::array::Array;
 use crate::cell::Glance;
@@ -30,6 +31,8 @@ macro_rules! arguments {
 arguments! {
     /// The values that an array has now, or those of anything that `asarray` takes.
     Values(NdArray) = |object| convert::read(&object, None)?;
+    /// Whatever is true or false.
+    Flag(bool) = |object| object.extract::<bool>().or_else(|_| object.extract::<i64>().map(|n| n != 0))?;
     /// A number of things.
     Count(usize) = |object| count(&object)?;
     /// The number of a diagonal. Any that is too large for the type is as far outside every matrix.
@@ -40,13 +43,16 @@ arguments! {
         number => number?,
     };
     /// A length, or a sequence of them.
-    Lengths(Shape) = |object| one_or_many(&object, count)?.into();
+    Lengths(Shape) = |object| match object.is_exact_instance_of::<PyInt>() {
+        true => count(&object)?.into(),
+        false => one_or_many(&object, count)?[..].into(),
+    };
     /// One axis.
     Axis(i64) = |object| not_bool(&object)?.extract()?;
     /// An axis, a sequence of them, or `None` for all.
     Axes(ndweave::Axes) = |object| match object.is_none() {
         true => (..).into(),
-        false => one_or_many(&object, |axis| axis.extract::<i64>())?.into(),
+        false => one_or_many(&object, |axis| axis.extract::<i64>())?[..].into(),
     };
 }
 
@@ -69,6 +75,10 @@ impl AsRef<NdArray> for Values {
 }
 
 impl Axes {
+    pub fn all() -> Axes {
+        Axes((..).into())
+    }
+
     pub fn kept(self, keepdims: bool) -> ndweave::Axes {
         if keepdims { ndweave::keep(self.0) } else { self.0 }
     }
@@ -95,15 +105,18 @@ fn not_bool<'a, 'py>(object: &'a Bound<'py, PyAny>) -> PyResult<&'a Bound<'py, P
 pub fn one_or_many<T>(
     object: &Bound<'_, PyAny>,
     one: impl Fn(&Bound<'_, PyAny>) -> PyResult<T>,
-) -> PyResult<Vec<T>> {
+) -> PyResult<SmallVec<[T; 4]>> {
     /// More than any array has axes, so that a vast range is an error.
     const MOST: usize = 1000;
+    if let Ok(tuple) = object.cast_exact::<PyTuple>() {
+        return tuple.iter_borrowed().take(MOST).map(|item| one(not_bool(&item)?)).collect();
+    }
     let is_ordered = !object.is_instance_of::<PyInt>()
         && !object.is_instance_of::<PyString>()
         && (object.cast::<PySequence>().is_ok() || buffer::is_exported_by(object));
     match is_ordered.then(|| object.try_iter().ok()).flatten() {
         Some(items) => items.take(MOST).map(|item| one(not_bool(&item?)?)).collect(),
-        None => Ok(vec![one(not_bool(object)?)?]),
+        None => Ok(smallvec![one(not_bool(object)?)?]),
     }
 }
 
@@ -153,6 +166,26 @@ fn choose<T: Copy>(what: &str, name: &str, options: &[(&str, T)]) -> PyResult<T>
 }
 
 arguments! {
+    /// Whether NumPy's `order` asks for column-major memory.
+    #[derive(Clone, Copy)]
+    Order(bool) = |object| {
+        let options = [("C", false), ("F", true), ("A", false), ("K", false)];
+        !object.is_none() && choose("order", &object.extract::<String>()?.to_uppercase(), &options)?
+    };
+    /// How an array goes on beyond its ends.
+    Border(ndweave::Border) = |object| {
+        use ndweave::Border::*;
+        let options = [("edge", Edge), ("reflect", Reflect), ("symmetric", Symmetric), ("wrap", Wrap)];
+        choose("mode", &object.to_string(), &options)?
+    };
+    /// A number of equal bins with the range that they may have, or the edges.
+    Bins(ndweave::Bins) = |object| match object.cast::<Array>() {
+        Ok(edges) => edges.get().values(object.py())?.into(),
+        Err(_) => match object.extract::<(Count, Option<(f64, f64)>)>()? {
+            (count, Some((low, high))) => (count.0, low..=high).into(),
+            (count, None) => count.0.into(),
+        },
+    };
     /// How a transform is scaled.
     Norm(ndweave::fft::Norm) = |object| {
         use ndweave::fft::Norm::*;

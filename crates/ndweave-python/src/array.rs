@@ -4,48 +4,79 @@
 //! a [`Window`] on such an owner. Reading takes the value that the cell has at that moment, which no later
 //! write can change, so work on it can be deferred.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
+use ndweave::__private::{Layout, Scalar};
 use ndweave::{Context, DType, NdArray, Shape, runtime};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
 use crate::cell::{Cell, Contents, Glance};
-use crate::device::Device;
-use crate::dtype::Dtype;
 use crate::error::{check_room, fitting, to_python};
 use crate::gil::{SMALL, is_small, may_run_kernels, released, released_unless};
-use crate::lists;
 use crate::memory::Memory;
 use crate::operand::Operand;
+use crate::scalar::Element;
 use crate::window::Window;
 
-/// An n-dimensional array. Make one with `asarray`, `zeros` and the like.
+/// An n-dimensional array. Make one with `array`, `zeros` and the like.
 #[pyclass(frozen, subclass, weakref, module = "ndweave")]
-pub struct Array(Body);
+pub struct Array {
+    body: Body,
+    is_writable: AtomicBool,
+}
 
 enum Body {
     Owner(Mutex<Cell>),
-    View(Box<View>),
+    View(View),
+    /// An owner of rank 0 in main memory, which needs no `NdArray` unless it is written to.
+    Element(Element),
 }
 
 struct View {
     owner: Py<Array>,
     window: Window,
-    is_writable: bool,
+    /// What replaces `window` once the view has been given another shape.
+    reshaped: OnceLock<Box<Mutex<Window>>>,
+}
+
+impl View {
+    #[inline]
+    fn window(&self) -> Cow<'_, Window> {
+        match self.reshaped.get() {
+            None => Cow::Borrowed(&self.window),
+            Some(window) => {
+                Cow::Owned(window.lock().unwrap_or_else(PoisonError::into_inner).clone())
+            }
+        }
+    }
+}
+
+impl From<Body> for Array {
+    #[inline(always)]
+    fn from(body: Body) -> Array {
+        Array { body, is_writable: AtomicBool::new(true) }
+    }
 }
 
 impl From<NdArray> for Array {
     #[inline]
     fn from(values: NdArray) -> Array {
-        Array(Body::Owner(Mutex::new(Cell::Value(values))))
+        Body::Owner(Mutex::new(Cell::Value(values))).into()
     }
 }
 
 impl From<Memory> for Array {
     fn from(memory: Memory) -> Array {
-        Array(Body::Owner(Mutex::new(Cell::Shared(Arc::new(memory)))))
+        Body::Owner(Mutex::new(Cell::Shared(Arc::new(memory)))).into()
+    }
+}
+
+impl From<Scalar> for Array {
+    fn from(value: Scalar) -> Array {
+        Body::Element(Element::new(value)).into()
     }
 }
 
@@ -54,7 +85,7 @@ impl Drop for Array {
     #[inline]
     fn drop(&mut self) {
         if runtime::deferred_kernels() > 0
-            && let Body::Owner(cell) = &mut self.0
+            && let Body::Owner(cell) = &mut self.body
             && let Ok(Cell::Value(values)) = cell.get_mut()
             && !is_small(values)
         {
@@ -71,18 +102,18 @@ impl Drop for Array {
 
 impl Array {
     /// A view of the elements in `window` of the owner behind `array`.
+    #[inline(always)]
     pub fn view(array: &Bound<'_, Array>, window: Window, is_writable: bool) -> PyResult<Array> {
-        let py = array.py();
+        let (py, own) = (array.py(), array.get());
         check_room(py, 1, 0)?;
-        let (owner, is_writable) = match &array.get().0 {
+        let owner = match &own.body {
             // A write to the view must not change the number.
-            _ if Array::is_scalar(array) => {
-                (Py::new(py, Array::from(array.get().values(py)?))?, is_writable)
-            }
-            Body::Owner(_) => (array.clone().unbind(), is_writable),
-            Body::View(view) => (view.owner.clone_ref(py), is_writable && view.is_writable),
+            _ if Array::is_scalar(array) => Py::new(py, Array::from(own.values(py)?))?,
+            Body::View(view) => view.owner.clone_ref(py),
+            _ => array.clone().unbind(),
         };
-        Ok(Array(Body::View(Box::new(View { owner, window, is_writable }))))
+        let body = Body::View(View { owner, window, reshaped: OnceLock::new() });
+        Ok(Array { body, is_writable: AtomicBool::new(is_writable && own.is_writable()) })
     }
 
     /// Whether it is a `Scalar`, which is the only subclass that can be made.
@@ -93,15 +124,51 @@ impl Array {
 
     #[inline]
     pub fn mutex(&self) -> &Mutex<Cell> {
-        match &self.0 {
+        match &self.body {
             Body::Owner(cell) => cell,
             Body::View(view) => view.owner.get().mutex(),
+            Body::Element(element) => element.cell(),
         }
+    }
+
+    /// What it is, if it is a scalar that holds no more than its number.
+    #[inline(always)]
+    pub fn element(&self) -> Option<&Element> {
+        if let Body::Element(element) = &self.body
+            && element.is_bare()
+        {
+            Some(element)
+        } else {
+            None
+        }
+    }
+
+    /// The owner's cell, and where a view's elements are in it, if nothing more needs to be known.
+    #[inline(always)]
+    pub fn plain(&self) -> Option<(&Mutex<Cell>, Option<&Layout>)> {
+        match &self.body {
+            Body::Owner(cell) => Some((cell, None)),
+            Body::View(View { owner, window: Window { layout, part: None }, reshaped })
+                if reshaped.get().is_none() =>
+            {
+                if let Body::Owner(cell) = &owner.get().body {
+                    Some((cell, Some(layout)))
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// The array that it is a view of.
+    pub fn owner(&self) -> Option<&Py<Array>> {
+        if let Body::View(view) = &self.body { Some(&view.owner) } else { None }
     }
 
     /// The owner's cell. No thread waits for the GIL while it has this, or a `fork` could copy it locked.
     #[inline]
-    fn cell(&self, py: Python<'_>) -> MutexGuard<'_, Cell> {
+    pub fn cell(&self, py: Python<'_>) -> MutexGuard<'_, Cell> {
         loop {
             match self.mutex().try_lock() {
                 Ok(cell) => return cell,
@@ -120,7 +187,7 @@ impl Array {
 
     /// Has `work` do something to the owner's cell that takes a pass over `size` elements.
     #[inline]
-    fn with_cell<T: Send>(
+    pub fn with_cell<T: Send>(
         &self,
         py: Python<'_>,
         size: usize,
@@ -135,62 +202,89 @@ impl Array {
         fitting(py, result)
     }
 
-    fn owner_size(&self, py: Python<'_>) -> usize {
+    pub fn owner_size(&self, py: Python<'_>) -> usize {
         self.cell(py).shape().product()
     }
 
     pub fn with_owner_shape<T>(&self, py: Python<'_>, read: impl FnOnce(&[usize]) -> T) -> T {
-        read(self.cell(py).shape())
+        if self.element().is_some() { read(&[]) } else { read(self.cell(py).shape()) }
     }
 
     pub fn window(&self, py: Python<'_>) -> Window {
-        match &self.0 {
-            Body::Owner(_) => Window::whole(self.cell(py).shape()),
-            Body::View(view) => view.window.clone(),
+        match &self.body {
+            Body::View(view) => view.window().into_owned(),
+            _ => self.with_owner_shape(py, Window::whole),
         }
     }
 
+    /// Makes a view show `window` from now on.
+    pub fn set_window(&self, window: Window) {
+        if let Body::View(view) = &self.body {
+            let slot = view.reshaped.get_or_init(|| Box::new(Mutex::new(window.clone())));
+            *slot.lock().unwrap_or_else(PoisonError::into_inner) = window;
+        }
+    }
+
+    #[inline]
     pub fn with_shape<T>(&self, py: Python<'_>, read: impl FnOnce(&[usize]) -> T) -> T {
-        match &self.0 {
-            Body::Owner(_) => read(self.cell(py).shape()),
-            Body::View(view) => read(view.window.shape()),
+        match &self.body {
+            Body::View(view) => read(view.window().shape()),
+            _ => self.with_owner_shape(py, read),
         }
     }
 
     pub fn is_owner(&self) -> bool {
-        matches!(self.0, Body::Owner(_))
+        self.owner().is_none()
     }
 
     pub fn is_traced(&self, py: Python<'_>) -> bool {
-        matches!(&*self.cell(py), Cell::Value(values) if values.is_traced())
+        self.element().is_none()
+            && matches!(&*self.cell(py), Cell::Value(values) if values.is_traced())
     }
 
+    #[inline(always)]
     pub fn is_writable(&self) -> bool {
-        !matches!(&self.0, Body::View(view) if !view.is_writable)
+        self.is_writable.load(Relaxed)
+    }
+
+    pub fn set_writable(&self, is_writable: bool) {
+        self.is_writable.store(is_writable, Relaxed);
     }
 
     /// Whether this shows just the elements in `window` of the owner behind `other`.
+    #[inline]
     pub fn is_view_of(&self, other: &Array, window: &Window) -> bool {
-        std::ptr::eq(self.mutex(), other.mutex())
-            && matches!(&self.0, Body::View(view) if view.window.coincides(window))
+        matches!(&self.body, Body::View(view) if std::ptr::eq(self.mutex(), other.mutex()) && view.window().coincides(window))
     }
 
     pub fn context(&self, py: Python<'_>) -> Context {
-        self.cell(py).context()
+        if self.element().is_some() { Context::cpu() } else { self.cell(py).context() }
+    }
+
+    /// The type of its elements.
+    pub fn element_type(&self, py: Python<'_>) -> DType {
+        match (&self.body, self.element()) {
+            (_, Some(element)) => element.get().dtype(),
+            (Body::View(view), _) => view.window.dtype(self.cell(py).dtype()),
+            _ => self.cell(py).dtype(),
+        }
     }
 
     /// All the elements of the owner.
     #[inline]
     pub fn owner_contents(&self, py: Python<'_>) -> PyResult<Contents> {
-        let contents = self.cell(py).contents();
+        let contents = match self.element() {
+            Some(element) => Cell::Value(element.array()).contents(),
+            None => self.cell(py).contents(),
+        };
         contents.map_err(|error| to_python(py, &error))
     }
 
     /// Its elements, which are not copied even if they are shared.
     pub fn glance(&self, py: Python<'_>) -> PyResult<Glance> {
         let owner = self.owner_contents(py)?;
-        let Body::View(view) = &self.0 else { return Ok(owner.whole()) };
-        released_unless(py, !may_run_kernels(&owner.stored.values), || owner.within(&view.window))
+        let Body::View(view) = &self.body else { return Ok(owner.whole()) };
+        released_unless(py, !may_run_kernels(&owner.stored.values), || owner.within(&view.window()))
     }
 
     /// The values that it has now.
@@ -200,15 +294,17 @@ impl Array {
         let (size, is_volatile) = (owner.stored.values.size(), owner.stored.is_volatile);
         let is_ready = self.is_owner() || !may_run_kernels(&owner.stored.values);
         let is_quick = |size| is_ready && (!is_volatile || size <= SMALL);
-        match &self.0 {
-            Body::Owner(_) => released_unless(py, is_quick(size), || owner.whole().read(Ok)),
+        let Body::View(view) = &self.body else {
+            return released_unless(py, is_quick(size), || owner.whole().read(Ok));
+        };
+        match view.window() {
             // Of a broadcast, only the distinct elements are copied.
-            Body::View(view) if view.window.size() > size => {
-                released_unless(py, is_quick(size), || view.window.read(&owner.whole().read(Ok)?))
+            window if window.size() > size => {
+                released_unless(py, is_quick(size), || window.read(&owner.whole().read(Ok)?))
             }
-            Body::View(view) => released_unless(py, is_quick(view.window.size()), || {
-                owner.within(&view.window)?.read(Ok)
-            }),
+            window => {
+                released_unless(py, is_quick(window.size()), || owner.within(&window)?.read(Ok))
+            }
         }
     }
 
@@ -253,119 +349,5 @@ impl Array {
             )));
         }
         self.values(py)
-    }
-
-    /// The only element, as a Python number.
-    fn only<'py>(&self, py: Python<'py>, wanted: &str) -> PyResult<Bound<'py, PyAny>> {
-        lists::item(py, &self.number(py, wanted)?)
-    }
-}
-
-#[pymethods]
-impl Array {
-    /// The length of each axis.
-    #[getter]
-    fn shape<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        PyTuple::new(py, self.with_shape(py, |shape| Shape::from(shape)).iter())
-    }
-
-    /// The number of axes.
-    #[getter]
-    pub fn ndim(&self, py: Python<'_>) -> usize {
-        self.with_shape(py, <[usize]>::len)
-    }
-
-    /// The number of elements.
-    #[getter]
-    pub fn size(&self, py: Python<'_>) -> usize {
-        self.with_shape(py, |shape| shape.iter().product())
-    }
-
-    /// The type of the elements: a `numpy.dtype`, or `bfloat16`.
-    #[getter]
-    pub fn dtype(&self, py: Python<'_>) -> Dtype {
-        let dtype = self.cell(py).dtype();
-        Dtype(if let Body::View(view) = &self.0 { view.window.dtype(dtype) } else { dtype })
-    }
-
-    /// `"cpu"`, or `"gpu:0"` and so on.
-    #[getter]
-    fn device(&self, py: Python<'_>) -> Device {
-        Device(self.context(py))
-    }
-
-    /// The size of one element in bytes.
-    #[getter]
-    fn itemsize(&self, py: Python<'_>) -> usize {
-        self.dtype(py).0.itemsize()
-    }
-
-    /// The size of all the elements in bytes.
-    #[getter]
-    fn nbytes(&self, py: Python<'_>) -> usize {
-        self.size(py) * self.itemsize(py)
-    }
-
-    /// The array that this is a view of, or `None`.
-    #[getter]
-    fn base(&self, py: Python<'_>) -> Option<&Py<Array>> {
-        // The owner of another library's memory shows the gaps between the elements too.
-        let is_foreign = matches!(&*self.cell(py), Cell::Shared(memory) if memory.is_foreign());
-        if let (Body::View(view), false) = (&self.0, is_foreign) { Some(&view.owner) } else { None }
-    }
-
-    /// The only element, as a Python number.
-    fn item<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        lists::item(py, &self.values(py)?)
-    }
-
-    /// The elements as nested lists of Python numbers.
-    fn tolist<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        lists::write(py, &self.values(py)?)
-    }
-
-    /// Dask takes this for the size of a chunk.
-    fn __sizeof__(&self, py: Python<'_>) -> usize {
-        size_of::<Array>() + self.nbytes(py)
-    }
-
-    fn __len__(&self, py: Python<'_>) -> PyResult<usize> {
-        let len = self.with_shape(py, |shape| shape.first().copied());
-        len.ok_or_else(|| PyTypeError::new_err("an array of rank 0 has no length"))
-    }
-
-    fn __str__(&self, py: Python<'_>) -> PyResult<String> {
-        let values = self.glance(py)?.values;
-        released(py, || Ok(values.to_string()))
-    }
-
-    fn __bool__(&self, py: Python<'_>) -> PyResult<bool> {
-        match self.size(py) {
-            1 => self.item(py)?.is_truthy(),
-            size => Err(PyValueError::new_err(format!(
-                "the truth value of an array with {size} elements is ambiguous: use any or all"
-            ))),
-        }
-    }
-
-    fn __int__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        py.get_type::<pyo3::types::PyInt>().call1((self.only(py, "an int")?,))
-    }
-
-    fn __float__(&self, py: Python<'_>) -> PyResult<f64> {
-        self.check_untraced(py, "a Python float")?;
-        self.only(py, "a float")?.extract()
-    }
-
-    fn __complex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.check_untraced(py, "a Python complex")?;
-        py.get_type::<pyo3::types::PyComplex>().call1((self.only(py, "a complex")?,))
-    }
-
-    fn __index__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        if self.dtype(py).0 == DType::Bool {
-            return Err(PyTypeError::new_err("an array of bool cannot be an index"));
-        }
-        py.import("operator")?.call_method1("index", (self.only(py, "an index")?,))
     }
 }

@@ -137,6 +137,16 @@ impl Cell {
         Ok(())
     }
 
+    /// Gives the elements another shape of the same size. Windows count them in row-major order, so those stay right.
+    pub fn reshape(&mut self, shape: &Shape) -> Result<()> {
+        self.reclaim();
+        match self {
+            Cell::Value(values) => *values = values.reshape(shape)?,
+            Cell::Shared(memory) => *memory = Arc::new(memory.reshaped(shape.clone())),
+        }
+        Ok(())
+    }
+
     /// Memory through which the elements can be read and written from now on.
     pub fn share(&mut self) -> Result<Arc<Memory>> {
         let memory = match self {

@@ -5,12 +5,13 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyComplex, PyFloat, PyInt, PyRange, PySequence, PyString, PyType};
+use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyRange, PySequence, PyString, PyType};
 
 use crate::array::Array;
 use crate::buffer;
 use crate::device::Device;
 use crate::dtype::{self, Dtype, Kind};
+use crate::error::of_class;
 use crate::gil::{is_small, released, released_unless};
 use crate::lists;
 use crate::nested::{self, MAX_DEPTH, is_list};
@@ -58,9 +59,8 @@ fn check_buffer(object: &Bound<'_, PyAny>) -> PyResult<()> {
     } else if object.is_instance(ndarray)?
         && py.import("numpy.ma")?.call_method1("is_masked", (object,))?.is_truthy()?
     {
-        return Err(PyTypeError::new_err(
-            "an array has no mask: use the masked array's `filled` or `compressed`",
-        ));
+        let message = "an array has no mask: use the masked array's `filled` or `compressed`";
+        return Err(of_class(py, "ndweave._errors", "Masked", message.into()));
     }
     Ok(())
 }
@@ -86,6 +86,13 @@ fn is_numpys(object: &Bound<'_, PyAny>, as_integers: bool, depth: usize) -> PyRe
 /// Whether `object` can say how NumPy is to make an array of it.
 fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.hasattr("__array__")? || object.hasattr("__array_interface__")?)
+}
+
+/// Whether `object` is a fraction, a decimal or the like. NumPy keeps those as they are, unless it is given a dtype.
+fn is_ratio(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(Operand::number(object)?.is_none()
+        && !is_scalar(object)?
+        && object.hasattr("as_integer_ratio")?)
 }
 
 /// A copy of the array that NumPy makes of `object`.
@@ -128,13 +135,17 @@ fn read_at(object: &Bound<'_, PyAny>, dtype: Option<DType>, depth: usize) -> PyR
         let context = rows.iter().map(NdArray::context).find(|&context| context != Context::cpu());
         let placed = |row: &NdArray| row.to(context.unwrap_or(Context::cpu()));
         released(py, || ndweave::stack(rows.iter().map(placed).collect::<Result<Vec<_>, _>>()?, 0))?
+    } else if let Ok(method) = object.getattr(intern!(py, "__array__")) {
+        // It gives one of ours if its class was written with `import ndweave as np`.
+        let array = method.call0()?;
+        array.cast::<Array>().map_or_else(|_| by_numpy(&array, None), |own| own.get().values(py))?
     } else if is_array_like(object)? {
         by_numpy(object, None)?
     } else if let Ok(sequence) = object.cast::<PySequence>()
         && !object.is_instance_of::<PyString>()
     {
         return read_at(sequence.to_list()?.as_any(), dtype, depth + 1);
-    } else if object.is_instance_of::<PyFloat>() || object.hasattr("as_integer_ratio")? {
+    } else if object.is_instance_of::<PyFloat>() || dtype.is_some() && is_ratio(object)? {
         // A fraction or a decimal may have more digits than a float.
         let number = if dtype.is_some_and(dtype::is_integer) {
             py.get_type::<PyInt>().call1((object,))?
@@ -170,7 +181,11 @@ pub fn convert(
 /// An array of the very memory of `object`, unless it has none that an array can use.
 #[pyfunction]
 pub fn share(object: &Bound<'_, PyAny>) -> PyResult<Option<Array>> {
-    if !buffer::is_exported_by(object) {
+    let py = object.py();
+    if !object.is_instance(numpy!(py, "ndarray"))? && object.hasattr(intern!(py, "__array__"))? {
+        let options = [("copy", false), ("subok", true)].into_py_dict(py)?;
+        return share(&py.import("numpy")?.call_method("array", (object,), Some(&options))?);
+    } else if !buffer::is_exported_by(object) {
         return Ok(None);
     }
     check_buffer(object)?;
@@ -193,10 +208,20 @@ impl Operand {
         dtype: DType,
         context: Context,
     ) -> PyResult<Operand> {
-        if is_list(object) {
+        if is_list(object) || !object.is_instance_of::<Array>() && is_ratio(object)? {
             return Operand::foreign(object, Some(dtype), context);
         }
-        let values = Operand::of(object, || context)?;
+        let values = Operand::of(object, || context).or_else(|error| {
+            // NumPy can read numbers from its arrays of objects or text.
+            match object.is_exact_instance(numpy!(object.py(), "ndarray")) {
+                true => Operand::foreign(
+                    &object.call_method1("astype", (Dtype(dtype),))?,
+                    None,
+                    context,
+                ),
+                false => Err(error),
+            }
+        })?;
         // As in NumPy, a scalar must fit as a Python number must, though an integer may wrap to unsigned.
         let must_fit = |own: &NdArray| match (dtype::kind(own.dtype()), dtype::kind(dtype)) {
             (Kind::Float, Kind::Signed | Kind::Unsigned) => true,

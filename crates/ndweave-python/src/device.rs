@@ -16,7 +16,11 @@ impl<'py> FromPyObject<'_, 'py> for Device {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Device> {
-        Ok(Device(if object.is_none() { Context::cpu() } else { device(&object)? }))
+        Ok(Device(if object.is_none() || object.is(pyo3::intern!(object.py(), "cpu")) {
+            Context::cpu()
+        } else {
+            device(&object)?
+        }))
     }
 }
 

@@ -4,6 +4,9 @@ use ndweave::DType::{self, *};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString, PyType};
+
+use crate::classes;
 
 pub const COUNT: usize = 15;
 
@@ -127,6 +130,19 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
         if let Some(row) = objects(py)?.iter().position(|known| object.is(known)) {
             return Ok(Dtype(TABLE[row].0));
         }
+        if let Some(number) = classes::dtype_named(&object) {
+            return Ok(Dtype(
+                TABLE.iter().find(|row| row.0 as usize == number).expect("it is in the table").0,
+            ));
+        }
+        // Asking NumPy takes microseconds, and a class or a name always means the same.
+        static NAMED: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+        let named = NAMED.get_or_init(py, || PyDict::new(py).unbind()).bind(py);
+        let is_fixed =
+            object.is_instance_of::<PyType>() || object.is_exact_instance_of::<PyString>();
+        if is_fixed && let Some(row) = named.get_item(object)? {
+            return Ok(Dtype(TABLE[row.extract::<usize>()?].0));
+        }
         let name = match object.extract::<String>() {
             Ok(name) if name == BFloat16::NAME => name,
             _ => {
@@ -136,8 +152,13 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
                 dtype.getattr(if is_native { "name" } else { "str" })?.extract()?
             }
         };
-        let found = TABLE.iter().find(|row| row.1 == name).map(|row| Dtype(row.0));
-        found.ok_or_else(|| PyTypeError::new_err(format!("ndweave has no dtype {name}")))
+        let row = TABLE.iter().position(|row| row.1 == name);
+        let row =
+            row.ok_or_else(|| PyTypeError::new_err(format!("ndweave has no dtype {name}")))?;
+        if is_fixed {
+            named.set_item(object, row)?;
+        }
+        Ok(Dtype(TABLE[row].0))
     }
 }
 

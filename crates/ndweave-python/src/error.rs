@@ -62,7 +62,7 @@ pub fn fitting<T>(py: Python<'_>, result: ndweave::Result<T>) -> PyResult<T> {
     })
 }
 
-fn of_class(py: Python<'_>, module: &str, class: &str, message: String) -> PyErr {
+pub fn of_class(py: Python<'_>, module: &str, class: &str, message: String) -> PyErr {
     let made = py.import(module).and_then(|module| module.call_method1(class, (message,)));
     made.map_or_else(|failure| failure, PyErr::from_value)
 }

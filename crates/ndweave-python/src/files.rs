@@ -139,6 +139,12 @@ fn check_items<'py>(
     check_room(py, count, bytes)
 }
 
+/// Whether the extension of `location` stands for a format.
+#[pyfunction]
+pub fn names_format(location: PathBuf) -> bool {
+    Format::for_location(location).is_ok()
+}
+
 #[pyfunction]
 pub fn save(
     py: Python<'_>,

@@ -73,7 +73,9 @@ impl Borrowed {
         // SAFETY: the caller's promise, and the alignment was checked.
         let memory = unsafe { Memory::adopt(start, shape, self.dtype, owner.clone().unbind()) };
         let window = Window { layout, part: None };
-        Array::view(&Bound::new(py, Array::from(memory))?, window, is_writable).map(Some)
+        let owner = Bound::new(py, Array::from(memory))?;
+        owner.get().set_writable(is_writable);
+        Array::view(&owner, window, is_writable).map(Some)
     }
 
     /// Copies the elements.
@@ -184,14 +186,8 @@ impl Lent {
         self.memory.address + offset * self.memory.dtype.itemsize() + within
     }
 
-    /// In elements. An axis of length 1 has the stride that it would have in a contiguous array.
+    /// In elements.
     pub fn strides(&self) -> Vec<isize> {
-        let parts = if self.window.part.is_some() { 2 } else { 1 };
-        let (mut strides, mut gapless) = (self.window.layout.strides.to_vec(), 1);
-        for (stride, &len) in strides.iter_mut().zip(self.shape()).rev() {
-            *stride = if len > 1 { *stride * parts } else { gapless };
-            gapless = gapless.saturating_mul(len as isize);
-        }
-        strides
+        self.window.strides()
     }
 }

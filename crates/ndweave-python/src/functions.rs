@@ -1,5 +1,7 @@
 //! Calls that go straight to `ndweave`, without the GIL.
 
+use ndweave::DType::F64;
+use ndweave::signal::Window::*;
 use ndweave::signal::{Conv, Pool};
 use ndweave::{self as nd, Complex, NdArray, fft, learn, linalg, runtime, signal};
 use pyo3::prelude::*;
@@ -10,19 +12,18 @@ use crate::cell::Glance;
 use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::error::check_room;
-use crate::gil::released;
 use crate::operand::Operand;
 
 /// Declares each function, and `add_to`, which puts them in the module.
 macro_rules! functions {
-    ($($name:ident($($argument:ident: $Type:ty),*) -> $Result:ty = $body:expr;)*) => {
+    ($($(#[$meta:meta])* $name:ident($($argument:ident: $Type:ty),*) -> $Result:ty = $body:expr;)*) => {
         mod declared {
             use super::*;
             $(
                 #[pyfunction]
-                #[pyo3(signature = ($($argument),*))]
+                $(#[$meta])*
                 pub fn $name(py: Python<'_>, $($argument: $Type),*) -> PyResult<<$Result as Output>::Python> {
-                    released(py, move || -> nd::Result<$Result> { $body }).map(Output::wrap)
+                    $crate::gil::released(py, move || -> nd::Result<$Result> { $body }).map(Output::wrap)
                 }
             )*
         }
@@ -34,7 +35,9 @@ macro_rules! functions {
     };
 }
 
-type Many = Vec<NdArray>;
+pub(crate) use functions;
+
+pub type Many = Vec<NdArray>;
 
 /// The arrays that are to be joined, from any iterable. PyO3's `Vec` aborts if it has no room.
 pub struct Parts(pub Vec<Values>);
@@ -58,27 +61,24 @@ impl<'py> FromPyObject<'_, 'py> for Parts {
 functions! {
     arange(start: Operand, stop: Operand, step: Operand, dtype: Dtype, device: Device) -> NdArray =
         range([start, stop, step], (dtype.0, device.0).into());
-    empty(shape: Lengths, dtype: Dtype, device: Device) -> Array =
-        nd::empty(shape.0, (dtype.0, device.0)).map(Array::from);
     full(shape: Lengths, value: Values, device: Device) -> Array =
         nd::full(shape.0, value.0.to(device.0)?, (value.0.dtype(), device.0)).map(Array::from);
-    zeros(shape: Lengths, dtype: Dtype, device: Device) -> Array =
-        nd::zeros(shape.0, (dtype.0, device.0)).map(Array::from);
     linspace(start: Operand, stop: Operand, count: Count, dtype: Dtype, device: Device) -> NdArray =
         spaced([start, stop], count.0, (dtype.0, device.0).into());
     meshgrid(vectors: Vec<Values>, xy: bool) -> Many =
         nd::meshgrid(vectors, if xy { nd::Indexing::Xy } else { nd::Indexing::Ij });
+    logspace(start: f64, stop: f64, count: Count, base: f64) -> NdArray = nd::logspace(start, stop, count.0, base, F64);
+    geomspace(start: f64, stop: f64, count: Count) -> NdArray = nd::geomspace(start, stop, count.0, F64);
+    diag(x: Values, k: Diagonal) -> NdArray = nd::diag(x, k.0);
     tril(x: Values, k: Diagonal) -> NdArray = x.0.tril(k.0);
     triu(x: Values, k: Diagonal) -> NdArray = x.0.triu(k.0);
-    copy(x: Glance) -> Array = {
-        let copy = x.values.copy();
-        copy.eval().map(|()| copy.into())
-    };
 
-    concat(arrays: Parts, axis: Axis) -> NdArray = nd::concat(arrays.0, axis.0);
-    stack(arrays: Parts, axis: Axis) -> NdArray = nd::stack(arrays.0, axis.0);
     repeat(x: Values, counts: Values, axis: Axis) -> NdArray = x.0.repeat(counts.0.to(x.0.context())?, axis.0);
     roll(x: Values, shift: i64, axis: Axis) -> NdArray = x.0.roll(shift, axis.0);
+    pad(x: Values, widths: Vec<(usize, usize)>, value: Operand) -> Array = x.0.pad(widths, value.get()).map(Array::from);
+    extend(x: Values, widths: Vec<(usize, usize)>, border: Border) -> Array = x.0.extend(widths, border.0).map(Array::from);
+    insert(x: Values, indices: Values, values: Values, axis: Axis) -> NdArray = x.0.insert(indices.0, values.0, axis.0);
+    delete(x: Values, indices: Values, axis: Axis) -> NdArray = x.0.delete(indices.0, axis.0);
     tile(x: Values, copies: Lengths) -> Array = x.0.tile(copies.0).map(Array::from);
 
     clip(x: Values, low: Option<Operand>, high: Option<Operand>) -> NdArray = match (low, high) {
@@ -90,52 +90,19 @@ functions! {
         (None, Some(high)) => x.0.minimum(high.get()),
         (None, None) => Ok(x.0),
     };
-    sum(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.sum(axes.kept(keepdims)));
-    prod(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.prod(axes.kept(keepdims)));
-    sum_as(x: Glance, axes: Axes, keepdims: bool, dtype: Dtype) -> NdArray =
-        x.read(|x| x.sum_as(axes.kept(keepdims), dtype.0));
-    prod_as(x: Glance, axes: Axes, keepdims: bool, dtype: Dtype) -> NdArray =
-        x.read(|x| x.prod_as(axes.kept(keepdims), dtype.0));
-    mean(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.mean(axes.kept(keepdims)));
-    max(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.max(axes.kept(keepdims)));
-    min(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.min(axes.kept(keepdims)));
-    argmax(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.argmax(axes.kept(keepdims)));
-    argmin(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.argmin(axes.kept(keepdims)));
-    all(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.all(axes.kept(keepdims)));
-    any(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.any(axes.kept(keepdims)));
-    count_nonzero(x: Glance, axes: Axes, keepdims: bool) -> NdArray = x.read(|x| x.count_nonzero(axes.kept(keepdims)));
-    var(x: Glance, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.read(|x| x.var(axes.kept(keepdims), ddof.0));
-    deviation(x: Glance, axes: Axes, keepdims: bool, ddof: Count) -> NdArray = x.read(|x| x.std(axes.kept(keepdims), ddof.0));
-    nanmax(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmax(axes.kept(keepdims));
-    nanmean(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmean(axes.kept(keepdims));
-    nanmin(x: Values, axes: Axes, keepdims: bool) -> NdArray = x.0.nanmin(axes.kept(keepdims));
     isclose(a: Values, b: Operand, rtol: f64, atol: f64) -> NdArray = a.0.isclose(b.get(), rtol, atol);
-    cumsum(x: Values, axis: Axis) -> NdArray = x.0.cumsum(axis.0);
-    cumprod(x: Values, axis: Axis) -> NdArray = x.0.cumprod(axis.0);
-    cumsum_as(x: Values, axis: Axis, dtype: Dtype) -> NdArray = x.0.cumsum_as(axis.0, dtype.0);
-    cumprod_as(x: Values, axis: Axis, dtype: Dtype) -> NdArray = x.0.cumprod_as(axis.0, dtype.0);
-    diff(x: Values, order: Count, axis: Axis) -> NdArray = x.0.diff(order.0, axis.0);
-    softmax(x: Values, axes: Axes) -> NdArray = x.0.softmax(axes.0);
-    log_softmax(x: Values, axes: Axes) -> NdArray = x.0.log_softmax(axes.0);
-    standardize(x: Values, axes: Axes, eps: f64) -> NdArray = x.0.standardize(axes.0, eps);
-
-    sort(x: Values, axis: Axis, descending: bool) -> NdArray =
-        if descending { x.0.sort_descending(axis.0) } else { x.0.sort(axis.0) };
-    argsort(x: Values, axis: Axis, descending: bool) -> NdArray =
-        if descending { x.0.argsort_descending(axis.0) } else { x.0.argsort(axis.0) };
-    top_k(x: Values, k: Count, axis: Axis) -> Many =
-        x.0.top_k(k.0, axis.0).map(|top| vec![top.values, top.indices]);
-    nonzero(x: Values) -> Many = x.0.nonzero();
-    searchsorted(x: Glance, values: Operand, side: Side) -> NdArray =
-        x.read(|x| x.searchsorted(values.get(), side.0));
-    isin(x: Values, other: Operand) -> NdArray = x.0.isin(other.get());
-    unique_values(x: Values) -> NdArray = x.0.unique_values();
-    unique_all(x: Values) -> Many =
-        x.0.unique_all().map(|all| vec![all.values, all.indices, all.inverse_indices, all.counts]);
+    frexp(x: Values) -> Many = x.0.frexp().map(Vec::from);
+    modf(x: Values) -> Many = x.0.modf().map(Vec::from);
+    sinc(x: Values) -> NdArray = Ok(x.0.sinc());
+    nan_to_num(x: Values, nan: f64, positive: f64, negative: f64) -> NdArray = Ok(x.0.nan_to_num(nan, positive, negative));
 
     einsum(subscripts: String, arrays: Vec<Values>) -> NdArray = nd::einsum(&subscripts, arrays);
     matmul(a: Glance, b: Glance) -> NdArray = a.read(|a| b.read(|b| a.matmul(b)));
-    dot(a: Glance, b: Glance) -> NdArray = a.read(|a| b.read(|b| a.dot(b)));
+    kron(a: Values, b: Values) -> NdArray = linalg::kron(a, b);
+    vander(x: Values, columns: Count) -> NdArray = linalg::vander(x, columns.0);
+    polyval(coefficients: Values, x: Values) -> NdArray = linalg::polyval(coefficients, x);
+    polyfit(x: Values, y: Values, degree: Count) -> NdArray = linalg::polyfit(x, y, degree.0);
+    lstsq(a: Values, b: Values, rtol: Option<f64>) -> Many = linalg::lstsq(a, b, rtol).map(|fit| vec![fit.x, fit.residuals, fit.rank, fit.s]);
     tensordot(a: Values, b: Values, a_axes: Axes, b_axes: Axes) -> Array =
         linalg::tensordot(a, b, (a_axes.0, b_axes.0)).map(Array::from);
     vecdot(a: Values, b: Values, axis: Axis) -> NdArray = linalg::vecdot(a, b, axis.0);
@@ -176,7 +143,16 @@ functions! {
     ifftshift(x: Values, axes: Axes) -> NdArray = fft::ifftshift(x, axes.0);
 
     convolve(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::convolve_axes(x, kernel, mode.0, axes.0);
+    convolve_directly(x: Values, kernel: Values, mode: Mode) -> NdArray = signal::convolve_directly(x, kernel, mode.0);
     correlate(x: Values, kernel: Values, mode: Mode, axes: Axes) -> NdArray = signal::correlate_axes(x, kernel, mode.0, axes.0);
+    window(kind: String, len: Count, beta: f64) -> NdArray = {
+        let kinds = [("bartlett", Bartlett), ("blackman", Blackman), ("hamming", Hamming), ("hanning", Hann)];
+        signal::window(kinds.iter().find(|row| row.0 == kind).map_or(Kaiser(beta), |row| row.1), len.0, F64)
+    };
+    interp(x: Values, knots: Values, values: Values) -> NdArray = signal::interp(x, knots, values);
+    gradient(y: Values, spacing: Operand, axis: Axis, edge_order: Count) -> NdArray = signal::gradient(y, spacing.get(), axis.0, edge_order.0);
+    trapezoid(y: Values, spacing: Operand, axis: Axis) -> NdArray = signal::trapezoid(y, spacing.get(), axis.0);
+    unwrap(phases: Values, period: f64, axis: Axis) -> NdArray = signal::unwrap(phases, period, axis.0);
     conv(axes: Count, x: Values, weights: Values, layer: Layer, output_padding: Option<Lengths>) -> NdArray =
         match axes.0 {
             1 => convolved::<1>(x, weights, layer, output_padding),
@@ -200,7 +176,6 @@ functions! {
     softmax_cross_entropy(logits: Values, labels: Values) -> NdArray = learn::softmax_cross_entropy(logits, labels);
 
     explain(x: Glance) -> String = Ok(x.values.explain());
-    debug(x: Glance) -> String = Ok(format!("{:?}", x.values));
     device(device: Device) -> Device = Ok(device);
     num_threads() -> usize = Ok(runtime::num_threads());
     set_num_threads(count: Count) -> () = runtime::set_num_threads(count.0);

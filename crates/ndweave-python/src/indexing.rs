@@ -1,8 +1,10 @@
 //! NumPy's keys: integers, slices, `None`, `...`, arrays of integers and masks.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use ndweave::{Context, DType, ErrorKind, NdArray};
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyIndexError, PyTypeError};
+use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyEllipsis, PyInt, PySlice, PyTuple};
 use smallvec::SmallVec;
@@ -13,9 +15,9 @@ use crate::error::to_python;
 use crate::gil::{is_small, may_run_kernels, released, released_unless};
 use crate::operand::Operand;
 use crate::points::Points;
-use crate::scalar::{Computed, Scalar};
+use crate::scalar::{self, Computed, Scalar};
 use crate::window::Window;
-use crate::{convert, gather, lists, scatter};
+use crate::{convert, gather, keys, lists, scatter};
 
 enum Item<'py> {
     At(isize),
@@ -211,12 +213,91 @@ fn position(index: isize, axis: usize, shape: &[usize]) -> PyResult<usize> {
     })
 }
 
+/// `array[key]`
+pub fn get_item<'py>(
+    array: &Bound<'py, Array>,
+    key: &Bound<'_, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let element = || scalar::of(array.py(), keys::element(array.get(), key)?);
+    match keys::read(array, key).or_else(element) {
+        Some(chosen) => Ok(chosen),
+        None => Array::read(array, key),
+    }
+}
+
+/// `array[key] = value`, or without a value `del array[key]`.
+pub fn set_item(
+    array: &Bound<'_, Array>,
+    key: &Bound<'_, PyAny>,
+    value: Option<&Bound<'_, PyAny>>,
+) -> PyResult<()> {
+    let Some(value) = value else {
+        return Err(PyValueError::new_err("an array's elements cannot be deleted"));
+    };
+    if Array::is_scalar(array) && !may_change(array.cast()?, key, value) {
+        return Err(PyTypeError::new_err("a scalar is immutable: `asarray` makes it an array"));
+    }
+    keys::write(array.get(), key, value).map_or_else(|| array.get().write(key, value), Ok)
+}
+
 #[pymethods]
 impl Array {
-    fn __getitem__<'py>(
-        slf: &Bound<'py, Array>,
-        key: &Bound<'_, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    fn __iter__(slf: &Bound<'_, Array>) -> PyResult<Rows> {
+        let len = slf.get().with_shape(slf.py(), |shape| shape.first().copied());
+        let len =
+            len.ok_or_else(|| PyTypeError::new_err("an array of rank 0 cannot be iterated over"))?;
+        Ok(Rows { array: slf.clone().unbind(), next: AtomicUsize::new(0), len })
+    }
+}
+
+/// An iterator over the first axis.
+#[pyclass(frozen, module = "ndweave._native")]
+pub struct Rows {
+    array: Py<Array>,
+    next: AtomicUsize,
+    len: usize,
+}
+
+#[pymethods]
+impl Rows {
+    fn __iter__(slf: Py<Rows>) -> Py<Rows> {
+        slf
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(index) = Some(self.next.load(Relaxed)).filter(|&index| index < self.len) else {
+            return Ok(None);
+        };
+        self.next.store(index + 1, Relaxed);
+        let (array, key) = (self.array.bind(py), index.into_pyobject(py)?.into_any());
+        match keys::element(array.get(), &key).and_then(|element| scalar::of(py, element)) {
+            None => get_item(array, &key).map(Some),
+            element => Ok(element),
+        }
+    }
+
+    fn __length_hint__(&self) -> usize {
+        self.len - self.next.load(Relaxed)
+    }
+}
+
+/// SciPy and scikit-learn patch their own results with `result[mask] = value` and `result[...] -= value`,
+/// and know only NumPy's scalars to be immutable. NumPy refuses both, so no program that it runs can see
+/// a scalar change.
+fn may_change(
+    scalar: &Bound<'_, Scalar>,
+    key: &Bound<'_, PyAny>,
+    value: &Bound<'_, PyAny>,
+) -> bool {
+    let is_mask = key.cast::<Array>().is_ok_and(|key| key.get().dtype(key.py()).0 == DType::Bool);
+    // An in-place operator ends by assigning the view that it has written.
+    let is_view = value.cast::<Array>().is_ok_and(|value| !value.get().is_owner());
+    (is_mask || is_view && key.is_instance_of::<PyEllipsis>()) && !scalar.get().is_hashed()
+}
+
+impl Array {
+    #[inline(never)]
+    fn read<'py>(slf: &Bound<'py, Array>, key: &Bound<'_, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let (py, array) = (slf.py(), slf.get());
         let values = match Choice::of(array, key)? {
             Choice::Region(window) => return Array::view(slf, window, true)?.into_bound_py_any(py),
@@ -245,37 +326,7 @@ impl Array {
         Computed(values).into_pyobject(py)
     }
 
-    fn __setitem__(
-        slf: &Bound<'_, Array>,
-        key: &Bound<'_, PyAny>,
-        value: &Bound<'_, PyAny>,
-    ) -> PyResult<()> {
-        if Array::is_scalar(slf) && !may_change(slf.cast()?, key, value) {
-            return Err(PyTypeError::new_err("a scalar is immutable: `asarray` makes it an array"));
-        }
-        slf.get().write(key, value)
-    }
-
-    fn __delitem__(&self, _key: &Bound<'_, PyAny>) -> PyResult<()> {
-        Err(pyo3::exceptions::PyValueError::new_err("an array's elements cannot be deleted"))
-    }
-}
-
-/// SciPy and scikit-learn patch their own results with `result[mask] = value` and `result[...] -= value`,
-/// and know only NumPy's scalars to be immutable. NumPy refuses both, so no program that it runs can see
-/// a scalar change.
-fn may_change(
-    scalar: &Bound<'_, Scalar>,
-    key: &Bound<'_, PyAny>,
-    value: &Bound<'_, PyAny>,
-) -> bool {
-    let is_mask = key.cast::<Array>().is_ok_and(|key| key.get().dtype(key.py()).0 == DType::Bool);
-    // An in-place operator ends by assigning the view that it has written.
-    let is_view = value.cast::<Array>().is_ok_and(|value| !value.get().is_owner());
-    (is_mask || is_view && key.is_instance_of::<PyEllipsis>()) && !scalar.get().is_hashed()
-}
-
-impl Array {
+    #[inline(never)]
     fn write(&self, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let py = key.py();
         let choice = Choice::of(self, key)?;

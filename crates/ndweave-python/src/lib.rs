@@ -1,16 +1,20 @@
 //! `ndweave._native`: the array type, and the calls that `python/ndweave` gives the standard's signatures.
 //!
-//! It uses the public API of `ndweave`, and its `Layout`. What it adds is Python's habits: views that
+//! It uses the public API of `ndweave`, its `Layout` and its small operations. What it adds is Python's habits: views that
 //! write through, NumPy's keys, and the ways in which memory is exchanged.
 
 mod argument;
 mod array;
+mod attributes;
 mod autodiff;
 mod buffer;
 mod bytes;
 mod cell;
+mod classes;
 mod convert;
+mod creation;
 mod device;
+mod dispatch;
 mod dlpack;
 mod dtype;
 mod error;
@@ -20,20 +24,27 @@ mod functions;
 mod gather;
 mod gil;
 mod indexing;
+mod keys;
 mod learn;
 mod lists;
 mod memory;
 mod nested;
 mod operand;
 mod operators;
+mod ordering;
 mod points;
 mod random;
+mod reductions;
 mod runtime;
 mod scalar;
 mod scatter;
+mod slots;
+mod small;
+mod statistics;
 mod tree;
 mod views;
 mod window;
+mod word;
 
 use pyo3::prelude::*;
 
@@ -49,6 +60,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<array::Array>()?;
     module.add_class::<autodiff::Pullback>()?;
     module.add_class::<bytes::Bytes>()?;
+    module.add_class::<dispatch::Function>()?;
     module.add_class::<dtype::BFloat16>()?;
     module.add_class::<files::Reader>()?;
     module.add_class::<learn::Optimiser>()?;
@@ -63,6 +75,18 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(autodiff::vjp, module)?)?;
     module.add_function(wrap_pyfunction!(convert::convert, module)?)?;
     module.add_function(wrap_pyfunction!(convert::share, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::array, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::asarray, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::copy, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::empty, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::join, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::number, module)?)?;
+    module.add_function(wrap_pyfunction!(files::names_format, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::ones, module)?)?;
+    module.add_function(wrap_pyfunction!(creation::zeros, module)?)?;
+    module.add_function(wrap_pyfunction!(dispatch::is_foreign, module)?)?;
+    module.add_function(wrap_pyfunction!(operators::dot, module)?)?;
+    module.add_function(wrap_pyfunction!(operators::select, module)?)?;
     module.add_function(wrap_pyfunction!(bytes::from_bytes, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::from_capsule, module)?)?;
     module.add_function(wrap_pyfunction!(dlpack::to_capsule, module)?)?;
@@ -75,5 +99,12 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(runtime::bytes_in_use, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::bytes_moved, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::eval, module)?)?;
+    module.add_function(wrap_pyfunction!(classes::pose_in, module)?)?;
+    module.add_function(wrap_pyfunction!(classes::register, module)?)?;
+    classes::prepare(module.py());
+    scalar::prepare(module.py())?;
+    ordering::add_to(module)?;
+    reductions::add_to(module)?;
+    statistics::add_to(module)?;
     functions::add_to(module)
 }

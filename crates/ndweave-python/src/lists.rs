@@ -1,6 +1,6 @@
 //! From an array to Python numbers in lists.
 
-use ndweave::{Complex, NdArray};
+use ndweave::{__private, Complex, NdArray};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
@@ -44,6 +44,19 @@ macro_rules! by_kind {
             Kind::Complex => $function::<Complex<f64>>($py, $values),
         }
     };
+}
+
+/// The Python number of that kind.
+#[inline]
+pub fn object(py: Python<'_>, number: __private::Number) -> PyResult<Bound<'_, PyAny>> {
+    use __private::Number::*;
+    let object = match number {
+        Bool(truth) => truth.object(py),
+        Int(n) => i64::try_from(n).map_or_else(|_| (n as u64).object(py), |n| n.object(py)),
+        Float(x) => x.object(py),
+        Complex(z) => z.object(py),
+    };
+    object.ok_or_else(|| PyErr::fetch(py))
 }
 
 /// The only element of `values`.

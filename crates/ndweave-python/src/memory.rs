@@ -25,6 +25,8 @@ enum Owner {
     Theirs {
         _holder: Py<PyAny>,
     },
+    /// The same elements under the shape that they had before.
+    Earlier(Arc<Memory>),
 }
 
 /// The elements, for an `NdArray` to be made of.
@@ -62,8 +64,22 @@ impl Memory {
         Memory { address, shape, dtype, owner: Owner::Theirs { _holder: owner } }
     }
 
+    pub fn reshaped(self: &Arc<Memory>, shape: Shape) -> Memory {
+        assert_eq!(shape.product(), self.shape.product());
+        let first = if let Owner::Earlier(first) = &self.owner { first } else { self };
+        Memory {
+            address: self.address,
+            shape,
+            dtype: self.dtype,
+            owner: Owner::Earlier(Arc::clone(first)),
+        }
+    }
+
     pub fn is_foreign(&self) -> bool {
-        matches!(self.owner, Owner::Theirs { .. })
+        match &self.owner {
+            Owner::Earlier(first) => first.is_foreign(),
+            owner => matches!(owner, Owner::Theirs { .. }),
+        }
     }
 
     /// Undoes [`take`](Memory::take), unless it is another library's. It must then be dropped.

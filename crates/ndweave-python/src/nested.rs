@@ -4,13 +4,16 @@ use ndweave::{Complex, Context, DType, Element, NdArray};
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyTuple};
+use smallvec::SmallVec;
 
 use crate::array::Array;
 use crate::dtype::{self, Kind};
 use crate::error::does_not_fit;
-use crate::gil::released_unless;
+use crate::gil::{SMALL, released_unless};
 use crate::lists;
 use crate::operand::Operand;
+use crate::small;
+use crate::word::Word;
 
 /// Deeper lists than this are no array, and may hold themselves.
 pub const MAX_DEPTH: usize = 64;
@@ -21,10 +24,10 @@ pub fn is_list(object: &Bound<'_, PyAny>) -> bool {
 
 /// The array of `object`, if it is a number, or even lists that hold only numbers and our scalars.
 pub fn read(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> PyResult<Option<NdArray>> {
-    let (mut shape, mut first) = (Vec::new(), object.clone());
+    let (mut shape, mut first) = (SmallVec::<[usize; 4]>::new(), object.clone());
     while is_list(&first) && shape.last() != Some(&0) && shape.len() <= MAX_DEPTH {
         shape.push(first.len()?);
-        first = first.get_item(0).unwrap_or(first);
+        first = if shape.last() == Some(&0) { first } else { first.get_item(0)? };
     }
     let numbers = reserved(shape.iter().copied().fold(1, usize::saturating_mul))?;
     let mut found = Found { numbers, dtype: None };
@@ -32,6 +35,24 @@ pub fn read(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> PyResult<Option<
         return Ok(None);
     }
     from_numbers(object.py(), &found, &shape, dtype).map(Some)
+}
+
+/// The array of a short list of `float`s and `float64`s, or of small arrays like each other.
+pub fn vector(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> Option<NdArray> {
+    const SHORT: usize = 16;
+    let list =
+        object.cast_exact::<PyList>().ok().filter(|list| (1..=SHORT).contains(&list.len()))?;
+    let (mut values, mut has_float) = (SmallVec::<[f64; SHORT]>::new(), dtype.is_some());
+    for item in list {
+        if item.is_exact_instance_of::<Array>() {
+            return small::join(object, 0, true)
+                .filter(|joined| dtype.is_none_or(|dtype| dtype == joined.dtype()));
+        }
+        let word = Word::of(&item).filter(|_| dtype.is_none_or(|dtype| dtype == DType::F64))?;
+        has_float |= word.dtype() == DType::F64;
+        values.push(f64::from_bits(word.stored_as(DType::F64)?.words()[0]));
+    }
+    has_float.then(|| NdArray::from_slice(&values, values.len()).ok())?
 }
 
 /// The number that `object` is, and the dtype that it would have alone.
@@ -46,6 +67,9 @@ fn number(object: &Bound<'_, PyAny>) -> PyResult<Option<(Operand, DType)>> {
             _ => DType::F64,
         };
         return Ok(Some((number, dtype)));
+    }
+    if let Some(element) = object.cast::<Array>().ok().and_then(|array| array.get().element()) {
+        return Ok(Some((element.get().number().into(), element.get().dtype())));
     }
     match object.cast::<Array>() {
         Ok(array)
@@ -82,7 +106,10 @@ impl Found {
         if !is_list(object) || object.len()? != len {
             return Ok(false);
         }
-        for item in object.try_iter()? {
+        for k in 0..len {
+            let item = object
+                .cast_exact::<PyList>()
+                .map_or_else(|_| object.get_item(k), |list| list.get_item(k));
             if !self.gather(&item?, inner)? {
                 return Ok(false);
             }
@@ -113,10 +140,7 @@ fn from_numbers(
         && has(|n| matches!(n, Operand::Huge(_)))
         && !has(|n| matches!(n, Operand::Float(_) | Operand::Complex(_)))
     {
-        return Err(does_not_fit(
-            py,
-            "an integer beyond 64 bits needs a floating-point dtype".into(),
-        ));
+        return Err(PyTypeError::new_err("an integer beyond 64 bits needs a floating-point dtype"));
     }
 
     let whole = |number: &Operand, range: std::ops::Range<i128>| {
@@ -147,7 +171,13 @@ fn build<T: Element>(
     for number in numbers {
         values.push(convert(number)?);
     }
-    released_unless(py, true, || NdArray::from_vec(values, shape))
+    released_unless(py, true, || {
+        if values.len() <= SMALL {
+            NdArray::from_slice(&values, shape)
+        } else {
+            NdArray::from_vec(values, shape)
+        }
+    })
 }
 
 /// The whole part of a finite real number.

@@ -1,5 +1,6 @@
 //! What stands on either side of an operation: an array, or a Python number, which is weak.
 
+use ndweave::__private::Number;
 use ndweave::{Complex, NdArray};
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
@@ -16,6 +17,18 @@ pub enum Operand {
     Huge(f64),
     Float(f64),
     Complex(Complex<f64>),
+}
+
+impl From<Number> for Operand {
+    #[inline]
+    fn from(number: Number) -> Operand {
+        match number {
+            Number::Bool(truth) => Operand::Bool(truth),
+            Number::Int(n) => i64::try_from(n).map_or(Operand::Large(n as u64), Operand::Int),
+            Number::Float(x) => Operand::Float(x),
+            Number::Complex(z) => Operand::Complex(z),
+        }
+    }
 }
 
 impl Operand {

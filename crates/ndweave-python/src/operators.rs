@@ -1,48 +1,59 @@
 //! Element-wise operations, by name and as Python's operators.
 
-// PyO3's own code for an operator trips this lint when the name comes from a macro.
-#![allow(unsafe_op_in_unsafe_fn)]
-
 use std::sync::LazyLock;
 
+use ndweave::__private::Op;
 use ndweave::{Context, DType, NdArray, ops, runtime};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::pyclass::CompareOp;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyTuple};
 
 use crate::argument::Values;
 use crate::array::Array;
 use crate::cell::Glance;
-use crate::convert;
 use crate::dtype::{self, Kind};
 use crate::error::{does_not_fit, fitting};
 use crate::gil::{is_small, released, released_unless};
 use crate::nested::is_list;
 use crate::operand::Operand;
 use crate::scalar::Computed;
+use crate::scatter::change_within;
+use crate::{convert, small};
 
-/// The operation of this name, looked up once.
-macro_rules! operation {
-    ($name:literal) => {{
-        static OPERATION: LazyLock<Operation> =
-            LazyLock::new(|| Operation(ops::get($name).expect("it is in the op table")));
-        &*OPERATION
-    }};
-}
+type Object<'py> = Bound<'py, PyAny>;
 
 /// One of `ndweave::ops`.
 #[pyclass(frozen, module = "ndweave._native")]
-pub struct Operation(ops::Operation);
+pub struct Operation(pub ops::Operation);
 
 impl Operation {
+    fn of(op: Op) -> &'static Operation {
+        static ALL: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+            Op::ALL
+                .iter()
+                .map(|op| Operation(ops::get(op.name()).expect("it is in the op table")))
+                .collect()
+        });
+        &ALL[op as usize]
+    }
+
+    #[inline(always)]
+    pub fn call<'py, const N: usize>(&self, objects: [&Object<'py>; N]) -> PyResult<Object<'py>> {
+        self.0
+            .primitive()
+            .and_then(|op| small::apply(op, objects))
+            .map_or_else(|| self.generally(objects), Ok)
+    }
+
+    #[inline(never)]
+    fn generally<'py, const N: usize>(&self, objects: [&Object<'py>; N]) -> PyResult<Object<'py>> {
+        Computed(self.apply(objects)?).into_pyobject(objects[0].py())
+    }
+
     #[inline]
-    fn apply<const N: usize>(
-        &self,
-        py: Python<'_>,
-        objects: [&Bound<'_, PyAny>; N],
-    ) -> PyResult<NdArray> {
+    fn apply<const N: usize>(&self, objects: [&Object<'_>; N]) -> PyResult<NdArray> {
+        let py = objects[0].py();
         let context = || {
             let array = objects.iter().find_map(|object| object.cast::<Array>().ok());
             array.map_or(Context::cpu(), |array| array.get().context(py))
@@ -88,53 +99,102 @@ impl Operation {
         released_unless(py, true, || ops::get(name)).map(Operation)
     }
 
-    fn unary(&self, x: &Bound<'_, PyAny>) -> PyResult<Computed> {
-        self.apply(x.py(), [x]).map(Computed)
-    }
-
-    fn binary(&self, a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<Computed> {
-        self.apply(a.py(), [a, b]).map(Computed)
-    }
-
-    fn ternary(
-        &self,
-        a: &Bound<'_, PyAny>,
-        b: &Bound<'_, PyAny>,
-        c: &Bound<'_, PyAny>,
-    ) -> PyResult<Computed> {
-        self.apply(a.py(), [a, b, c]).map(Computed)
-    }
-}
-
-/// The other side of an operator. Anything else, such as a Dask array, gets its own turn.
-struct Other<'a, 'py>(Borrowed<'a, 'py, PyAny>);
-
-impl<'a, 'py> FromPyObject<'a, 'py> for Other<'a, 'py> {
-    type Error = PyErr;
-
-    #[inline]
-    fn extract(object: Borrowed<'a, 'py, PyAny>) -> PyResult<Self> {
-        if object.is_instance_of::<Array>() || convert::is_plain(&object) {
-            return Ok(Other(object));
+    /// Applies it to each slice of `target` at `indices` of axis 0 and its `values`, once for each time that it occurs.
+    fn at(&self, target: &Bound<'_, Array>, indices: Values, values: &Object<'_>) -> PyResult<()> {
+        let (py, array) = (target.py(), target.get());
+        if self.0.primitive().is_none() {
+            return Err(PyTypeError::new_err(format!("{} has no loop of its own", self.0.name())));
         }
-        Err(PyTypeError::new_err("it is not an operand"))
+        let (window, values) = (array.window(py), Operand::of(values, || array.context(py))?);
+        array.modify(py, window.size().max(indices.0.size()), |base| {
+            change_within(base, &window, |view| {
+                self.0.apply_at(view, indices.0.to(view.context())?, values.get(), 0)
+            })
+        })
+    }
+
+    #[pyo3(signature = (*operands))]
+    pub fn __call__<'py>(&self, operands: &Bound<'py, PyTuple>) -> PyResult<Object<'py>> {
+        let operand = |k: usize| operands.get_borrowed_item(k);
+        match operands.len() {
+            1 => self.call([&*operand(0)?]),
+            2 => self.call([&*operand(0)?, &*operand(1)?]),
+            3 => self.call([&*operand(0)?, &*operand(1)?, &*operand(2)?]),
+            count => {
+                Err(PyTypeError::new_err(format!("{} cannot take {count} operands", self.0.name())))
+            }
+        }
     }
 }
 
-/// `array * other` in the order of `factors`, unless an integer scalar is to repeat a sequence.
-fn multiply<'py>(
-    array: &Bound<'py, Array>,
-    other: &Bound<'py, PyAny>,
-    factors: [&Bound<'py, PyAny>; 2],
-) -> PyResult<Bound<'py, PyAny>> {
-    let py = array.py();
-    if Array::is_scalar(array)
-        && (is_list(other) || other.is_instance_of::<PyBytes>())
-        && dtype::is_integer(array.get().dtype(py).0)
-    {
-        return Ok(py.NotImplemented().into_bound(py));
+/// Whether `object` can be the other side of an operator. Anything else, such as a Dask array, gets its own turn.
+fn is_operand(object: &Object<'_>) -> bool {
+    object.is_instance_of::<Array>() || convert::is_plain(object)
+}
+
+fn not_implemented(py: Python<'_>) -> PyResult<Object<'_>> {
+    Ok(py.NotImplemented().into_bound(py))
+}
+
+#[inline(always)]
+fn unary<'py>(op: Op, a: &Object<'py>) -> PyResult<Object<'py>> {
+    small::apply(op, [a]).map_or_else(|| Operation::of(op).generally([a]), Ok)
+}
+
+/// `a op b`, where either is one of our arrays.
+pub fn binary<'py>(op: Op, a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
+    if let Some(result) = small::apply(op, [a, b]) {
+        return Ok(result);
     }
-    Computed(operation!("multiply").apply(py, factors)?).into_pyobject(py)
+    let py = a.py();
+    let repeats = |count: &Object<'_>, sequence: &Object<'_>| {
+        (is_list(sequence) || sequence.is_instance_of::<PyBytes>())
+            && count.cast::<Array>().is_ok_and(|count| {
+                Array::is_scalar(count) && dtype::is_integer(count.get().element_type(py))
+            })
+    };
+    if op == Op::Multiply && (repeats(a, b) || repeats(b, a)) {
+        return not_implemented(py);
+    }
+    with_any(op, a, b)
+}
+
+/// `a op b`. What is no operand, or has a dtype that we lack, is for `_numpy_hooks.py` to deal with.
+fn with_any<'py>(op: Op, a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
+    let (py, are_ours) = (a.py(), a.is_instance_of::<Array>() && b.is_instance_of::<Array>());
+    let refusal =
+        match (is_operand(a) && is_operand(b)).then(|| Operation::of(op).generally([a, b])) {
+            Some(Err(error)) if !are_ours && error.is_instance_of::<PyTypeError>(py) => {
+                Some(error.into_value(py))
+            }
+            Some(outcome) => return outcome,
+            None => None,
+        };
+    py.get_type::<Array>().call_method1(intern!(py, "_with_other"), (a, b, op.name(), refusal))
+}
+
+/// `a op= b`, where `a` is one of our arrays. A scalar stays as it is for whoever else has it.
+pub fn in_place<'py>(op: Op, a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
+    let Ok(array) = a.cast_exact::<Array>() else { return binary(op, a, b) };
+    // If the other side got its own turn, the array would not be written.
+    if !array.get().plain().is_some_and(|region| small::update(array.get(), region, Some(op), b)) {
+        Array::update(array, Operation::of(op), b)?;
+    }
+    Ok(a.clone())
+}
+
+/// `array op other`, for a comparison.
+pub fn compare<'py>(op: Op, array: &Object<'py>, other: &Object<'py>) -> PyResult<Object<'py>> {
+    small::apply(op, [array, other]).map_or_else(|| with_any(op, array, other), Ok)
+}
+
+/// `a @ b`, where either is one of our arrays.
+pub fn product<'py>(a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
+    match small::matmul(a, b) {
+        Some(product) => Ok(product),
+        None if is_operand(a) && is_operand(b) => Computed(matmul(a, b)?).into_pyobject(a.py()),
+        None => not_implemented(a.py()),
+    }
 }
 
 fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
@@ -151,13 +211,14 @@ fn matmul(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<NdArray> {
 
 impl Array {
     /// An in-place operator.
+    #[inline(never)]
     fn update(
         array: &Bound<'_, Array>,
         operation: &Operation,
         other: &Bound<'_, PyAny>,
     ) -> PyResult<()> {
         let (py, own) = (array.py(), array.get());
-        let result = operation.apply(py, [array, other])?;
+        let result = operation.apply([array, other])?;
         let is_deferred = !is_small(&result) && own.defers_update(py, other)?;
         own.keep(py, result, is_deferred)
     }
@@ -206,42 +267,6 @@ impl Array {
     }
 }
 
-macro_rules! operators {
-    ($($name:literal: $plain:ident $reflected:ident $in_place:ident;)*) => {
-        #[pymethods]
-        impl Array {$(
-            fn $plain(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Computed> {
-                operation!($name).binary(slf, &other.0)
-            }
-
-            fn $reflected(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Computed> {
-                operation!($name).binary(&other.0, slf)
-            }
-
-            // If the other side got its own turn, the array would not be written.
-            fn $in_place(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
-                Array::update(slf, operation!($name), other)
-            }
-        )*}
-    };
-}
-
-operators! {
-    "add": __add__ __radd__ __iadd__;
-    "subtract": __sub__ __rsub__ __isub__;
-    "divide": __truediv__ __rtruediv__ __itruediv__;
-    "floor_divide": __floordiv__ __rfloordiv__ __ifloordiv__;
-    "remainder": __mod__ __rmod__ __imod__;
-    "bitwise_and": __and__ __rand__ __iand__;
-    "bitwise_or": __or__ __ror__ __ior__;
-    "bitwise_xor": __xor__ __rxor__ __ixor__;
-    "bitwise_left_shift": __lshift__ __rlshift__ __ilshift__;
-    "bitwise_right_shift": __rshift__ __rrshift__ __irshift__;
-}
-
-/// The third argument of `pow`, which arrays don't take.
-type Modulus<'py> = Option<Bound<'py, pyo3::types::PyNone>>;
-
 #[pymethods]
 impl Array {
     fn _keep(&self, py: Python<'_>, result: Values) -> PyResult<()> {
@@ -249,89 +274,49 @@ impl Array {
         self.keep(py, result.0, is_deferred)
     }
 
-    fn __mul__<'py>(slf: &Bound<'py, Array>, other: Other<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
-        multiply(slf, &other.0, [slf, &other.0])
-    }
-
-    fn __rmul__<'py>(
-        slf: &Bound<'py, Array>,
-        other: Other<'_, 'py>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        multiply(slf, &other.0, [&other.0, slf])
-    }
-
-    fn __imul__(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
-        Array::update(slf, operation!("multiply"), other)
-    }
-
-    fn __pow__(
-        slf: &Bound<'_, Array>,
-        other: Other<'_, '_>,
-        _modulus: Modulus<'_>,
-    ) -> PyResult<Computed> {
-        operation!("pow").binary(slf, &other.0)
-    }
-
-    fn __rpow__(
-        slf: &Bound<'_, Array>,
-        other: Other<'_, '_>,
-        _modulus: Modulus<'_>,
-    ) -> PyResult<Computed> {
-        operation!("pow").binary(&other.0, slf)
-    }
-
-    fn __ipow__(
-        slf: &Bound<'_, Array>,
-        other: &Bound<'_, PyAny>,
-        _modulus: Modulus<'_>,
-    ) -> PyResult<()> {
-        Array::update(slf, operation!("pow"), other)
-    }
-
-    fn __matmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Computed> {
-        matmul(slf, &other.0).map(Computed)
-    }
-
-    fn __rmatmul__(slf: &Bound<'_, Array>, other: Other<'_, '_>) -> PyResult<Computed> {
-        matmul(&other.0, slf).map(Computed)
-    }
-
     fn __imatmul__(slf: &Bound<'_, Array>, other: &Bound<'_, PyAny>) -> PyResult<()> {
         slf.get().keep(slf.py(), matmul(slf, other)?, false)
     }
 
-    fn __richcmp__<'py>(
-        slf: &Bound<'py, Array>,
-        other: &Bound<'py, PyAny>,
-        comparison: CompareOp,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let operation = match comparison {
-            CompareOp::Eq => operation!("equal"),
-            CompareOp::Ne => operation!("not_equal"),
-            CompareOp::Lt => operation!("less"),
-            CompareOp::Le => operation!("less_equal"),
-            CompareOp::Gt => operation!("greater"),
-            CompareOp::Ge => operation!("greater_equal"),
-        };
-        if other.extract::<Other>().is_err() {
-            return slf.call_method1(intern!(slf.py(), "_compare"), (other, operation.0.name()));
+    fn __neg__<'py>(slf: &Bound<'py, Array>) -> PyResult<Object<'py>> {
+        unary(Op::Negative, slf)
+    }
+
+    fn __pos__(&self, py: Python<'_>) -> PyResult<Computed> {
+        self.values(py).map(Computed)
+    }
+
+    fn __abs__<'py>(slf: &Bound<'py, Array>) -> PyResult<Object<'py>> {
+        unary(Op::Abs, slf)
+    }
+
+    fn __invert__<'py>(slf: &Bound<'py, Array>) -> PyResult<Object<'py>> {
+        unary(Op::BitNot, slf)
+    }
+}
+
+/// `x1` where `condition` is true, and `x2` elsewhere. It is never a scalar.
+#[pyfunction]
+pub fn select<'py>(
+    condition: &Object<'py>,
+    x1: &Object<'py>,
+    x2: &Object<'py>,
+) -> PyResult<Object<'py>> {
+    let chosen = Operation::of(Op::Select).call([condition, x1, x2])?;
+    match chosen.cast::<Array>()? {
+        scalar if Array::is_scalar(scalar) => {
+            Ok(Bound::new(chosen.py(), Array::from(scalar.get().values(chosen.py())?))?.into_any())
         }
-        operation.binary(slf, other)?.into_pyobject(slf.py())
+        _ => Ok(chosen),
     }
+}
 
-    fn __neg__(slf: &Bound<'_, Array>) -> PyResult<Computed> {
-        operation!("negative").unary(slf)
+/// The sum of products over the last axis of `a` and the last but one of `b`, or the only one.
+#[pyfunction]
+pub fn dot<'py>(a: &Object<'py>, b: &Object<'py>) -> PyResult<Object<'py>> {
+    if let Some(product) = small::matmul(a, b) {
+        return Ok(product);
     }
-
-    fn __pos__(slf: &Bound<'_, Array>) -> PyResult<Computed> {
-        operation!("identity").unary(slf)
-    }
-
-    fn __abs__(slf: &Bound<'_, Array>) -> PyResult<Computed> {
-        operation!("abs").unary(slf)
-    }
-
-    fn __invert__(slf: &Bound<'_, Array>) -> PyResult<Computed> {
-        operation!("bitwise_invert").unary(slf)
-    }
+    let (x, y): (Glance, Glance) = (a.extract()?, b.extract()?);
+    Computed(released(a.py(), || x.read(|x| y.read(|y| x.dot(y))))?).into_pyobject(a.py())
 }

@@ -2,8 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use ndweave::__private::{Number, Scalar};
 use ndweave::random::{self, Choice};
-use ndweave::{NdArray, learn};
+use ndweave::{DType, NdArray, learn};
 use pyo3::prelude::*;
 
 use crate::argument::{Count, Lengths, Values};
@@ -11,7 +12,8 @@ use crate::device::Device;
 use crate::dtype::Dtype;
 use crate::gil::released;
 use crate::operand::Operand;
-use crate::scalar::Computed;
+use crate::scalar::{self, Computed};
+use crate::word::Word;
 
 #[pyclass(frozen, module = "ndweave._native")]
 pub struct Rng(Mutex<random::Rng>);
@@ -35,8 +37,8 @@ macro_rules! distributions {
         #[pymethods]
         impl Rng {$(
             fn $name(&self, py: Python<'_>, $($parameter: Operand,)* wanted: Wanted) -> PyResult<Computed> {
-                let (shape, dtype, device) = wanted;
-                self.draw(py, |rng| rng.$name($($parameter.get(),)* shape.0, (dtype.0, device.0)))
+                let (Lengths(size), Dtype(dtype), Device(context)) = wanted;
+                self.draw(py, |rng| rng.$name($($parameter.get(),)* size, (dtype, context)))
             }
         )*}
     };
@@ -49,6 +51,14 @@ distributions! {
     integers(low, high);
     integers_inclusive(low, high);
     binomial(n, p);
+    gamma(shape, scale);
+    beta(a, b);
+    chisquare(freedom);
+    standard_t(freedom);
+    lognormal(mean, deviation);
+    laplace(centre, scale);
+    poisson(mean);
+    geometric(p);
 }
 
 #[pymethods]
@@ -65,6 +75,53 @@ impl Rng {
 
     fn state(&self, py: Python<'_>) -> PyResult<[u64; 2]> {
         released(py, || Ok(self.0.lock().unwrap_or_else(PoisonError::into_inner).state()))
+    }
+
+    /// One uniform or normal float, or `None` if that takes the general way.
+    fn number<'py>(
+        &self,
+        is_uniform: bool,
+        a: &Bound<'py, PyAny>,
+        b: &Bound<'_, PyAny>,
+    ) -> Option<Bound<'py, PyAny>> {
+        let real = |object: &Bound<'_, PyAny>| {
+            Some(f64::from_bits(Word::of(object)?.stored_as(DType::F64)?.words()[0]))
+        };
+        let x = self.0.try_lock().ok()?.number(is_uniform, [real(a)?, real(b)?])?;
+        scalar::of(a.py(), Scalar::new(Number::Float(x), DType::F64))
+    }
+
+    fn spawn(&self, py: Python<'_>) -> PyResult<Rng> {
+        released(py, || {
+            Ok(Rng(Mutex::new(self.0.lock().unwrap_or_else(PoisonError::into_inner).spawn())))
+        })
+    }
+
+    fn dirichlet(&self, py: Python<'_>, alpha: Values, wanted: Wanted) -> PyResult<Computed> {
+        let (size, dtype, device) = wanted;
+        self.draw(py, |rng| rng.dirichlet(alpha, size.0, (dtype.0, device.0)))
+    }
+
+    fn multinomial(
+        &self,
+        py: Python<'_>,
+        n: Operand,
+        weights: Values,
+        wanted: Wanted,
+    ) -> PyResult<Computed> {
+        let (size, dtype, device) = wanted;
+        self.draw(py, |rng| rng.multinomial(n.get(), weights, size.0, (dtype.0, device.0)))
+    }
+
+    fn multivariate_normal(
+        &self,
+        py: Python<'_>,
+        mean: Values,
+        covariance: Values,
+        wanted: Wanted,
+    ) -> PyResult<Computed> {
+        let (size, dtype, device) = wanted;
+        self.draw(py, |rng| rng.multivariate_normal(mean, covariance, size.0, (dtype.0, device.0)))
     }
 
     fn dropout(&self, py: Python<'_>, x: Values, chance: f64) -> PyResult<Computed> {

@@ -1,15 +1,61 @@
 //! Scalars: the arrays of rank 0 that stand for numbers. `_scalars.py` has a class for each dtype.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::{Mutex, OnceLock};
 
+use ndweave::__private::small::{self, Small};
+use ndweave::__private::{self, Native};
 use ndweave::{DType, NdArray};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
+use pyo3::{ffi, intern};
 
 use crate::array::Array;
-use crate::dtype::{COUNT, Dtype, row};
-use crate::lists;
+use crate::cell::Cell;
+use crate::dtype::{COUNT, with_element};
+use crate::{classes, lists, slots};
+
+/// A number with a dtype. It changes only while no Python code can see it.
+pub struct Element {
+    words: [AtomicU64; 2],
+    dtype: DType,
+    /// What takes over once something needs a cell.
+    cell: OnceLock<Box<Mutex<Cell>>>,
+}
+
+impl Element {
+    pub fn new(value: __private::Scalar) -> Element {
+        Element {
+            words: value.words().map(AtomicU64::new),
+            dtype: value.dtype(),
+            cell: OnceLock::new(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_bare(&self) -> bool {
+        self.cell.get().is_none()
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> __private::Scalar {
+        __private::Scalar::from_words(
+            [self.words[0].load(Relaxed), self.words[1].load(Relaxed)],
+            self.dtype,
+        )
+    }
+
+    pub fn array(&self) -> NdArray {
+        let value = self.get();
+        let checked =
+            || with_element!(self.dtype, T => ndweave::scalar(T::from_number(value.number())));
+        Small::Element(&value).copy(None, self.dtype).unwrap_or_else(checked)
+    }
+
+    pub fn cell(&self) -> &Mutex<Cell> {
+        self.cell.get_or_init(|| Box::new(Mutex::new(Cell::Value(self.array()))))
+    }
+}
 
 /// An element or a full reduction: an array of rank 0 that is immutable and hashable, as a number is.
 #[pyclass(extends = Array, subclass, frozen, module = "ndweave")]
@@ -22,23 +68,109 @@ impl Scalar {
     pub fn is_hashed(&self) -> bool {
         self.is_hashed.load(Relaxed)
     }
+
+    /// A new scalar of the class for `dtype`.
+    #[inline(never)]
+    fn allocate(py: Python<'_>, array: Array, dtype: DType) -> PyResult<Bound<'_, PyAny>> {
+        let scalar = PyClassInitializer::from(array)
+            .add_subclass(Scalar { is_hashed: AtomicBool::new(false) });
+        slots::instance(&classes::of_scalars(py, dtype), scalar)
+    }
 }
 
 #[pymethods]
 impl Scalar {
-    #[new]
-    fn new(array: &Bound<'_, Array>) -> PyResult<PyClassInitializer<Scalar>> {
-        let values = array.get().number(array.py(), "a scalar")?;
-        let scalar = Scalar { is_hashed: AtomicBool::new(false) };
-        Ok(PyClassInitializer::from(Array::from(values)).add_subclass(scalar))
-    }
-
-    fn _hash(slf: &Bound<'_, Scalar>) -> PyResult<isize> {
+    fn __hash__(slf: &Bound<'_, Scalar>) -> PyResult<isize> {
         slf.get().is_hashed.store(true, Relaxed);
-        let number = lists::item(slf.py(), &slf.as_super().get().values(slf.py())?)?;
+        let (py, array) = (slf.py(), slf.as_super().get());
+        let number = match array.element() {
+            Some(element) => lists::object(py, element.get().number())?,
+            None => lists::item(py, &array.values(py)?)?,
+        };
         // A NaN is hashed by its address, and `number` has a new one each time.
         if number.ne(&number)? { Ok(slf.as_ptr() as isize >> 4) } else { number.hash() }
     }
+}
+
+/// How many scalars of each dtype are kept. One is used again once nothing else refers to it, as CPython does with
+/// the tuples of `zip`. Most are temporaries, so a loop over elements allocates nothing.
+const KEPT: usize = 32;
+/// How many of those are tried before a new one is made.
+const TRIES: usize = 8;
+
+/// References to scalars of one dtype, or nulls. Only a thread with the GIL uses them.
+struct Recent {
+    objects: [AtomicPtr<ffi::PyObject>; KEPT],
+    next: AtomicUsize,
+}
+
+static RECENT: [Recent; COUNT] = [const {
+    Recent {
+        objects: [const { AtomicPtr::new(std::ptr::null_mut()) }; KEPT],
+        next: AtomicUsize::new(0),
+    }
+}; COUNT];
+
+/// Where an array keeps its list of weak references.
+static WEAK_LIST: AtomicUsize = AtomicUsize::new(0);
+
+pub fn prepare(py: Python<'_>) -> PyResult<()> {
+    let offset = py.get_type::<Array>().getattr(intern!(py, "__weakrefoffset__"))?.extract()?;
+    WEAK_LIST.store(offset, Relaxed);
+    Ok(())
+}
+
+/// The scalar that is `value`, unless there is no room for it.
+#[inline(always)]
+pub fn of(py: Python<'_>, value: __private::Scalar) -> Option<Bound<'_, PyAny>> {
+    let (dtype, [first, second]) = (value.dtype(), value.words());
+    recycled(py, first, second, dtype).or_else(|| added(py, first, second, dtype).ok())
+}
+
+/// As [`of`], if a recent scalar is free. It runs no Python code.
+///
+/// Its arguments stay in registers. Copying a whole value would wait for the narrower stores that have just made it.
+#[inline(always)]
+pub fn recycled(py: Python<'_>, first: u64, second: u64, dtype: DType) -> Option<Bound<'_, PyAny>> {
+    let recent = &RECENT[dtype as usize];
+    let next = recent.next.load(Relaxed);
+    for turn in (next..next + TRIES).map(|turn| turn % KEPT) {
+        let object = recent.objects[turn].load(Relaxed);
+        // SAFETY: a slot is null or holds a reference to a `Scalar`, which is an array, and this thread has the GIL.
+        unsafe {
+            if !object.is_null()
+                && ffi::Py_REFCNT(object) == 1
+                && object
+                    .byte_add(WEAK_LIST.load(Relaxed))
+                    .cast::<*mut ffi::PyObject>()
+                    .read()
+                    .is_null()
+                && let scalar = Borrowed::from_ptr(py, object).cast_unchecked::<Scalar>()
+                && let Some(element) = scalar.as_super().get().element()
+            {
+                recent.next.store(turn + 1, Relaxed);
+                element.words[0].store(first, Relaxed);
+                element.words[1].store(second, Relaxed);
+                scalar.get().is_hashed.store(false, Relaxed);
+                return Some(scalar.to_owned().into_any());
+            }
+        }
+    }
+    None
+}
+
+/// A new scalar, which takes the place of a recent one.
+#[inline(never)]
+fn added(py: Python<'_>, first: u64, second: u64, dtype: DType) -> PyResult<Bound<'_, PyAny>> {
+    let scalar =
+        Scalar::allocate(py, __private::Scalar::from_words([first, second], dtype).into(), dtype)?;
+    let recent = &RECENT[dtype as usize];
+    let slot = &recent.objects[recent.next.fetch_add(1, Relaxed) % KEPT];
+    // SAFETY: the slot's reference, if it has one, is given up.
+    drop(unsafe {
+        Bound::from_owned_ptr_or_opt(py, slot.swap(scalar.clone().into_ptr(), Relaxed))
+    });
+    Ok(scalar)
 }
 
 /// The result of arithmetic, a reduction or an index. As in NumPy, it is a scalar if it has rank 0.
@@ -49,21 +181,13 @@ impl<'py> IntoPyObject<'py> for Computed {
     type Output = Bound<'py, PyAny>;
     type Error = PyErr;
 
-    #[inline]
+    #[inline(always)]
     fn into_pyobject(self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        let dtype = (self.0.ndim() == 0).then(|| self.0.dtype());
-        let array = Bound::new(py, Array::from(self.0))?.into_any();
-        match dtype {
-            Some(dtype) => maker(py, dtype)?.call1((array,)),
-            None => Ok(array),
+        if self.0.ndim() > 0 {
+            return Ok(Bound::new(py, Array::from(self.0))?.into_any());
         }
+        let (dtype, kept) =
+            (self.0.dtype(), small::get(&self.0, 0).and_then(|value| of(py, value)));
+        kept.map_or_else(|| Scalar::allocate(py, self.0.into(), dtype), Ok)
     }
-}
-
-fn maker(py: Python<'_>, dtype: DType) -> PyResult<&Bound<'_, PyAny>> {
-    static MAKERS: [PyOnceLock<Py<PyAny>>; COUNT] = [const { PyOnceLock::new() }; COUNT];
-    let make = || {
-        py.import("ndweave._scalars")?.call_method1("maker_of", (Dtype(dtype),)).map(Bound::unbind)
-    };
-    Ok(MAKERS[row(dtype)].get_or_try_init(py, make)?.bind(py))
 }

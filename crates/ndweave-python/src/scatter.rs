@@ -65,7 +65,7 @@ fn put_in_base(base: &mut NdArray, window: &Window, points: &Points, values: &Op
 
 /// Has `change` write to the elements in `window` of `base`: in place if they are all of it, and
 /// otherwise to a copy.
-fn change_within(
+pub fn change_within(
     base: &mut NdArray,
     window: &Window,
     change: impl FnOnce(&mut NdArray) -> Result<()>,

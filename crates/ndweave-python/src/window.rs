@@ -80,6 +80,17 @@ impl Window {
             && self.layout.coincides(&other.layout)
     }
 
+    /// Its strides, in elements of its own dtype. An axis of length 1 has the stride that it would have in a contiguous array.
+    pub fn strides(&self) -> Vec<isize> {
+        let parts = if self.part.is_some() { 2 } else { 1 };
+        let (mut strides, mut gapless) = (self.layout.strides.to_vec(), 1);
+        for (stride, &len) in strides.iter_mut().zip(self.shape()).rev() {
+            *stride = if len > 1 { *stride * parts } else { gapless };
+            gapless = gapless.saturating_mul(len as isize);
+        }
+        strides
+    }
+
     pub fn transposed(&self) -> Window {
         self.with_layout(self.layout.arranged((0..self.shape().len()).rev().map(Some)))
     }

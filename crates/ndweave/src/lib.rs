@@ -92,11 +92,11 @@ struct Manual;
 /// What the macros expand to, and what the Python package needs. Not part of the public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use ndweave_core::{Layout, Native, Number, Op, Scalar};
+    pub use ndweave_core::{Layout, Native, Number, Op, Reduction, Scalar};
     pub use ndweave_engine::allow_unread_writes;
 
     pub use crate::array::from_nested;
     pub use crate::error::check_room;
-    pub use crate::math::Single;
+    pub use crate::math::small;
     pub use crate::vocabulary::{Span, item};
 }

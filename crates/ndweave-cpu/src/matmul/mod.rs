@@ -16,6 +16,7 @@ use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native, Number, Scalar, dims};
 use ndweave_faer::product::{Matrix, Multiply};
 
+pub(crate) use self::thin::dot as short_dot;
 pub use self::whole::Whole;
 use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
 use crate::{packing, threads};

@@ -65,7 +65,7 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
 }
 
 /// What [`multiply_add`] gives for `x` as a row and `y` as a column, which has the same length.
-pub(super) fn dot<T: SimdFloatElement + Multiply>(x: &[T], y: &[T]) -> T {
+pub(crate) fn dot<T: SimdFloatElement + Multiply>(x: &[T], y: &[T]) -> T {
     if x.len() <= TINY {
         return x.iter().zip(y).fold(T::ZERO, |sum, (&x, &y)| sum + x * y);
     }

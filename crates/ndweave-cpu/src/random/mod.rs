@@ -69,6 +69,17 @@ pub fn fill(
     }
 }
 
+/// The first `F64` that [`fill`] would draw from a uniform distribution, or else a normal one.
+pub fn first(stream: Stream, is_uniform: bool, [a, b]: [f64; 2]) -> f64 {
+    let (bits, out) = (&mut Reader::new(stream, Level::current()), &mut [0.0; 2]);
+    if is_uniform {
+        uniform(bits, 0, &[a], &[b], out)
+    } else {
+        normal(bits, 0, &[a], &[b], out)
+    }
+    out[0]
+}
+
 /// Makes the elements from a position on, one for each pair of parameters, in room for a [`CHUNK`].
 type Sampler<'a, T, U> = &'a (dyn Fn(&mut Reader, usize, &[T], &[U], &mut [T]) + Sync);
 

@@ -187,3 +187,21 @@ fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     );
     waiting[0].0
 }
+
+/// The fold of up to two runs, with no instructions that must be chosen first.
+#[inline]
+pub(super) fn fold_plainly<F: Fold>(items: &[F::Item]) -> Acc<F> {
+    if let Some((first, second @ [_, ..])) = items.split_at_checked(RUN) {
+        let join = Join { left: RUN, right: second.len(), gap: RUN };
+        return F::merge(fold_plainly::<F>(first), fold_plainly::<F>(second), join);
+    }
+    let (rows, _) = items.as_chunks::<ACCUMULATORS>();
+    let (first, done) = if rows.is_empty() {
+        (F::single(items[0]), 1)
+    } else {
+        (fold_rows::<F>(rows), rows.len() * ACCUMULATORS)
+    };
+    (done..)
+        .zip(&items[done..])
+        .fold(first, |acc, (i, &item)| F::push(acc, item, Join { left: i, right: 1, gap: i }))
+}

@@ -9,6 +9,7 @@ use crate::backend::{Buffer, Kernel, making};
 use crate::context::Context;
 use crate::error::Result;
 use crate::launch::copy_reach;
+use crate::schedule::small;
 use crate::value::{Arg, Header, Held, Job, Share, Stored, Value, run};
 
 /// Allocates an array, and has `write` overwrite it unless it is empty.
@@ -43,6 +44,9 @@ pub(crate) fn random(
     distribution: Distribution,
     parameters: &[Arg<'_>],
 ) -> Result<Value> {
+    if let Some(drawn) = small::draw(&header, stream, distribution, parameters) {
+        return Ok(drawn);
+    }
     create(header, |buffer, header @ Header { shape, dtype, context }| {
         let parameter =
             |k: usize| job(parameters[k], shape, distribution.parameters(*dtype)[k], *context);

@@ -16,7 +16,7 @@ use crate::value::{Expr, Header, Job, Node, State, Storage, Value, Weight};
 
 /// A result of up to so many elements is computed at its call, unless it reads a deferred kernel.
 /// Deferring it would cost more in set-up than fusion saves.
-const AT_ONCE: usize = 1024;
+pub(crate) const AT_ONCE: usize = 1024;
 /// One operation with less work than this, in additions, is run without a program. From about here on,
 /// a program pays by sharing the work among threads.
 const LONE_WORK: usize = ndweave_cpu::threads::LEAST_PLANNED;

@@ -5,10 +5,13 @@
 
 use std::sync::RwLockReadGuard;
 
+use ndweave_core::kernel::Distribution;
 use ndweave_core::{DType, Layout, Op, Scalar, same, volume};
+use ndweave_cpu::random::{self, Parameter, Stream};
 use ndweave_cpu::{Buffer, Call, Operand};
 
 use super::policy;
+use crate::context::Context;
 use crate::profile::{self, Counts};
 use crate::value::{Arg, Expr, Header, Held, Share, State, Stored, Term, Value, fit};
 
@@ -140,6 +143,30 @@ pub(crate) fn dot(a: &Value, b: &Value) -> Option<Value> {
     Some(Value(Held::Whole(storage)))
 }
 
+/// A few elements of a distribution whose parameters are numbers.
+pub(crate) fn draw(
+    result: &Header,
+    stream: Stream,
+    distribution: Distribution,
+    parameters: &[Arg<'_>],
+) -> Option<Value> {
+    let [Arg::Number(a, _), Arg::Number(b, _)] = *parameters else { return None };
+    if result.size() == 0
+        || result.context != Context::cpu()
+        || !policy::runs_at_once(result.size(), result)
+    {
+        return None;
+    }
+    let [first, second] = distribution.parameters(result.dtype);
+    let parameters =
+        [Parameter::Same(Scalar::new(a, first)), Parameter::Same(Scalar::new(b, second))];
+    let storage = Share::filled(&result.shape, result.dtype, |out| {
+        random::fill(out, stream, distribution, parameters)
+    })?;
+    count(0);
+    Some(Value(Held::Whole(storage)))
+}
+
 /// Replaces the elements of `target` from `start` on, which are an array of `shape`, by `op` of them
 /// and `input`, or with no `op` by `input`. Says whether it could.
 #[inline(always)]
@@ -168,6 +195,6 @@ pub(crate) fn update(
 }
 
 #[inline(always)]
-fn count(operations: usize) {
+pub(crate) fn count(operations: usize) {
     profile::count(|| Counts { kernels: 1, operations, ..Counts::default() });
 }

@@ -12,7 +12,7 @@ mod one_hot;
 mod operators;
 mod overflow;
 mod reduce;
-mod scalars;
+pub mod small;
 mod special;
 mod unary;
 
@@ -25,7 +25,6 @@ pub(crate) use matmul::multiplies_in;
 use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
 pub(crate) use overflow::SHRINK;
-pub use scalars::Single;
 pub(crate) use special::{heaviside, logaddexp2};
 
 use crate::array::{Arg, NdArray};

@@ -20,7 +20,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
 pub use choice::Choice;
-use ndweave_engine::cpu::Stream;
+use ndweave_engine::cpu::{Stream, first_draw};
 
 use crate::error::{Result, named};
 
@@ -110,6 +110,13 @@ impl Rng {
     /// ```
     pub fn spawn(&mut self) -> Rng {
         Rng { next: self.take_stream().offspring() }
+    }
+
+    /// What `uniform`, or else `normal`, gives for an `F64` of rank 0, unless the parameters are in doubt.
+    #[doc(hidden)]
+    pub fn number(&mut self, is_uniform: bool, [a, b]: [f64; 2]) -> Option<f64> {
+        let are_sound = a.is_finite() && b.is_finite() && b >= if is_uniform { a } else { 0.0 };
+        are_sound.then(|| first_draw(self.take_stream(), is_uniform, [a, b]))
     }
 
     /// Runs the body of `operation`, and takes back its draws if it fails.

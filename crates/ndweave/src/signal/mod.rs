@@ -10,7 +10,7 @@ mod sampled;
 mod window;
 mod winners;
 
-pub use convolve::{Mode, convolve, convolve_axes, correlate, correlate_axes};
+pub use convolve::{Mode, convolve, convolve_axes, convolve_directly, correlate, correlate_axes};
 pub use layer::{Conv, Conv1d, Conv2d, Conv3d};
 pub(crate) use layer::{filter_gradient, transpose};
 pub use pool::Pool;

@@ -44,17 +44,16 @@ fn every_path_gives_the_bits_of_a_plain_loop() {
 
         let expected: Vec<f32> = items.chunks(shape[axis]).flat_map(blocked).collect();
         assert!(sums == expected, "seed {seed}");
-        let chain = |lane: &[f32]| -> Vec<f32> {
-            let step = |product: &mut f32, item: &f32| {
-                *product *= item;
-                Some(*product)
+        let chained = |combine: fn(f32, f32) -> f32, first: f32| -> Vec<f32> {
+            let step = move |total: &mut f32, &item: &f32| {
+                *total = combine(*total, item);
+                Some(*total)
             };
-            lane.iter().scan(1.0, step).collect()
+            items.chunks(shape[axis]).flat_map(|lane| lane.iter().scan(first, step)).collect()
         };
-        assert!(
-            products == items.chunks(shape[axis]).flat_map(chain).collect::<Vec<_>>(),
-            "seed {seed}"
-        );
+        assert!(products == chained(|a, b| a * b, 1.0), "seed {seed}");
+        assert!(lanes(a.cummax(axis).unwrap()) == chained(f32::max, 0.0), "seed {seed}");
+        assert!(lanes(a.cummin(axis).unwrap()) == chained(f32::min, 2.0), "seed {seed}");
     });
 }
 

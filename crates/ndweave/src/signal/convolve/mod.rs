@@ -103,7 +103,9 @@ pub fn convolve_axes(
     mode: Mode,
     axes: impl Into<Axes>,
 ) -> Result<NdArray> {
-    named("convolve_axes", || solve(a.as_ref(), kernel.as_ref(), false, mode, &axes.into()))
+    named("convolve_axes", || {
+        solve(Problem::new(a.as_ref(), kernel.as_ref(), false, mode, &axes.into())?, ALWAYS_DIRECT)
+    })
 }
 
 /// The cross-correlation over all axes, as SciPy's `signal.correlate`: the [`convolve`] of `a` with
@@ -149,20 +151,44 @@ pub fn correlate_axes(
     mode: Mode,
     axes: impl Into<Axes>,
 ) -> Result<NdArray> {
-    named("correlate_axes", || solve(a.as_ref(), kernel.as_ref(), true, mode, &axes.into()))
+    named("correlate_axes", || {
+        solve(Problem::new(a.as_ref(), kernel.as_ref(), true, mode, &axes.into())?, ALWAYS_DIRECT)
+    })
 }
 
 /// Takes the quickest way. The choice depends on no setting, so neither do the result's bits.
-fn solve(
-    a: &NdArray,
-    kernel: &NdArray,
-    correlate: bool,
+/// As [`convolve`], but never through the FFT, as NumPy's. Each sum then keeps its digits, however small it
+/// is beside the others, as in the tails of a probability distribution.
+///
+/// # Errors
+///
+/// As for `convolve`.
+///
+/// ```
+/// use ndweave::signal::{Mode, convolve_directly};
+///
+/// let halvings = ndweave::geomspace(1.0, 0.5f64.powi(499), 500, ndweave::DType::F64)?;
+/// let last: f64 = convolve_directly(&halvings, &halvings, Mode::Full)?.get(-1)?;
+/// assert_eq!(last, 0.5f64.powi(998));
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+pub fn convolve_directly(
+    a: impl AsRef<NdArray>,
+    kernel: impl AsRef<NdArray>,
     mode: Mode,
-    axes: &Axes,
 ) -> Result<NdArray> {
-    let problem = Problem::new(a, kernel, correlate, mode, axes)?;
+    named("convolve_directly", || {
+        solve(Problem::new(a.as_ref(), kernel.as_ref(), false, mode, &(..).into())?, usize::MAX)
+    })
+}
+
+/// A kernel of up to `always_direct` taps doesn't go through the FFT.
+fn solve(problem: Problem, always_direct: usize) -> Result<NdArray> {
     if problem.shape.contains(&0) {
-        return zeros(&problem.shape, (problem.dtype, a.context_with(kernel)?));
+        return zeros(
+            &problem.shape,
+            (problem.dtype, problem.signal.context_with(&problem.kernel)?),
+        );
     }
     if problem.axes().next().is_none() {
         return problem.signal.try_mul(&problem.kernel);
@@ -170,7 +196,7 @@ fn solve(
     if direct::is_a_few_dot_products(&problem) {
         return direct::dot_products(&problem);
     }
-    if problem.volume(problem.kernel.shape()) > ALWAYS_DIRECT {
+    if problem.volume(problem.kernel.shape()) > always_direct {
         let spectral = Spectral::new(&problem);
         if spectral.nanoseconds() < direct::nanoseconds(&problem)
             && let Some(result) = spectral.convolve()?

@@ -1,0 +1,98 @@
+//! The classes of arrays and scalars. Most objects are told by one comparison of their class's address.
+
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+
+use ndweave::DType;
+use pyo3::ffi::{self, PyTypeObject};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyType};
+
+use crate::array::Array;
+use crate::dtype::{COUNT, Dtype};
+use crate::scalar::{Element, Scalar};
+
+/// Each is null, or a reference that is never given up.
+static ARRAY: AtomicPtr<PyTypeObject> = AtomicPtr::new(null_mut());
+static METACLASS: AtomicPtr<PyTypeObject> = AtomicPtr::new(null_mut());
+static SCALARS: [AtomicPtr<PyTypeObject>; COUNT] = [const { AtomicPtr::new(null_mut()) }; COUNT];
+
+pub fn prepare(py: Python<'_>) {
+    ARRAY.store(py.get_type::<Array>().into_ptr().cast(), Relaxed);
+}
+
+/// Makes `class` that of the scalars of `dtype`. These classes have a metaclass that no other has.
+#[pyfunction]
+pub fn register(dtype: Dtype, class: Bound<'_, PyType>) -> PyResult<()> {
+    assert!(class.is_subclass_of::<Scalar>()?);
+    METACLASS.store(class.get_type().into_ptr().cast(), Relaxed);
+    SCALARS[dtype.0 as usize].store(class.into_ptr().cast(), Relaxed);
+    Ok(())
+}
+
+/// The class of the scalars of `dtype`.
+pub fn of_scalars(py: Python<'_>, dtype: DType) -> Bound<'_, PyType> {
+    let class = SCALARS[dtype as usize].load(Relaxed);
+    assert!(!class.is_null(), "the package registers them as it is imported");
+    // SAFETY: it is a live class.
+    unsafe { PyType::from_borrowed_type_ptr(py, class) }
+}
+
+/// The dtype whose class `object` is.
+pub fn dtype_named(object: &Bound<'_, PyAny>) -> Option<usize> {
+    SCALARS.iter().position(|class| class.load(Relaxed).cast() == object.as_ptr())
+}
+
+/// `object`, if it is an array and no scalar.
+#[inline(always)]
+pub fn array<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a Array> {
+    // SAFETY: that is its class.
+    (object.get_type_ptr() == ARRAY.load(Relaxed))
+        .then(|| unsafe { object.cast_unchecked::<Array>() }.get())
+}
+
+/// What `object` is, if it is a scalar that holds no more than its number.
+#[inline(always)]
+pub fn element<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a Element> {
+    // SAFETY: its class is alive, and it is cast only if that is a class of scalars.
+    unsafe {
+        let is_scalar = ffi::Py_TYPE(object.get_type_ptr().cast()) == METACLASS.load(Relaxed);
+        is_scalar.then(|| object.cast_unchecked::<Array>().get().element())?
+    }
+}
+
+/// The functions that are told that an array is NumPy's: their names, by those of their modules.
+static TRUSTING: PyOnceLock<Py<PyDict>> = PyOnceLock::new();
+
+/// Has `isinstance` take an array for NumPy's, in these `functions` alone.
+#[pyfunction]
+pub fn pose_in(py: Python<'_>, functions: Py<PyDict>) {
+    TRUSTING.get_or_init(py, || functions);
+}
+
+/// Whether the running Python function is one of those.
+fn is_trusting(py: Python<'_>) -> PyResult<bool> {
+    // SAFETY: it is null, or the dictionary of the running frame, which outlives this call.
+    let globals = unsafe { Borrowed::from_ptr_or_opt(py, ffi::PyEval_GetGlobals()) };
+    if let (Some(globals), Some(functions)) = (globals, TRUSTING.get(py))
+        && let Some(module) = globals.cast::<PyDict>()?.get_item(intern!(py, "__name__"))?
+        && let Some(names) = functions.bind(py).get_item(module)?
+    {
+        let frame = py.import("sys")?.call_method0("_getframe")?;
+        return names.contains(frame.getattr("f_code")?.getattr("co_name")?);
+    }
+    Ok(false)
+}
+
+#[pymethods]
+impl Array {
+    #[getter(__class__)]
+    fn class<'py>(slf: &Bound<'py, Array>) -> PyResult<Bound<'py, PyType>> {
+        if !Array::is_scalar(slf) && is_trusting(slf.py())? {
+            return Ok(slf.py().import("numpy")?.getattr("ndarray")?.cast_into()?);
+        }
+        Ok(slf.get_type())
+    }
+}
