@@ -7,10 +7,12 @@ from typing import Any
 
 from . import _native
 from ._creation import full
+from ._dtypes import float64
 from ._elementwise import conj, held, isnan, settled
 from ._errors import Unsupported
 from ._manipulation import along, atleast_1d, axes_of, broadcast_to, concat, ravel, with_length
 from ._native import Array, asarray, select
+from ._scalars import CLASSES
 from ._statistics import without_nan
 from ._types import ArrayLike, Axes, DTypeLike
 
@@ -111,10 +113,23 @@ def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: float = 1.0, axis: i
     return _native.trapezoid(y, dx if x is None else x, axis)
 
 
+def _interp_one(x: Any, xp: Any, fp: Any) -> Array | None:
+    """`interp` of one float between two finite points, in a tenth of the time."""
+    are_plain = all(type(v) is Array and v.ndim == 1 and v.dtype is float64 for v in (xp, fp))
+    if are_plain and type(x) in (float, CLASSES[float64]) and len(xp) == len(fp):
+        k = _native.searchsorted(xp, x, "right")
+        if 0 < k < len(xp):
+            y: Array = (fp[k] - fp[k - 1]) / (xp[k] - xp[k - 1]) * (x - xp[k - 1]) + fp[k - 1]
+            return y if y * 0 == 0 else None
+    return None
+
+
 def interp(
     x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: Any = None, right: Any = None
 ) -> Array:
     """The straight lines through the points (`xp`, `fp`) at each of `x`. Beyond them it is `left` or `right`."""
+    if (y := _interp_one(x, xp, fp)) is not None:
+        return y
     x, xp = held(x), asarray(xp)
     if _native.any(isnan(xp)):
         raise Unsupported("the points are in no order")

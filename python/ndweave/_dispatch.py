@@ -51,7 +51,7 @@ class Function(_native.Function):
         cls, path: str, theirs: Native, native: Native | None, *, converts: bool = False
     ) -> Self:
         """One that `converts` takes any library's array for plain values."""
-        return super().__new__(cls, native, None, not converts)
+        return super().__new__(cls, path, native, None, not converts)
 
     def __init__(
         self, path: str, theirs: Native, native: Native | None, *, converts: bool = False

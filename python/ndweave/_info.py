@@ -1,10 +1,19 @@
 """The standard's inspection API."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
+from typing import Any
 
 from . import _dtypes, _native
 from ._types import Device, DType
+
+
+class _Devices(tuple[str, ...]):
+    """A list can be added to it, as the standard had one here until 2025, and SciPy's tests expect that."""
+
+    def __add__(self, others: Iterable[Any]) -> tuple[Any, ...]:
+        return (*self, *others)
 
 
 class Info:
@@ -37,7 +46,7 @@ class Info:
         found = ["cpu"]
         with suppress(RuntimeError, ValueError):
             found.extend(_native.device(f"gpu:{number}") for number in count())
-        return tuple(found)
+        return _Devices(found)
 
 
 def __array_namespace_info__() -> Info:

@@ -35,7 +35,7 @@ def _is_column_major(x: Array, order: str | None) -> bool:
 def ravel(x: ArrayLike, /, order: str = "C") -> Array:
     """The elements as a vector, by default in row-major order. It is a view only if they are contiguous."""
     x = asarray(x)
-    x = x.T if _is_column_major(x, order) else x
+    x = x.T if order != "C" and _is_column_major(x, order) else x
     return (
         x._reshape(-1, False)
         if x._is_contiguous()
@@ -128,6 +128,8 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """A view with these axes, or all, reversed."""
     x = asarray(x)
+    if axis is None and x.ndim == 1:
+        return x[::-1]
     axes = axes_of(axis, x.ndim)
     return x[(*(slice(None, None, -1 if k in axes else 1) for k in range(x.ndim)), ...)]
 

@@ -150,9 +150,9 @@ class Methods:
 
     def fill(self: Any, value: ArrayLike) -> None:
         """Overwrites every element with one number."""
-        if shape := np.shape(value):
+        if type(value) not in (int, float) and (shape := np.shape(value)):
             raise ValueError(f"fill takes one number, not shape {shape}: write to `a[...]`")
-        self[...] = value
+        self[slice(None) if self.ndim else ...] = value
 
     def sort(
         self: Any, axis: int = -1, kind: str | None = None, *, stable: bool | None = None

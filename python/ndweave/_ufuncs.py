@@ -88,7 +88,7 @@ class Ufunc(Function):
     _native: Any
 
     def __new__(cls, path: str, theirs: Any, native: Native | None) -> Self:
-        return _native.Function.__new__(cls, native, theirs.nin, True)
+        return _native.Function.__new__(cls, path, native, theirs.nin, True)
 
     def __init__(self, path: str, theirs: Any, native: Native | None) -> None:
         super().__init__(path, theirs, native)

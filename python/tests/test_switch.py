@@ -47,6 +47,7 @@ partition(v, 4)[4]  argpartition(v, -2)[-2]  lexsort((v, n))  argwhere(k > 0)  f
 union1d(n, k)  intersect1d(n, k)  setdiff1d(k, n)  setxor1d(n, k)  isin(k, n, invert=True)
 dot(b, b.mT)  inner(a, k)  outer(v, z)  vdot(z, z)  kron(a, k)  cross(b[..., :3], v[:3])  trace(b, 1, 2, 0)  einsum("ii,ij", a, a)
 interp(v, [-1, 0, 1], [3, 1, 2], left=9)  gradient(b, axis=(0, 2))  gradient(v, v.cumsum(), edge_order=2)  trapezoid(a, k[0])
+interp(0.3, np.sort(v), v)  interp(v[0] + 9, np.sort(v), v)  array(range(9, -4, -3))  zeros_like(k.T)  flip(v)
 convolve(v, n[:3], "same")  correlate(z[:2], z, "full")  polyfit(v, n, 2)  polyval(n, a)  unwrap(v * 5)  diff(v, 2, prepend=0)
 nan_to_num(g, nan=-1)  allclose(a, a + 1e-9)  array_equal(g, g, True)  isclose(a, 0.5, 0.5)  select([k > 3, k < 0], [a, 1], -1)
 linalg.norm(b, 1, (0, 2))  linalg.cond(a)  linalg.lstsq(b[0].T, v[:5])  linalg.multi_dot([a, k, a[0]])  linalg.pinv(b)

@@ -5,7 +5,9 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{IntoPyDict, PyComplex, PyFloat, PyInt, PyRange, PySequence, PyString, PyType};
+use pyo3::types::{
+    IntoPyDict, PyComplex, PyFloat, PyInt, PyRange, PyRangeMethods, PySequence, PyString, PyType,
+};
 
 use crate::array::Array;
 use crate::buffer;
@@ -125,6 +127,11 @@ fn read_at(object: &Bound<'_, PyAny>, dtype: Option<DType>, depth: usize) -> PyR
         }
     } else if let Some(values) = nested::read(object, dtype)? {
         return Ok(values);
+    } else if let Ok(range) = object.cast::<PyRange>()
+        && let (None, Ok(start), Ok(stop), Ok(step)) =
+            (dtype, range.start(), range.stop(), range.step())
+    {
+        released(py, || ndweave::arange(start as i64, stop as i64, step as i64, DType::I64))?
     } else if is_list(object) && is_numpys(object, dtype.is_some_and(dtype::is_integer), depth)? {
         // NumPy reads its own objects a hundred times faster than their buffers can be had. Given
         // an integer dtype, it checks that each fits, and rounds none on the way.

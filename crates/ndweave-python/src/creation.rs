@@ -17,7 +17,7 @@ use crate::functions::Parts;
 use crate::gil::{released, released_unless};
 use crate::scalar::{self, Computed};
 use crate::small::Seen;
-use crate::{convert, nested, small};
+use crate::{classes, convert, nested, small, word};
 
 type Object<'py> = Bound<'py, PyAny>;
 
@@ -30,6 +30,35 @@ fn laid_out(py: Python<'_>, values: NdArray, order: Order) -> PyResult<Array> {
     Array::view(&owner, owner.get().window(py).transposed(), true)
 }
 
+#[inline(always)]
+fn small_constant(is_one: bool, shape: &[usize], dtype: DType) -> Option<NdArray> {
+    let shape = (shape.len() <= nested::MAX_DEPTH).then_some(shape)?;
+    Small::Element(&Scalar::new(Number::Bool(is_one), dtype)).copy(Some(shape), dtype)
+}
+
+/// What a function gives for one argument, unless it needs more thought.
+pub type Shortcut = for<'py> fn(&Object<'py>) -> Option<Object<'py>>;
+
+/// That of the function called `name`, if it has one. Reading NumPy's arguments would take as long as these do.
+pub fn shortcut(name: &str) -> Option<Shortcut> {
+    fn object(py: Python<'_>, values: NdArray) -> Option<Object<'_>> {
+        Array::from(values).into_bound_py_any(py).ok()
+    }
+    Some(match name {
+        "asarray" | "asanyarray" => |a| classes::array(a).map(|_| a.clone()),
+        "empty" | "zeros" => |length| {
+            let shape = [usize::try_from(word::integer(length)?).ok()?];
+            object(length.py(), small_constant(false, &shape, DType::F64)?)
+        },
+        "empty_like" | "zeros_like" => |a| {
+            let (py, own) = (a.py(), classes::array(a)?);
+            let dtype = (own.context(py) == Context::cpu()).then(|| own.element_type(py))?;
+            object(py, own.with_shape(py, |shape| small_constant(false, shape, dtype))?)
+        },
+        _ => return None,
+    })
+}
+
 /// An array of zeros or of ones, which `make` gives unless it is small.
 fn filled(
     py: Python<'_>,
@@ -40,14 +69,13 @@ fn filled(
         dtype.map_or(DType::F64, |dtype| dtype.0),
         if order.0 { shape.iter().rev().copied().collect() } else { shape },
     );
-    let small =
-        || Small::Element(&Scalar::new(Number::Bool(is_one), dtype)).copy(Some(&shape), dtype);
-    let values =
-        match (context == Context::cpu() && shape.len() <= nested::MAX_DEPTH).then(small).flatten()
-        {
-            Some(values) => values,
-            None => released(py, || make(shape, (dtype, context).into()))?,
-        };
+    let values = match (context == Context::cpu())
+        .then(|| small_constant(is_one, &shape, dtype))
+        .flatten()
+    {
+        Some(values) => values,
+        None => released(py, || make(shape, (dtype, context).into()))?,
+    };
     laid_out(py, if order.0 { values.t() } else { values }, order)
 }
 

@@ -9,6 +9,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyFloat, PyInt, PyList, PyTuple, PyType};
 
 use crate::array::Array;
+use crate::creation::{self, Shortcut};
 use crate::operators::Operation;
 use crate::small;
 
@@ -20,6 +21,7 @@ pub struct Function {
     arity: Option<usize>,
     /// Its row of the op table, if it has one.
     op: Option<Op>,
+    shortcut: Option<Shortcut>,
     /// Whether another library's array, such as a pandas column, decides what the call does.
     defers: bool,
 }
@@ -27,10 +29,21 @@ pub struct Function {
 #[pymethods]
 impl Function {
     #[new]
-    fn new(native: Option<Bound<'_, PyAny>>, arity: Option<usize>, defers: bool) -> Function {
+    fn new(
+        name: &str,
+        native: Option<Bound<'_, PyAny>>,
+        arity: Option<usize>,
+        defers: bool,
+    ) -> Function {
         let op =
             native.as_ref().and_then(|native| native.cast::<Operation>().ok()?.get().0.primitive());
-        Function { native: native.map(Bound::unbind), arity, op, defers }
+        Function {
+            native: native.map(Bound::unbind),
+            arity,
+            op,
+            shortcut: creation::shortcut(name),
+            defers,
+        }
     }
 
     #[pyo3(signature = (*args, **kwargs))]
@@ -50,6 +63,11 @@ impl Function {
             if let Some(result) = result {
                 return Ok(result);
             }
+        }
+        if let (Some(shortcut), 1, None) = (own.shortcut, args.len(), kwargs)
+            && let Some(result) = shortcut(&*args.get_borrowed_item(0)?)
+        {
+            return Ok(result);
         }
         let mut is_direct = own.arity.is_none_or(|arity| {
             arity == args.len() && kwargs.is_none_or(|kwargs| kwargs.is_empty())

@@ -20,6 +20,7 @@ pub fn table<I: Integer + Element>() -> Vec<(&'static str, Call<I>)> {
         rfftfreq => fft::rfftfreq(s.count(), s.float(), s.dtype());
         convolve => signal::convolve(s.array(), s.array(), mode(s));
         correlate => signal::correlate(s.array(), s.array(), mode(s));
+        convolve_directly => signal::convolve_directly(s.array(), s.array(), mode(s));
         convolve_axes => signal::convolve_axes(s.array(), s.array(), mode(s), s.axes());
         correlate_axes => signal::correlate_axes(s.array(), s.array(), mode(s), s.axes());
     }

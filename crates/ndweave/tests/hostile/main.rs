@@ -24,7 +24,7 @@ const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var s
     nansum nanmean nanmax nanmin logsumexp softmax log_softmax softmax_derivative standardize \
     maxout bincount histogram allclose array_equal matmul vector_norm normalize manhattan \
     euclidean squared_euclidean cosine_similarity by_name einsum tensordot trace gemm gemv \
-    convolve correlate convolve_axes correlate_axes Conv2d::apply Pool::max Pool::sum \
+    convolve convolve_directly correlate convolve_axes correlate_axes Conv2d::apply Pool::max Pool::sum \
     Pool::mean downsample matrix_norm Pca::fit Pca::fit_uncentered vecdot Loss::score \
     Loss::score_l2 Scaler::standard Scaler::min_max scale_by_max AdaGrad::step_at Conv1d::apply \
     Conv3d::apply Conv1d::transposed Conv2d::transposed Conv3d::transposed \

@@ -120,6 +120,9 @@ def sliding(name: str) -> Reference:
 
 
 def convolutions(sheet: Sheet) -> None:
+    for dtype, mode in ("I16", 0), ("F64", 1), ("C64", 2):
+        a, kernel = ordinary(dtype, (7,)), ordinary(dtype, (3,), 1)
+        sheet.case("convolve_directly", sliding("convolve"), a, kernel, mode, within=EITHER_ZERO)
     for name in ["convolve", "correlate"]:
 
         def case(a: Array, kernel: Array, mode: int, *axes: Any, name: str = name) -> None:
