@@ -10,7 +10,7 @@ from typing import Any
 from ._native import pose_in
 
 # Each library's module, and ours that tells it.
-ADAPTERS = {"dask.array": "ndweave.dask", "einops": "ndweave._einops"}
+ADAPTERS = {"dask.array": "ndweave.dask", "einops": "ndweave._einops", "pandas": "ndweave._pandas"}
 
 # These functions know an array by `isinstance(x, numpy.ndarray)` alone, though they work on any. Without that pandas would
 # take a mask for positions, and `assert_equal` an array for a number. So here, and nowhere else, ours say yes.
@@ -19,6 +19,7 @@ TRUSTING = {
     "pandas.core.algorithms": ("_ensure_arraylike", "factorize"),
     "pandas.core.common": ("is_bool_indexer",),
     "pandas.core.groupby.grouper": ("<genexpr>", "__init__", "_convert_grouper", "get_grouper"),
+    "sklearn.model_selection._search": ("__init__",),
 }
 
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _native
-from ._dtypes import dtype_named, float64, int64, result_type
+from ._dtypes import dtype_named, float32, float64, int64, result_type
 from ._errors import Unsupported
-from ._native import Array, asarray, zeros
+from ._native import Array, asarray, bfloat16, zeros
 from ._types import ArrayLike, Device, DTypeLike, Lengths, Number
 
 
@@ -97,7 +97,18 @@ def arange(
     if dtype is None:
         dtype = int64 if all(isinstance(x, int) for x in numbers) else float64
     _check_exact(numbers, dtype)
-    return _native.arange(numbers[0], numbers[1], numbers[2], dtype, device)
+    values = _native.arange(numbers[0], numbers[1], numbers[2], dtype, device)
+    ends: Any = numbers[0], numbers[0] + numbers[2]
+    if dtype is bfloat16 or all(float(x).is_integer() for x in ends):
+        return values
+    if values.dtype.kind != "f":
+        raise Unsupported("the step would be rounded")
+    # NumPy's step is the distance between its first two values. The last digit can decide a bin.
+    first, second = (float(x) for x in asarray(ends, values.dtype))
+    counts = _native.arange(0, len(values), 1, result_type(values, float32), device)
+    return asarray(
+        _native.select(counts == 1, second, counts * (second - first) + first), values.dtype
+    )
 
 
 def linspace(

@@ -63,23 +63,30 @@ def like(theirs: type, path: str) -> Callable[[Any], Any]:
 
 
 @like(np.random.Generator, "random.Generator")
-class Generator:
+class Generator(np.random.Generator):
     """Draws arrays, as NumPy's `Generator` does, though from other streams.
 
     A parameter may be an array. Without a `size`, the result has the parameters' shape. The results
-    are on `device`.
+    are on `device`. It derives from NumPy's, so that other libraries take it. Its `bit_generator` is
+    for their compiled code, and has a stream of its own.
     """
 
     def __init__(self, seed: Any = None, *, device: Device = None) -> None:
-        self._rng = _native.Rng(seed_of(seed))
-        self._device = _native.device(device)
+        self.__setstate__((_native.Rng(seed_of(seed)).state(), device))
 
-    def __getstate__(self) -> tuple[list[int], str]:
+    def __reduce__(self) -> Any:
+        return Generator, (0,), self.__getstate__()
+
+    def __getstate__(self) -> Any:
         """Stored pickles hold this, so its form must stay."""
         return self._rng.state(), self._device
 
-    def __setstate__(self, state: tuple[list[int], str]) -> None:
+    def __setstate__(self, state: Any) -> None:
         self._rng, self._device = _native.Rng.from_state(state[0]), _native.device(state[1])
+        super().__init__(np.random.PCG64(state[0]))
+
+    def __repr__(self) -> str:
+        return f"Generator(Philox4x32-10) at {id(self):#X}"
 
     @property
     def _source(self) -> _native.Rng:
@@ -128,9 +135,9 @@ class Generator:
 
     def spawn(self, n_children: int) -> list["Generator"]:
         """New generators, whose values are independent of each other's and of this one's."""
-        children = [Generator(0, device=self._device) for _ in range(n_children)]
+        children = [Generator(0) for _ in range(n_children)]
         for child in children:
-            child._rng = self._source.spawn()
+            child.__setstate__((self._source.spawn().state(), self._device))
         return children
 
     def random(self, size: Size = None, dtype: DTypeLike = float64) -> Array:
@@ -324,6 +331,8 @@ class Generator:
 
 def default_rng(seed: Any = None, *, device: Device = None) -> Generator:
     """A `Generator`, or `seed` if that is one. Without a seed, it takes one from the operating system."""
-    if isinstance(seed, np.random.Generator):
-        seed = seed.bit_generator
-    return seed if isinstance(seed, Generator) else Generator(seed, device=device)
+    if isinstance(seed, Generator):
+        return seed
+    return Generator(
+        seed.bit_generator if isinstance(seed, np.random.Generator) else seed, device=device
+    )

@@ -277,10 +277,27 @@ class Flat:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         return np.asarray(self.copy(), dtype)
 
-    def __eq__(self, other: object) -> Any:
-        return self.copy() == other
-
-    def __ne__(self, other: object) -> Any:
-        return self.copy() != other
-
     __hash__ = None  # type: ignore[assignment]
+
+
+def _of_the_elements(name: str) -> Callable[[Flat, Any], Any]:
+    return lambda self, other: getattr(self.copy(), name)(other)
+
+
+for _name in (
+    "eq",
+    "ne",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+    "radd",
+    "rsub",
+    "rmul",
+    "rtruediv",
+    "add",
+    "sub",
+    "mul",
+    "truediv",
+):
+    setattr(Flat, f"__{_name}__", _of_the_elements(f"__{_name}__"))

@@ -41,12 +41,10 @@ COMPARISONS = {
 def with_other(a: Any, b: Any, name: str, refusal: TypeError | None) -> Any:
     """An operator between one of our arrays and what ndweave cannot make one of, such as dates or a fraction."""
     other = b if isinstance(a, Array) else a
-    if refusal is None and (
-        hasattr(other, "__array_ufunc__") or hasattr(other, "__array_priority__")
-    ):
-        if not isinstance(other, np.generic) and type(other) is not np.ndarray:
-            return NotImplemented
-    elif refusal is None and name in OPERATORS and not isinstance(other, Number | timedelta):
+    # Another library's array has had its turn if it is on the left. One that has only a priority wants NumPy's.
+    takes_its_turn = other is b and is_foreign(other) and not isinstance(other, np.ndarray)
+    is_known = isinstance(other, Number | timedelta) or hasattr(other, "__array_priority__")
+    if refusal is None and (takes_its_turn or (name in OPERATORS and not is_known)):
         return NotImplemented
     try:
         if name in OPERATORS:

@@ -37,20 +37,30 @@ def _as_in_generator(ours: Any) -> Any:
 
 @like(np.random.RandomState, "random")
 @_as_in_generator
-class RandomState:
+class RandomState(np.random.RandomState):
     """A `Generator` under NumPy's older names."""
 
     _device = "cpu"
 
     def __init__(self, seed: Any = None) -> None:
         self._generator = Generator(seed)
+        super().__init__(self._generator.bit_generator)
+
+    def __reduce__(self) -> Any:
+        return RandomState, (0,), self.get_state()
+
+    def __setstate__(self, state: Any) -> None:
+        self.set_state(state)
 
     def _bits(self) -> np.random.BitGenerator:
         return self._generator._bits()
 
     def seed(self, seed: Any = None) -> None:
         """Starts again from `seed`, or from one that the operating system gives."""
-        self._generator = Generator(seed)
+        RandomState.__init__(self, seed)
+        if self is GLOBAL:
+            # SciPy, scikit-learn and pandas draw from NumPy's.
+            np.random.seed(seed if np.ndim(seed) or seed is None else seed % 2**32)
 
     def get_state(self, legacy: bool = True) -> tuple[Any, ...]:
         """All that decides the values to come, as `set_state` takes it."""

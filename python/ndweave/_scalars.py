@@ -39,6 +39,9 @@ class _Named(_ScalarType):
     def __instancecheck__(cls, instance: Any) -> bool:
         return type(instance) is cls or type(instance) is getattr(cls.dtype, "type", None)
 
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return subclass is cls or subclass is getattr(cls.dtype, "type", None)
+
     def __getattr__(cls, name: str) -> Any:
         if name in ("char", "kind", "name", "type"):
             return getattr(cls.dtype, name)
@@ -167,7 +170,21 @@ for _dtype, _cls in CLASSES.items():
     _native.register(_dtype, _cls)
 
 
+class _Either(type):
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return issubclass(type(instance), cls)
+
+    def __subclasscheck__(cls, subclass: type) -> bool:
+        return issubclass(subclass, np.generic | _Scalar)
+
+
+class generic(np.generic, metaclass=_Either):
+    """Its instances are our scalars and NumPy's."""
+
+
 def standing_for(theirs: type[np.generic]) -> type:
     """Our class for the dtype of one of NumPy's, or that itself if it is abstract or we lack the dtype."""
+    if theirs is np.generic:
+        return generic
     is_concrete = theirs in np.sctypeDict.values() and np.dtype(theirs).kind in "biufc"
     return CLASSES.get(np.dtype(theirs), theirs) if is_concrete else theirs

@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _native
 from ._conversion import astype
+from ._creation import full_like
 from ._dtypes import dtype_named, float32, result_type
 from ._elementwise import held, isnan, settled
 from ._errors import Unsupported
@@ -124,7 +125,9 @@ def average(
     x = asarray(a)
     if weights is None:
         mean = _native.mean(x, axis, keepdims=keepdims)
-        return (mean, mean * 0 + x.size / mean.size) if returned and mean.size else mean
+        return (
+            (mean, settled(full_like(mean, x.size / mean.size))) if returned and mean.size else mean
+        )
     w, axes = asarray(weights, device=x.device), axes_of(axis, x.ndim)
     if w.shape != x.shape:
         if len(axes) != 1 or axis is None or w.shape != (x.shape[axes[0]],):

@@ -6,6 +6,7 @@ function of NumPy's that has no row is left to NumPy, and its classes and consta
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
+from inspect import signature
 from types import ModuleType
 from typing import Any
 
@@ -221,6 +222,10 @@ def _is_function(name: str, original: Any) -> bool:
 
 
 NAMESPACES = {module: _namespace(module) for module in ROWS}
+# The standard's names for the bounds come first.
+NAMESPACES[""]["clip"].__signature__ = signature(
+    lambda a, min=None, max=None, out=None, *, a_min=None, a_max=None, **kwargs: a
+)
 
 
 def _for_numpy(function: Function) -> Function:

@@ -6,9 +6,15 @@ import einops
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
+import scipy.stats
 import xarray as xr
 from matplotlib.figure import Figure
 from PIL import Image
+from sklearn.cluster import KMeans
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, train_test_split
 
 import ndweave as nd
 from checks import close, same
@@ -28,6 +34,9 @@ FRAME = pd.DataFrame(X, columns=[*"abcd"])
         lambda x: FRAME["a"][x[:, 0] > 0.5],
         lambda x: FRAME["a"].iloc[x[:, 0] > 0.5],
         lambda x: FRAME.iloc[x[:, 0].argsort()],
+        lambda x: FRAME[FRAME["a"].apply(lambda v: v > 0.9 or x.mean() > v)],
+        lambda x: FRAME[FRAME.apply(lambda row: x.mean() > row["b"], axis=1)],
+        lambda x: FRAME["a"].map(lambda v: np.where(x.mean() > v, 1, 0)),
         lambda x: FRAME.iloc[x[:, 0].argmax()],
         lambda x: FRAME.loc[x[:, 0].argmax()],
         lambda x: FRAME.iloc[x[:, 0].argmax() :, x[0].argmin()],
@@ -133,3 +142,41 @@ def test_numpys_assertions(name):
         check(a, b)
         with pytest.raises(AssertionError):
             check(nd.nan_to_num(a) + 1, b)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: scipy.stats.norm.rvs(size=3, random_state=rng),
+        lambda rng: FRAME.sample(3, random_state=rng),
+        lambda rng: train_test_split(X, random_state=rng)[0],
+        lambda rng: KMeans(2, random_state=rng).fit(X).cluster_centers_,
+        lambda rng: RandomForestRegressor(3, random_state=rng).fit(X, X[:, 0]).predict(X),
+    ],
+)
+def test_a_seed_or_a_generator_of_ours_makes_other_libraries_repeat(draw):
+    for make in nd.random.seed, nd.random.RandomState:
+        np.testing.assert_array_equal(draw(make(5)), draw(make(5)))
+
+
+def test_pandas_and_scipy_take_a_generator():
+    rng = nd.random.default_rng(0)
+    assert (
+        len(FRAME.sample(3, random_state=rng))
+        == len(scipy.stats.t.rvs(4, size=3, random_state=rng))
+        == 3
+    )
+
+
+def test_a_grid_of_parameters():
+    searches = (GridSearchCV(Ridge(), {"alpha": xp.logspace(-3, 1, 3)}, cv=2) for xp in (nd, np))
+    np.testing.assert_allclose(
+        *(s.fit(X, X[:, 0]).cv_results_["mean_test_score"] for s in searches)
+    )
+
+
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
+def test_sparse_arrays_and_matrices_are_operands():
+    sparse = scipy.sparse.csr_array(X)
+    for use in lambda x: x + sparse, lambda x: sparse - x, lambda x: np.matrix(X) * x.T:
+        np.testing.assert_array_equal(np.asarray(use(nd.asarray(X))), use(X))

@@ -18,7 +18,10 @@ def test_a_module_has_numpys_names_and_parameters(module):
     for name in {*getattr(theirs, "__all__", _table.NAMESPACES[module])} - {*_table.LEFT_OUT}:
         if not name.startswith("_") and inspect.isfunction(inspect.unwrap(getattr(theirs, name))):
             found, wanted = (inspect.signature(getattr(m, name)).parameters for m in (ours, theirs))
-            assert [*wanted] == [key for key in found if key in wanted] or name == "seterr", name
+            is_in_order = [*wanted] == [key for key in found if key in wanted]
+            assert is_in_order or (name == "clip" and {*wanted} == {*found}) or name == "seterr", (
+                name
+            )
         assert name.startswith("_") or hasattr(ours, name)
 
 
@@ -34,7 +37,7 @@ def test_a_module_has_numpys_names_and_parameters(module):
 )
 def test_an_object_has_numpys_members(ours, theirs):
     missing = {name for name in dir(theirs) if not name.startswith("_") and not hasattr(ours, name)}
-    assert missing <= {"bit_generator"}
+    assert not missing
 
 
 def test_the_stubs_and_the_list_in_the_docs_are_current():
@@ -58,7 +61,11 @@ def test_ndarray_is_either_librarys_array_and_no_scalar():
 def test_the_classes_of_scalars_are_dtypes_and_kinds():
     assert nd.float32(1.5).dtype == nd.float32 == np.float32
     assert issubclass(nd.uint8, nd.unsignedinteger) and nd.issubdtype(nd.int8, nd.signedinteger)
-    assert nd.complex64(1, 2) == 1 + 2j
+    assert nd.complex64(1, 2) == 1 + 2j and nd.isnan(nd.float64(None)) and nd.int8("7") == 7
+    assert all(isinstance(x, nd.generic) for x in (nd.bool(), np.bool())) and nd.issubdtype(
+        int, nd.generic
+    )
+    assert not any(hasattr(nd.float64(1), name) for name in ("__len__", "__iter__"))
     np.testing.assert_equal(nd.ones(1, complex).dtype, nd.complex128)
 
 

@@ -48,6 +48,7 @@ union1d(n, k)  intersect1d(n, k)  setdiff1d(k, n)  setxor1d(n, k)  isin(k, n, in
 dot(b, b.mT)  inner(a, k)  outer(v, z)  vdot(z, z)  kron(a, k)  cross(b[..., :3], v[:3])  trace(b, 1, 2, 0)  einsum("ii,ij", a, a)
 interp(v, [-1, 0, 1], [3, 1, 2], left=9)  gradient(b, axis=(0, 2))  gradient(v, v.cumsum(), edge_order=2)  trapezoid(a, k[0])
 interp(0.3, np.sort(v), v)  interp(v[0] + 9, np.sort(v), v)  array(range(9, -4, -3))  zeros_like(k.T)  flip(v)
+average([1, np.nan], returned=True)  histogram([1.2, 1.3], np.arange(1, 1.45, 0.1))  clip(a, a_max=0.5, a_min=0.2)
 convolve(v, n[:3], "same")  correlate(z[:2], z, "full")  polyfit(v, n, 2)  polyval(n, a)  unwrap(v * 5)  diff(v, 2, prepend=0)
 nan_to_num(g, nan=-1)  allclose(a, a + 1e-9)  array_equal(g, g, True)  isclose(a, 0.5, 0.5)  select([k > 3, k < 0], [a, 1], -1)
 linalg.norm(b, 1, (0, 2))  linalg.cond(a)  linalg.lstsq(b[0].T, v[:5])  linalg.multi_dot([a, k, a[0]])  linalg.pinv(b)
@@ -60,6 +61,7 @@ packbits(n)  histogram(v, "auto")  linalg.norm(a, keepdims=True) * np.i0(a)  vec
 array(["x", "yz"])  array([Fraction(1, 3)]) * 3  array([2**70, 1])  where(n > 2, None, None)  geomspace(1j, 16j, 5)
 fft.rfftn(a, (3, 5), (0, 0))  arange(300, dtype="uint8")  amax(1, axis=0)  mgrid[: np.float32(1) : np.float32(0.5)]
 histogram(np.float32([1]), 1, np.array([1 + 1e-15, 2]))  interp(0.5, [np.nan, 1], [0, 9])  roll(v, np.uint64(2**63))
+arange(-2.5, 3, 1, dtype=int)
 multiply(n, 1) * Decimal("0.2")  multiply(n, 1) * timedelta(1)  add(v, 1) + np.longdouble(1)  add(n, 0) == np.array(["a"])
 """
 REFUSED = """
@@ -152,6 +154,8 @@ def test_every_ufunc_is_native_by_either_name(name):
         "a[0] = np.array(['1', '2', '3', '4.5'])",
         "a[1] = np.array([1, 2, 3, Fraction(1, 4)])",
         "a[2, 2] = Fraction(1, 4)",
+        "a[0, 0], a[0, 1], a[1] = None, '1.5', '1 2 3 4'.split()",
+        "a = np.array(a.flat > 0.5)",
         "a = np.array(a.strides + a.T[::2].strides)",
         "a = np.require(a, requirements='F').ravel('K')",
     ],
@@ -161,6 +165,12 @@ def test_a_statement_has_numpys_effect(statement):
     for scope in ours, theirs:
         exec(statement, scope)
     agree(ours["a"], theirs["a"])
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_a_range_of_floats_has_numpys_bits(dtype):
+    for start, step in RNG.uniform(-2, 2, (30, 2)).round(2).tolist():
+        same(*(xp.arange(start, start + 9.5 * step, step, dtype) for xp in (nd, np)))
 
 
 def test_a_class_may_give_one_of_our_arrays_as_its_own():

@@ -174,7 +174,7 @@ op_table! {
     /// The neighbour of `a` towards `b`. Not for half floats, whose loops would step in `f32`.
     NextAfter: "nextafter", 2, Float, 4;
     /// `a` times 2 to the power `b`, which is a whole number.
-    Ldexp: "ldexp", 2, Float, 12;
+    Ldexp: "ldexp", 2, Float, 30;
     /// `a + b i`
     Complex: "complex", 2, Pair, 2;
     /// The real part.

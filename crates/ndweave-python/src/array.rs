@@ -14,11 +14,11 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::cell::{Cell, Contents, Glance};
+use crate::element::Element;
 use crate::error::{check_room, fitting, to_python};
 use crate::gil::{SMALL, is_small, may_run_kernels, released, released_unless};
 use crate::memory::Memory;
 use crate::operand::Operand;
-use crate::scalar::Element;
 use crate::window::Window;
 
 /// An n-dimensional array. Make one with `array`, `zeros` and the like.

@@ -3,7 +3,6 @@
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
-use ndweave::DType;
 use pyo3::ffi::{self, PyTypeObject};
 use pyo3::intern;
 use pyo3::prelude::*;
@@ -11,38 +10,19 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyType};
 
 use crate::array::Array;
-use crate::dtype::{COUNT, Dtype};
-use crate::scalar::{Element, Scalar};
+use crate::element::Element;
 
 /// Each is null, or a reference that is never given up.
 static ARRAY: AtomicPtr<PyTypeObject> = AtomicPtr::new(null_mut());
 static METACLASS: AtomicPtr<PyTypeObject> = AtomicPtr::new(null_mut());
-static SCALARS: [AtomicPtr<PyTypeObject>; COUNT] = [const { AtomicPtr::new(null_mut()) }; COUNT];
 
 pub fn prepare(py: Python<'_>) {
     ARRAY.store(py.get_type::<Array>().into_ptr().cast(), Relaxed);
 }
 
-/// Makes `class` that of the scalars of `dtype`. These classes have a metaclass that no other has.
-#[pyfunction]
-pub fn register(dtype: Dtype, class: Bound<'_, PyType>) -> PyResult<()> {
-    assert!(class.is_subclass_of::<Scalar>()?);
-    METACLASS.store(class.get_type().into_ptr().cast(), Relaxed);
-    SCALARS[dtype.0 as usize].store(class.into_ptr().cast(), Relaxed);
-    Ok(())
-}
-
-/// The class of the scalars of `dtype`.
-pub fn of_scalars(py: Python<'_>, dtype: DType) -> Bound<'_, PyType> {
-    let class = SCALARS[dtype as usize].load(Relaxed);
-    assert!(!class.is_null(), "the package registers them as it is imported");
-    // SAFETY: it is a live class.
-    unsafe { PyType::from_borrowed_type_ptr(py, class) }
-}
-
-/// The dtype whose class `object` is.
-pub fn dtype_named(object: &Bound<'_, PyAny>) -> Option<usize> {
-    SCALARS.iter().position(|class| class.load(Relaxed).cast() == object.as_ptr())
+/// Notes the metaclass of the scalars' classes, which no other class has.
+pub fn set_metaclass(metaclass: Bound<'_, PyType>) {
+    METACLASS.store(metaclass.into_ptr().cast(), Relaxed);
 }
 
 /// `object`, if it is an array and no scalar.

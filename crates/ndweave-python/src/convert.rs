@@ -15,8 +15,8 @@ use crate::device::Device;
 use crate::dtype::{self, Dtype, Kind};
 use crate::error::of_class;
 use crate::gil::{is_small, released, released_unless};
-use crate::lists;
-use crate::nested::{self, MAX_DEPTH, is_list};
+use crate::lists::{self, is_list};
+use crate::nested::{self, MAX_DEPTH};
 use crate::operand::Operand;
 
 /// One of NumPy's classes, looked up once.
@@ -90,13 +90,6 @@ fn is_array_like(object: &Bound<'_, PyAny>) -> PyResult<bool> {
     Ok(object.hasattr("__array__")? || object.hasattr("__array_interface__")?)
 }
 
-/// Whether `object` is a fraction, a decimal or the like. NumPy keeps those as they are, unless it is given a dtype.
-fn is_ratio(object: &Bound<'_, PyAny>) -> PyResult<bool> {
-    Ok(Operand::number(object)?.is_none()
-        && !is_scalar(object)?
-        && object.hasattr("as_integer_ratio")?)
-}
-
 /// A copy of the array that NumPy makes of `object`.
 fn by_numpy(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> PyResult<NdArray> {
     let py = object.py();
@@ -152,8 +145,10 @@ fn read_at(object: &Bound<'_, PyAny>, dtype: Option<DType>, depth: usize) -> PyR
         && !object.is_instance_of::<PyString>()
     {
         return read_at(sequence.to_list()?.as_any(), dtype, depth + 1);
-    } else if object.is_instance_of::<PyFloat>() || dtype.is_some() && is_ratio(object)? {
-        // A fraction or a decimal may have more digits than a float.
+    } else if object.is_instance_of::<PyFloat>()
+        || dtype.is_some() && object.hasattr("as_integer_ratio")?
+    {
+        // A fraction or a decimal may have more digits than a float. Without a dtype it stays an object of NumPy's.
         let number = if dtype.is_some_and(dtype::is_integer) {
             py.get_type::<PyInt>().call1((object,))?
         } else {
@@ -215,20 +210,20 @@ impl Operand {
         dtype: DType,
         context: Context,
     ) -> PyResult<Operand> {
-        if is_list(object) || !object.is_instance_of::<Array>() && is_ratio(object)? {
-            return Operand::foreign(object, Some(dtype), context);
-        }
-        let values = Operand::of(object, || context).or_else(|error| {
-            // NumPy can read numbers from its arrays of objects or text.
-            match object.is_exact_instance(numpy!(object.py(), "ndarray")) {
-                true => Operand::foreign(
-                    &object.call_method1("astype", (Dtype(dtype),))?,
-                    None,
-                    context,
-                ),
-                false => Err(error),
+        let py = object.py();
+        let read = match is_list(object) {
+            true => Operand::foreign(object, Some(dtype), context),
+            false => Operand::of(object, || context),
+        };
+        let values = match read {
+            // NumPy also reads numbers from text, fractions, `None` and its arrays of objects.
+            Err(error) if error.get_type(py).is(py.get_type::<PyTypeError>()) => {
+                let values =
+                    by_numpy(object, Some(if dtype == DType::BF16 { DType::F64 } else { dtype }))?;
+                return released(py, || values.to(context)).map(Operand::Array);
             }
-        })?;
+            values => values?,
+        };
         // As in NumPy, a scalar must fit as a Python number must, though an integer may wrap to unsigned.
         let must_fit = |own: &NdArray| match (dtype::kind(own.dtype()), dtype::kind(dtype)) {
             (Kind::Float, Kind::Signed | Kind::Unsigned) => true,

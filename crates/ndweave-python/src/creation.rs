@@ -7,7 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyComplex, PyString, PyType};
+use pyo3::types::{PyTuple, PyType};
 
 use crate::argument::{Axis, Count, Lengths, Order};
 use crate::array::Array;
@@ -242,34 +242,27 @@ pub fn copy(a: &Object<'_>, order: Order) -> PyResult<Array> {
 
 /// What calling the `class` of a dtype's scalars gives: a scalar, or as in NumPy an array for a sequence.
 #[pyfunction]
-#[pyo3(signature = (class, value = None, imaginary = None, /))]
+#[pyo3(signature = (class, *args))]
 pub fn number<'py>(
     class: &Bound<'py, PyType>,
-    value: Option<&Object<'py>>,
-    imaginary: Option<&Object<'py>>,
+    args: &Bound<'py, PyTuple>,
 ) -> PyResult<Object<'py>> {
-    if imaginary.is_some() {
-        return number(
-            class,
-            Some(&class.py().get_type::<PyComplex>().call1((value, imaginary))?),
-            None,
-        );
+    let (py, Dtype(dtype)) = (class.py(), class.extract()?);
+    let read = |value: &Object<'py>| {
+        let quick = Seen::of(value).and_then(|seen| scalar::of(py, seen.single()?.scalar(dtype)?));
+        quick.map_or_else(|| Computed(convert::read(value, Some(dtype))?).into_pyobject(py), Ok)
+    };
+    match args.len() {
+        0 => return read(&false.into_bound_py_any(py)?),
+        1 => match read(&args.get_item(0)?) {
+            Err(error)
+                if error.get_type(py).is(py.get_type::<PyTypeError>()) && dtype != DType::BF16 => {}
+            outcome => return outcome,
+        },
+        _ => {}
     }
-    let (py, Dtype(dtype)) = (class.py(), class.getattr(intern!(class.py(), "dtype"))?.extract()?);
-    let zero = 0i64.into_bound_py_any(py)?;
-    let value = value.unwrap_or(&zero);
-    if let Some(scalar) =
-        Seen::of(value).and_then(|seen| scalar::of(py, seen.single()?.scalar(dtype)?))
-    {
-        return Ok(scalar);
-    }
-    match convert::read(value, Some(dtype)) {
-        // NumPy reads text too.
-        Err(_) if value.is_instance_of::<PyString>() => {
-            number(class, Some(&class.getattr("dtype")?.getattr("type")?.call1((value,))?), None)
-        }
-        values => Computed(values?).into_pyobject(py),
-    }
+    // NumPy also reads text, `None`, and the two parts of a complex number.
+    read(&class.getattr(intern!(py, "type"))?.call1(args)?)
 }
 
 /// The arrays joined along `axis`, which they have unless it `is_new`.

@@ -6,8 +6,6 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString, PyType};
 
-use crate::classes;
-
 pub const COUNT: usize = 15;
 
 /// Each dtype, its name in Python, and its kind as NumPy spells it.
@@ -118,6 +116,17 @@ fn objects(py: Python<'_>) -> PyResult<&Vec<Py<PyAny>>> {
     OBJECTS.get_or_try_init(py, || TABLE.iter().map(object).collect())
 }
 
+/// The class of the scalars of each row of the table.
+static CLASSES: [PyOnceLock<Py<PyType>>; COUNT] = [const { PyOnceLock::new() }; COUNT];
+
+pub fn set_class(dtype: DType, class: Bound<'_, PyType>) {
+    CLASSES[row(dtype)].get_or_init(class.py(), || class.unbind());
+}
+
+pub fn class(py: Python<'_>, dtype: DType) -> &Bound<'_, PyType> {
+    CLASSES[row(dtype)].get(py).expect("the package registers them as it is imported").bind(py)
+}
+
 /// A dtype as an argument or a result. It can be given as anything that `numpy.dtype` takes.
 #[derive(Clone, Copy)]
 pub struct Dtype(pub DType);
@@ -130,10 +139,10 @@ impl<'py> FromPyObject<'_, 'py> for Dtype {
         if let Some(row) = objects(py)?.iter().position(|known| object.is(known)) {
             return Ok(Dtype(TABLE[row].0));
         }
-        if let Some(number) = classes::dtype_named(&object) {
-            return Ok(Dtype(
-                TABLE.iter().find(|row| row.0 as usize == number).expect("it is in the table").0,
-            ));
+        if let Some(row) =
+            CLASSES.iter().position(|class| class.get(py).is_some_and(|class| object.is(class)))
+        {
+            return Ok(Dtype(TABLE[row].0));
         }
         // Asking NumPy takes microseconds, and a class or a name always means the same.
         static NAMED: PyOnceLock<Py<PyDict>> = PyOnceLock::new();

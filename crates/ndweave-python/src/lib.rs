@@ -17,6 +17,7 @@ mod device;
 mod dispatch;
 mod dlpack;
 mod dtype;
+mod element;
 mod error;
 mod files;
 mod foreign;
@@ -100,7 +101,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(runtime::bytes_moved, module)?)?;
     module.add_function(wrap_pyfunction!(runtime::eval, module)?)?;
     module.add_function(wrap_pyfunction!(classes::pose_in, module)?)?;
-    module.add_function(wrap_pyfunction!(classes::register, module)?)?;
+    module.add_function(wrap_pyfunction!(scalar::register, module)?)?;
     classes::prepare(module.py());
     scalar::prepare(module.py())?;
     ordering::add_to(module)?;

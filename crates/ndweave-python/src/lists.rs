@@ -3,9 +3,14 @@
 use ndweave::{__private, Complex, NdArray};
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::types::{PyList, PyTuple};
 
 use crate::dtype::{self, Kind};
 use crate::gil::{is_small, released_unless};
+
+pub fn is_list(object: &Bound<'_, PyAny>) -> bool {
+    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
+}
 
 /// The widest type of a kind of dtype.
 trait Number: ndweave::Element {

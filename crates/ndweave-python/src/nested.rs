@@ -3,7 +3,7 @@
 use ndweave::{Complex, Context, DType, Element, NdArray};
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyTuple};
+use pyo3::types::PyList;
 use smallvec::SmallVec;
 
 use crate::array::Array;
@@ -11,16 +11,13 @@ use crate::dtype::{self, Kind};
 use crate::error::does_not_fit;
 use crate::gil::{SMALL, released_unless};
 use crate::lists;
+use crate::lists::is_list;
 use crate::operand::Operand;
 use crate::small;
 use crate::word::Word;
 
 /// Deeper lists than this are no array, and may hold themselves.
 pub const MAX_DEPTH: usize = 64;
-
-pub fn is_list(object: &Bound<'_, PyAny>) -> bool {
-    object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>()
-}
 
 /// The array of `object`, if it is a number, or even lists that hold only numbers and our scalars.
 pub fn read(object: &Bound<'_, PyAny>, dtype: Option<DType>) -> PyResult<Option<NdArray>> {

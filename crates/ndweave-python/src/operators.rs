@@ -15,7 +15,7 @@ use crate::cell::Glance;
 use crate::dtype::{self, Kind};
 use crate::error::{does_not_fit, fitting};
 use crate::gil::{is_small, released, released_unless};
-use crate::nested::is_list;
+use crate::lists::is_list;
 use crate::operand::Operand;
 use crate::scalar::Computed;
 use crate::scatter::change_within;

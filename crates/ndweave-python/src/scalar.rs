@@ -1,61 +1,18 @@
 //! Scalars: the arrays of rank 0 that stand for numbers. `_scalars.py` has a class for each dtype.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
-use ndweave::__private::small::{self, Small};
-use ndweave::__private::{self, Native};
+use ndweave::__private::{self, small};
 use ndweave::{DType, NdArray};
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
+use pyo3::types::{PyString, PyType};
 use pyo3::{ffi, intern};
 
 use crate::array::Array;
-use crate::cell::Cell;
-use crate::dtype::{COUNT, with_element};
-use crate::{classes, lists, slots};
-
-/// A number with a dtype. It changes only while no Python code can see it.
-pub struct Element {
-    words: [AtomicU64; 2],
-    dtype: DType,
-    /// What takes over once something needs a cell.
-    cell: OnceLock<Box<Mutex<Cell>>>,
-}
-
-impl Element {
-    pub fn new(value: __private::Scalar) -> Element {
-        Element {
-            words: value.words().map(AtomicU64::new),
-            dtype: value.dtype(),
-            cell: OnceLock::new(),
-        }
-    }
-
-    #[inline(always)]
-    pub fn is_bare(&self) -> bool {
-        self.cell.get().is_none()
-    }
-
-    #[inline(always)]
-    pub fn get(&self) -> __private::Scalar {
-        __private::Scalar::from_words(
-            [self.words[0].load(Relaxed), self.words[1].load(Relaxed)],
-            self.dtype,
-        )
-    }
-
-    pub fn array(&self) -> NdArray {
-        let value = self.get();
-        let checked =
-            || with_element!(self.dtype, T => ndweave::scalar(T::from_number(value.number())));
-        Small::Element(&value).copy(None, self.dtype).unwrap_or_else(checked)
-    }
-
-    pub fn cell(&self) -> &Mutex<Cell> {
-        self.cell.get_or_init(|| Box::new(Mutex::new(Cell::Value(self.array()))))
-    }
-}
+use crate::dtype::{self, COUNT, Dtype};
+use crate::{classes, lists};
 
 /// An element or a full reduction: an array of rank 0 that is immutable and hashable, as a number is.
 #[pyclass(extends = Array, subclass, frozen, module = "ndweave")]
@@ -74,12 +31,45 @@ impl Scalar {
     fn allocate(py: Python<'_>, array: Array, dtype: DType) -> PyResult<Bound<'_, PyAny>> {
         let scalar = PyClassInitializer::from(array)
             .add_subclass(Scalar { is_hashed: AtomicBool::new(false) });
-        slots::instance(&classes::of_scalars(py, dtype), scalar)
+        let class = dtype::class(py, dtype);
+        // SAFETY: `register` checked the class, and the result is a new reference. PyO3 has no stable way to make
+        // an object of a class that Python code has derived.
+        unsafe {
+            let object =
+                pyo3::impl_::pymethods::tp_new_impl::<_, Scalar>(py, scalar, class.as_type_ptr())?;
+            Ok(Bound::from_owned_ptr(py, object))
+        }
     }
+}
+
+/// Makes `class` that of the scalars of `dtype`.
+#[pyfunction]
+pub fn register(dtype: Dtype, class: Bound<'_, PyType>) -> PyResult<()> {
+    assert!(class.is_subclass_of::<Scalar>()?);
+    classes::set_metaclass(class.get_type());
+    dtype::set_class(dtype.0, class);
+    Ok(())
 }
 
 #[pymethods]
 impl Scalar {
+    /// It hides the length and the iterator that it inherits, since `hasattr` is how programs tell a number.
+    fn __getattribute__<'py>(
+        slf: &Bound<'py, Scalar>,
+        name: &Bound<'py, PyString>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        if name.is(intern!(slf.py(), "__len__")) || name.is(intern!(slf.py(), "__iter__")) {
+            return Err(PyAttributeError::new_err(format!("a scalar has no {name}")));
+        }
+        // SAFETY: both are alive, and the result is a new reference or null.
+        unsafe {
+            Bound::from_owned_ptr_or_err(
+                slf.py(),
+                ffi::PyObject_GenericGetAttr(slf.as_ptr(), name.as_ptr()),
+            )
+        }
+    }
+
     fn __hash__(slf: &Bound<'_, Scalar>) -> PyResult<isize> {
         slf.get().is_hashed.store(true, Relaxed);
         let (py, array) = (slf.py(), slf.as_super().get());
@@ -149,8 +139,7 @@ pub fn recycled(py: Python<'_>, first: u64, second: u64, dtype: DType) -> Option
                 && let Some(element) = scalar.as_super().get().element()
             {
                 recent.next.store(turn + 1, Relaxed);
-                element.words[0].store(first, Relaxed);
-                element.words[1].store(second, Relaxed);
+                element.replace(first, second);
                 scalar.get().is_hashed.store(false, Relaxed);
                 return Some(scalar.to_owned().into_any());
             }

@@ -2,17 +2,16 @@
 //!
 //! A loop over elements spends a few nanoseconds on each, which is less than PyO3 takes to enter a method. So a slot
 //! first tries what can neither fail nor run Python code, and only then enters in PyO3's way. The slots are
-//! registered as PyO3's macros register theirs. That is not among its stable interfaces, and is used in this file alone.
+//! registered as PyO3's macros register theirs. That is not among its stable interfaces, so its version is pinned.
 
 use std::ffi::c_int;
 
 use ndweave::__private::{Op, Scalar};
 use ndweave::DType;
+use pyo3::ffi;
 use pyo3::impl_::pyclass::{PyClassImpl, PyClassItems};
 use pyo3::impl_::trampoline::get_trampoline_function;
 use pyo3::prelude::*;
-use pyo3::types::PyType;
-use pyo3::{PyClass, ffi};
 
 use crate::array::Array;
 use crate::{classes, dtype, indexing, keys, operators, scalar, small};
@@ -155,20 +154,4 @@ register! {
         classes::array(a).zip(value).and_then(|(array, value)| keys::set_element(array, key, &value)).map(|()| 0),
         indexing::set_item(a.cast()?, key, value.as_deref()).map(|()| 0)
     ),
-}
-
-/// A new object of `class`, which Python code has derived from `T`.
-pub fn instance<'py, T: PyClass>(
-    class: &Bound<'py, PyType>,
-    value: PyClassInitializer<T>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let py = class.py();
-    assert!(class.is_subclass_of::<T>()?);
-    // SAFETY: the class was checked, and the result is a new reference.
-    unsafe {
-        Ok(Bound::from_owned_ptr(
-            py,
-            pyo3::impl_::pymethods::tp_new_impl::<_, T>(py, value, class.as_type_ptr())?,
-        ))
-    }
 }

@@ -17,7 +17,7 @@ use crate::array::Array;
 use crate::cell::Cell;
 use crate::scalar::{self, Computed};
 use crate::word::{Word, integer};
-use crate::{classes, nested};
+use crate::{classes, lists};
 
 /// An owner's cell, and where some elements are in it, unless they are all of them.
 pub type Region<'a> = (&'a Mutex<Cell>, Option<&'a Layout>);
@@ -209,7 +209,7 @@ pub fn reduce<'py>(
 pub fn join(arrays: &Bound<'_, PyAny>, axis: i64, is_new: bool) -> Option<NdArray> {
     const MOST: usize = 16;
     let count =
-        nested::is_list(arrays).then(|| arrays.len().ok())?.filter(|&count| count <= MOST)?;
+        lists::is_list(arrays).then(|| arrays.len().ok())?.filter(|&count| count <= MOST)?;
     let parts: SmallVec<[_; 4]> = (0..count)
         .map(|k| arrays.get_item(k).ok()?.cast_into_exact::<Array>().ok())
         .collect::<Option<_>>()?;

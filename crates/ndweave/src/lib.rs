@@ -58,7 +58,8 @@ pub use array::{
     arange, empty, eval, eye, full, linspace, ones, scalar, wait_all, zeros,
 };
 pub use assemble::{
-    Border, Indexing, concat, diag, geomspace, hstack, logspace, meshgrid, stack, vstack,
+    Border, Indexing, concat, diag, geomspace, hstack, logspace, meshgrid, ravel_multi_index,
+    stack, vstack,
 };
 pub use einsum::einsum;
 pub use error::{Error, ErrorKind, Result};
@@ -66,7 +67,7 @@ pub use math::{complex, pow, result_type, select};
 /// Derives [`Arrays`](trait@Arrays).
 pub use ndweave_derive::Arrays;
 pub use order::{Side, TopK, Unique, lexsort};
-pub use select::{Indices, ravel_multi_index};
+pub use select::Indices;
 pub use stats::{Bins, Histogram, Histogram2d, histogram2d};
 pub use tree::{Arrays, Name};
 pub use vocabulary::{

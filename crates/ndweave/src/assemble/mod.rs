@@ -1,5 +1,7 @@
 //! Making arrays out of other arrays.
 
+mod coordinates;
+mod edit;
 mod extend;
 mod grid;
 mod join;
@@ -7,6 +9,7 @@ mod repeat;
 mod spaced;
 mod triangle;
 
+pub use coordinates::ravel_multi_index;
 pub use extend::Border;
 pub use grid::{Indexing, meshgrid};
 pub use join::{concat, hstack, stack, vstack};

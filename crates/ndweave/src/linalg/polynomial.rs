@@ -49,8 +49,11 @@ pub fn polyval(coefficients: impl AsRef<NdArray>, x: impl AsRef<NdArray>) -> Res
     let (coefficients, x) = (coefficients.as_ref(), x.as_ref());
     named("polyval", || {
         let start = zeros([], x)?.broadcast_like(x)?;
+        // One step settles the shape and the dtype of an empty result.
+        let steps = if coefficients.size() == 0 || x.size() == 0 { 1 } else { usize::MAX };
         coefficients
             .axis_iter(0)?
+            .take(steps)
             .try_fold(start, |sum, coefficient| sum.try_mul(x)?.try_add(coefficient))
     })
 }

@@ -204,19 +204,26 @@ impl NdArray {
         self.equal(found)?.argmax(axes)
     }
 
-    /// A mean in the place of each NaN adds nothing to the squares, which `std` keeps in range.
+    /// A mean in the place of each NaN adds nothing to the squares. Where those may be out of range, `std` scales them.
     fn nan_spread(&self, axes: &Axes, ddof: usize, root: bool) -> Result<NdArray> {
-        let spread = |x: &NdArray, ddof| if root { x.std(axes, ddof) } else { x.var(axes, ddof) };
         if Kind::of(self.dtype()) < Kind::Float {
-            return spread(self, ddof);
+            return if root { self.std(axes, ddof) } else { self.var(axes, ddof) };
         }
         let (wide, missing) = (self.cast(working(self.dtype())), self.isnan());
-        let of_all = spread(&select(&missing, wide.nanmean(keep(axes))?, &wide)?, 0)?;
+        let filled = select(&missing, wide.nanmean(keep(axes))?, &wide)?;
         let len: usize =
             axes.resolve(self.ndim())?.iter().map(|&axis| self.shape()[axis]).product();
         let divisor = missing.try_not()?.sum(axes)?.try_sub(ddof as f64)?;
         let ratio = select(divisor.greater(0)?, len as f64 / &divisor, f64::NAN)?;
-        Ok(of_all.try_mul(if root { ratio.sqrt() } else { ratio })?.cast(real(self.dtype())))
+        let variance = filled.var(axes, 0)?.try_mul(&ratio)?;
+        let spread = if !root {
+            variance
+        } else if variance.less(1e-30)?.try_bitor(variance.greater(1e30)?)?.any(..)?.item()? {
+            filled.std(axes, 0)?.try_mul(ratio.sqrt())?
+        } else {
+            variance.sqrt()
+        };
+        Ok(spread.cast(real(self.dtype())))
     }
 
     /// Reduces with NaN replaced by `worst`, which every other value beats or equals.

@@ -2,10 +2,10 @@
 
 use ndweave_core::DType;
 
-use super::integer_range;
+use super::stack;
 use crate::array::NdArray;
-use crate::assemble::stack;
 use crate::error::{Result, ensure, named};
+use crate::select::integer_range;
 use crate::vocabulary::Shape;
 
 impl NdArray {
@@ -45,7 +45,7 @@ impl NdArray {
     }
 
     /// As [`unravel_index`](NdArray::unravel_index), for `I64`s that are in range.
-    pub(super) fn unravelled(mut self, shape: &[usize]) -> Result<Vec<NdArray>> {
+    pub(crate) fn unravelled(mut self, shape: &[usize]) -> Result<Vec<NdArray>> {
         let mut indices = Vec::new();
         for &len in shape.iter().skip(1).rev() {
             let outer = self.floor_divide(len)?;

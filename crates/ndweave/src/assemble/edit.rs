@@ -2,11 +2,11 @@
 
 use ndweave_core::DType;
 
-use super::{Indices, integer_range};
+use super::concat;
 use crate::array::{NdArray, Operand, arange, ones};
-use crate::assemble::concat;
 use crate::error::{Result, ensure, named};
 use crate::math::select;
+use crate::select::{Indices, integer_range};
 use crate::vocabulary::Integer;
 
 impl NdArray {
