@@ -154,9 +154,8 @@ def isclose(
     a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Array:
     """Whether `abs(a - b)` is at most `atol + rtol * abs(b)`."""
-    if (hasattr(rtol, "dtype") or hasattr(atol, "dtype")) and result_type(
-        held(a), held(b), 1.0
-    ).itemsize < 8:
+    is_narrow = any(getattr(x, "itemsize", 8) < 8 for x in (a, b))
+    if is_narrow and (hasattr(rtol, "dtype") or hasattr(atol, "dtype")):
         raise Unsupported("a tolerance would be rounded")
     if type(a) in (int, float, complex) and hasattr(b, "dtype"):
         a = asarray(a, result_type(a, b, 1.0))

@@ -61,7 +61,7 @@ packbits(n)  histogram(v, "auto")  linalg.norm(a, keepdims=True) * np.i0(a)  vec
 array(["x", "yz"])  array([Fraction(1, 3)]) * 3  array([2**70, 1])  where(n > 2, None, None)  geomspace(1j, 16j, 5)
 fft.rfftn(a, (3, 5), (0, 0))  arange(300, dtype="uint8")  amax(1, axis=0)  mgrid[: np.float32(1) : np.float32(0.5)]
 histogram(np.float32([1]), 1, np.array([1 + 1e-15, 2]))  interp(0.5, [np.nan, 1], [0, 9])  roll(v, np.uint64(2**63))
-arange(-2.5, 3, 1, dtype=int)
+arange(-2.5, 3, 1, dtype=int)  isclose(np.float32([1]), 2, np.float64(0.5 - 1e-15), 0)
 multiply(n, 1) * Decimal("0.2")  multiply(n, 1) * timedelta(1)  add(v, 1) + np.longdouble(1)  add(n, 0) == np.array(["a"])
 """
 REFUSED = """
