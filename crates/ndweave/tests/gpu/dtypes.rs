@@ -75,6 +75,7 @@ fn every_element_wise_operation() {
             let apply = |op: &Op| match op {
                 Op::Select => nd::select(&c, &a, &b).unwrap(),
                 Op::Pow if is_exact(dtype) => a.pow(b.maximum(0).unwrap()).unwrap(),
+                Op::Ldexp => a.ldexp(b.cast(DType::I16)).unwrap(),
                 _ => ops::get(op.name()).unwrap().apply(&[&a, &b][..op.arity()]).unwrap(),
             };
             rows(ops.iter().map(apply).collect())
