@@ -19,6 +19,7 @@ from ndweave._ufuncs import Ufunc
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADER = '''"""Made by `tools/stubs.py` from `_table.py`."""
+
 # ruff: noqa
 # fmt: off
 import builtins

@@ -46,7 +46,7 @@ fn tolerance(op: Op, dtype: DType) -> Within {
         (_, false) if is_exact(dtype) => Within::Bits,
         ("pow" | "erf", true) => Within::OfEach(256.0),
         ("abs" | "sqrt" | "sign", true) => Within::OfEach(32.0),
-        ("logaddexp", _) => Within::OfAll(8.0),
+        ("logaddexp" | "lgamma", _) => Within::OfAll(8.0),
         (name, _) if EXACT.split(' ').any(|exact| exact == name) => Within::Bits,
         (_, complex) => Within::OfEach(if complex { 32.0 } else { 8.0 }),
     }
