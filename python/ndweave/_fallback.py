@@ -118,7 +118,9 @@ class _Exchange:
 
 
 _SIMPLE = {bool, int, float, complex, str}
-_DTYPES = {np.dtype(code) for code in "?bhilqBHILQefdFD"}
+# NumPy's letters for the dtypes that we have.
+CODES = "?bhilqBHILQefdFD"
+_DTYPES = {np.dtype(code) for code in CODES}
 
 
 def _flattened(things: Sequence[Any]) -> Iterator[Any]:

@@ -15,6 +15,7 @@ from numpy.lib.format import read_array_header_1_0, read_array_header_2_0, read_
 
 from . import _native
 from ._errors import Unsupported
+from ._fallback import CODES
 from ._native import Array
 from ._types import ArrayLike, Device, DType, DTypeLike, Location
 
@@ -140,7 +141,7 @@ def _is_for_numpy(path: Path, allow_pickle: bool) -> bool:
         if file.peek(1).startswith(pickle.PROTO):
             return allow_pickle and path.suffix not in (".bin", ".safetensors")
         header = read_array_header_1_0 if read_magic(file) == (1, 0) else read_array_header_2_0
-        return header(file)[2].char not in "?bhilqBHILQefdFD"
+        return header(file)[2].char not in CODES
     return False
 
 
@@ -150,10 +151,17 @@ def load(file: Location, *, allow_pickle: bool = False, device: Device = None) -
     An `.npz` gives a mapping of its arrays instead, unless it has just one that was saved without a name.
     """
     is_local = "://" not in fspath(file) and Path(file).is_file()
-    if is_local and _is_for_numpy(Path(file), allow_pickle):
-        raise Unsupported("the file holds more than numbers")
-    if Path(file).suffix != ".npz" or not (is_local or "://" in fspath(file)):
+    try:
+        if Path(file).suffix == ".npz" and (is_local or "://" in fspath(file)):
+            return _load_npz(file, is_local, device)
         return _native.Reader.load(file, device)
+    except ValueError:
+        if is_local and _is_for_numpy(Path(file), allow_pickle):
+            raise Unsupported("the file holds more than numbers") from None
+        raise
+
+
+def _load_npz(file: Location, is_local: bool, device: Device) -> Any:
     reader = Reader(file)
     if is_local and any(entry.dtype is None for entry in reader.entries):
         raise Unsupported("the file holds more than numbers")

@@ -36,6 +36,13 @@ def test_many_arrays(tmp_path):
         nd.load(tmp_path / "unnamed.params")
 
 
+@pytest.mark.parametrize("name", ["a.npy", "a.npz"])
+def test_bfloat16_comes_back_though_numpy_sees_records(tmp_path, name):
+    nd.save(tmp_path / name, nd.asarray([1.5, -3], nd.bfloat16))
+    loaded = nd.load(tmp_path / name)
+    assert loaded.dtype is nd.bfloat16 and loaded.tolist() == [1.5, -3]
+
+
 def test_a_name_without_a_known_extension_gets_numpys(tmp_path):
     for name in "plain", "run.3":
         nd.save(tmp_path / name, [1, 2])
