@@ -27,6 +27,17 @@ def full(
     return result if order == "C" else asarray(result, order=order)
 
 
+def _or_those_of(
+    a: ArrayLike, shape: Lengths | None, dtype: DTypeLike | None, device: Device
+) -> tuple[Lengths, DTypeLike, Device]:
+    x = asarray(a)
+    return (
+        x.shape if shape is None else shape,
+        x.dtype if dtype is None else dtype,
+        x.device if device is None else device,
+    )
+
+
 def _constant_like(make: Callable[..., Array]) -> Callable[..., Array]:
     def like(
         a: ArrayLike,
@@ -36,9 +47,8 @@ def _constant_like(make: Callable[..., Array]) -> Callable[..., Array]:
         shape: Lengths | None = None,
         device: Device = None,
     ) -> Array:
-        x = asarray(a)
-        shape, dtype = x.shape if shape is None else shape, x.dtype if dtype is None else dtype
-        return make(shape, dtype, order, device=x.device if device is None else device)
+        shape, dtype, device = _or_those_of(a, shape, dtype, device)
+        return make(shape, dtype, order, device=device)
 
     like.__doc__ = f"`{make.__name__}` with the shape, and by default the dtype and device, of `a`."
     return like
@@ -57,9 +67,8 @@ def full_like(
     device: Device = None,
 ) -> Array:
     """`full` with the shape, and by default the dtype and device, of `a`."""
-    x = asarray(a)
-    shape, dtype = x.shape if shape is None else shape, x.dtype if dtype is None else dtype
-    return full(shape, fill_value, dtype, order, device=x.device if device is None else device)
+    shape, dtype, device = _or_those_of(a, shape, dtype, device)
+    return full(shape, fill_value, dtype, order, device=device)
 
 
 def _number(x: ArrayLike) -> Number:

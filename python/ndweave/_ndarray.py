@@ -7,12 +7,10 @@ import numpy as np
 
 from ._fallback import in_numpy
 from ._native import Array
+from ._scalars import StandingForMore
 
 
-class _Either(type):
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return issubclass(type(instance), cls)
-
+class _Either(StandingForMore):
     def __subclasscheck__(cls, subclass: type) -> bool:
         if cls is not ndarray:
             return super().__subclasscheck__(subclass)

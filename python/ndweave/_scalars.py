@@ -26,7 +26,14 @@ class _ScalarType(type):
         return [base for base in super().mro() if base is not np.generic]
 
 
-class _Named(_ScalarType):
+class StandingForMore(type):
+    """Has `isinstance` follow a metaclass's own rule for subclasses."""
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return issubclass(type(instance), cls)
+
+
+class _Named(_ScalarType, StandingForMore):
     dtype: Any
 
     def __eq__(cls, other: object) -> bool:
@@ -35,9 +42,6 @@ class _Named(_ScalarType):
 
     def __hash__(cls) -> int:
         return hash(cls.dtype)
-
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return type(instance) is cls or type(instance) is getattr(cls.dtype, "type", None)
 
     def __subclasscheck__(cls, subclass: type) -> bool:
         return subclass is cls or subclass is getattr(cls.dtype, "type", None)
@@ -170,10 +174,7 @@ for _dtype, _cls in CLASSES.items():
     _native.register(_dtype, _cls)
 
 
-class _Either(type):
-    def __instancecheck__(cls, instance: Any) -> bool:
-        return issubclass(type(instance), cls)
-
+class _Either(StandingForMore):
     def __subclasscheck__(cls, subclass: type) -> bool:
         return issubclass(subclass, np.generic | _Scalar)
 
