@@ -1,5 +1,7 @@
 //! Cutting a batch of `[m, k, n]` products into blocks for threads to share.
 
+use super::{few_rows, tiled};
+
 /// Multiply-adds that take about as long as one streamed addition.
 pub(super) const PRODUCTS_PER_ADDITION: usize = 8;
 /// With a longer inner axis, the arithmetic hides whatever memory the result passes through.
@@ -70,6 +72,35 @@ pub(super) fn for_threads(matrices: usize, sides: [usize; 3], threads: usize) ->
         tasks *= 2;
     }
     [m, k, n]
+}
+
+/// How much of a block's inner axis is converted at a time. That is whole pieces for `tiled`, whose bits then
+/// don't depend on the blocks, and all of a product that [`is_one`] block.
+pub(super) fn piece([m, k, n]: [usize; 3]) -> usize {
+    (2 * SMALLEST / PRODUCTS_PER_ADDITION).div_ceil(m + n).next_multiple_of(tiled::DEPTH).min(k)
+}
+
+/// The blocks for [`few_rows`], about so many `tasks` if they can be. Only their depth changes any bits.
+pub(super) fn for_few_rows([m, k, n]: [usize; 3], by_columns: bool, tasks: usize) -> [usize; 3] {
+    /// This bounds the tables.
+    const DEEPEST: usize = 8192;
+    /// The sums of gapless rows stay in the L2 cache.
+    const MOST_SUMS: usize = 1 << 15;
+    const LEAST: usize = few_rows::LEAST_COLUMNS;
+
+    // Gapless rows are read quickest whole, so threads share the inner axis before the columns.
+    let layers =
+        k.div_ceil(DEEPEST).max(if by_columns { 1 } else { 1 << (k / 128).clamp(1, 4).ilog2() });
+    let depth = k.div_ceil(layers).next_multiple_of(LEAST).min(k);
+    let strips = tasks.div_ceil(layers).min(n);
+    let strips = match by_columns {
+        // Many evenly share the work, if each repays copying the rows.
+        true => strips * (n / strips / (LEAST * 4 * m)).clamp(1, 8),
+        false => strips * (m * n).div_ceil(strips * MOST_SUMS),
+    };
+    let mut widths = (n.div_ceil(strips).next_multiple_of(LEAST)..).step_by(LEAST);
+    let width = widths.find(|width| by_columns || !(1..LEAST).contains(&(n % width)));
+    [m, depth, width.map_or(n, |width| width.min(n))]
 }
 
 /// Halves the longer side of a result, rounding up to whole vectors and groups of rows.

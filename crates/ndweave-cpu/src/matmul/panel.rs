@@ -6,7 +6,7 @@ use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 use ndweave_faer::product::{Matrix, Multiply};
 
-use super::thin::blend;
+use super::matvec::blend;
 use crate::memory::{LINE, prefetch};
 use crate::tile::{Grid, transpose};
 

@@ -1,20 +1,17 @@
 //! Kernels for real products with a vector, and for tiny or narrow ones.
 //!
-//! faer reads a matrix one row at a time, which leaves most of the memory's bandwidth unused, and
-//! takes longer to plan a tiny product than a plain loop takes to finish it.
+//! faer takes longer to plan a tiny product than a plain loop takes to finish it.
 
 use std::slice;
 
 use fearless_simd::SimdFloatElement;
-use fearless_simd::prelude::*;
 use ndweave_faer::product::{Matrix, Multiply};
 
+use super::matvec::{along_rows, blend, dots, down_columns};
 use crate::simd::{Level, vectorize};
 
 /// The most multiply-adds in a tiny product.
 const TINY: usize = 64;
-/// The rows that are read side by side.
-const STREAMS: usize = 4;
 /// Shorter rows than this fill too few vectors.
 const SHORTEST: usize = 16;
 
@@ -53,11 +50,15 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
             }
         } else if n == 1 && k >= SHORTEST && matrix.strides[1] == 1 && x.strides[0] == 1 {
             let x = slice::from_raw_parts(x.ptr, k);
-            vectorize!(Level::current(), simd => along_rows(simd, y, alpha, matrix, x, beta));
+            let row = |i: usize| slice::from_raw_parts(matrix.at(i, 0).cast_const(), k);
+            vectorize!(Level::current(), simd => along_rows(simd, y, alpha, row, x, beta));
         } else if n == 1 && m >= SHORTEST && matrix.strides[0] == 1 && y.strides[0] == 1 {
             (0..m).for_each(|i| blend(y.ptr.add(i), T::ZERO, beta));
             let y = slice::from_raw_parts_mut(y.ptr, m);
-            vectorize!(Level::current(), simd => down_columns(simd, y, alpha, matrix, x));
+            let term = |p: usize| {
+                (alpha * *x.at(p, 0), slice::from_raw_parts(matrix.at(0, p).cast_const(), m))
+            };
+            vectorize!(Level::current(), simd => down_columns(simd, y, k, term));
         } else {
             super::by_faer(out, alpha, a, b, beta);
         }
@@ -106,136 +107,4 @@ unsafe fn narrow<T: SimdFloatElement + Multiply, const K: usize, const N: usize>
             }
         }
     }
-}
-
-/// `*to = new + beta * *to`, ignoring the old value if `beta` is 0.
-///
-/// # Safety
-///
-/// `to` is an initialised element that nothing else touches meanwhile.
-#[inline(always)]
-pub(super) unsafe fn blend<T: SimdFloatElement + Multiply>(to: *mut T, new: T, beta: T) {
-    // SAFETY: passed on to the caller.
-    unsafe { *to = if beta == T::ZERO { new } else { new + beta * *to } }
-}
-
-/// `y ← alpha a x + beta y`.
-///
-/// # Safety
-///
-/// As for [`multiply_add`], and the rows of `a` are gapless.
-#[inline(always)]
-unsafe fn along_rows<S: Simd, T: SimdFloatElement + Multiply>(
-    simd: S,
-    y: Matrix<T>,
-    alpha: T,
-    a: Matrix<T>,
-    x: &[T],
-    beta: T,
-) {
-    let m = a.shape[0];
-    // SAFETY: passed on to the caller. Every row number is below `m`.
-    unsafe {
-        let row = |i: usize| slice::from_raw_parts(a.at(i, 0).cast_const(), x.len());
-        // Rows from far apart, so that each stream runs on through memory even if they are short.
-        let apart = m / STREAMS;
-        for i in 0..apart {
-            let rows = std::array::from_fn(|stream| row(i + stream * apart));
-            for (stream, sum) in dots::<S, T, STREAMS, 2>(simd, rows, x).into_iter().enumerate() {
-                blend(y.at(i + stream * apart, 0), alpha * sum, beta);
-            }
-        }
-        for i in apart * STREAMS..m {
-            blend(y.at(i, 0), alpha * dots::<S, T, 1, 8>(simd, [row(i)], x)[0], beta);
-        }
-    }
-}
-
-/// The product of each row with `x`, in `SUMS` vectors of running sums each.
-#[inline(always)]
-fn dots<S: Simd, T: SimdFloatElement + Multiply, const ROWS: usize, const SUMS: usize>(
-    simd: S,
-    rows: [&[T]; ROWS],
-    x: &[T],
-) -> [T; ROWS] {
-    let lanes = T::Native::<S>::LEN;
-    let mut sums = [[T::Native::<S>::splat(simd, T::ZERO); SUMS]; ROWS];
-    let mut done = 0;
-    while x.len() - done >= SUMS * lanes {
-        for (sums, row) in sums.iter_mut().zip(rows) {
-            let (row, x) = (&row[done..][..SUMS * lanes], &x[done..][..SUMS * lanes]);
-            for (k, sum) in sums.iter_mut().enumerate() {
-                *sum = load(simd, row, k * lanes).mul_add(load(simd, x, k * lanes), *sum);
-            }
-        }
-        done += SUMS * lanes;
-    }
-    let mut totals = [T::ZERO; ROWS];
-    for ((total, sums), row) in totals.iter_mut().zip(sums).zip(rows) {
-        let mut sum = sums[0];
-        for &other in &sums[1..] {
-            sum += other;
-        }
-        let rest = row[done..].iter().zip(&x[done..]);
-        *total = rest.fold(sum.reduce_sum(), |total, (&a, &x)| total + a * x);
-    }
-    totals
-}
-
-/// `y ← alpha a x + y`.
-///
-/// # Safety
-///
-/// As for [`multiply_add`], and the columns of `a` are gapless.
-#[inline(always)]
-unsafe fn down_columns<S: Simd, T: SimdFloatElement>(
-    simd: S,
-    y: &mut [T],
-    alpha: T,
-    a: Matrix<T>,
-    x: Matrix<T>,
-) {
-    let [m, k] = a.shape;
-    // SAFETY: passed on to the caller. Every column number is below `k`.
-    let term = |p: usize| unsafe {
-        (alpha * *x.at(p, 0), slice::from_raw_parts(a.at(0, p).cast_const(), m))
-    };
-    let apart = k / STREAMS;
-    for p in 0..apart {
-        add_scaled::<S, T, STREAMS>(
-            simd,
-            y,
-            std::array::from_fn(|stream| term(p + stream * apart)),
-        );
-    }
-    for p in apart * STREAMS..k {
-        add_scaled(simd, y, [term(p)]);
-    }
-}
-
-/// Adds each column, times its factor, to `y`.
-#[inline(always)]
-fn add_scaled<S: Simd, T: SimdFloatElement, const N: usize>(
-    simd: S,
-    y: &mut [T],
-    terms: [(T, &[T]); N],
-) {
-    let lanes = T::Native::<S>::LEN;
-    let whole = y.len() / lanes * lanes;
-    for (number, y) in y.chunks_exact_mut(lanes).enumerate() {
-        let mut sum = load(simd, y, 0);
-        for (factor, column) in terms {
-            sum = load(simd, column, number * lanes)
-                .mul_add(T::Native::<S>::splat(simd, factor), sum);
-        }
-        sum.store_slice(y);
-    }
-    for (i, y) in y.iter_mut().enumerate().skip(whole) {
-        *y = terms.iter().fold(*y, |sum, &(factor, column)| sum + factor * column[i]);
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd, T: SimdFloatElement>(simd: S, values: &[T], start: usize) -> T::Native<S> {
-    T::Native::<S>::from_slice(simd, &values[start..start + T::Native::<S>::LEN])
 }

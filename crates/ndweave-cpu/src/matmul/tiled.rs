@@ -14,7 +14,7 @@ use super::panel::{self, ROWS, Update};
 use crate::simd::{Isa, Level};
 
 /// The part of the inner axis that is summed at a time.
-const DEPTH: usize = 512;
+pub(super) const DEPTH: usize = 512;
 /// The width of a strip of `b`, which then takes 256 KiB.
 const STRIP_BYTES: usize = 512;
 /// Rows that span no more than this stay in L1 as they are.

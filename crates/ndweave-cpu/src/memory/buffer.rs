@@ -55,7 +55,7 @@ impl Buffer {
     }
 
     /// As [`Buffer::new`], for a kernel to work in.
-    pub(super) fn brief(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
+    pub(crate) fn brief(dtype: DType, len: usize) -> Result<Buffer, OutOfMemory> {
         match len.saturating_mul(dtype.itemsize()) {
             bytes if bytes <= INLINE_WORDS * size_of::<u64>() => Buffer::new(dtype, len),
             bytes => Ok(Buffer { dtype, len, memory: Memory::Pooled(Lease::brief(bytes)?) }),
