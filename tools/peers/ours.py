@@ -43,9 +43,9 @@ def info(path: Path) -> Any:
     return file
 
 
-def convert(source: Path, format: str) -> Path:
+def convert(source: Path, format: str, *options: str) -> Path:
     destination = source.with_name(f"{source.name}.ours.{format}")
-    output("convert", source, destination, "--format", format)
+    output("convert", source, destination, "--format", format, *options)
     return destination
 
 
@@ -66,7 +66,7 @@ def read(path: Path) -> Array:
 
 
 def read_all(path: Path) -> dict[str, Array]:
-    with np.load(convert(path, "npz")) as members:
+    with np.load(convert(path, "npz", "--dense")) as members:
         return dict(members)
 
 

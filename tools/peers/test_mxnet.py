@@ -112,3 +112,17 @@ def test_we_read_sparse_storage(mxnet: Mxnet, tmp_path: Path, storage: str, dtyp
     # The first record's storage type.
     assert theirs.read_bytes()[28] == {"row_sparse": 1, "csr": 2}[storage]
     assert_all_same(ours.read_all(theirs), arrays)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64"])
+def test_it_reads_our_sparse_matrices(mxnet: Mxnet, tmp_path: Path, dtype: str) -> None:
+    gaps = counting(6, 5, dtype=dtype)
+    gaps[[0, 3, 5]] = gaps[:, 1] = 0
+    arrays = {"gaps": gaps, "zeros": np.zeros_like(gaps)}
+    theirs = mxnet.save(tmp_path, arrays, storage="csr")
+    assert_all_same(mxnet.load(ours.convert(ours.convert(theirs, "npz"), "mxnet")), arrays)
+
+    theirs = mxnet.save(tmp_path, {"gaps": gaps}, container="list", storage="csr")
+    again = ours.convert(ours.convert(theirs, "npz"), "mxnet")
+    assert again.read_bytes()[28] == 2
+    assert_all_same(mxnet.load(again, "list"), {"arr_0": gaps})

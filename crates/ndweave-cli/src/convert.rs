@@ -8,11 +8,12 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
 use ndweave::DType::*;
 use ndweave::io::{Bundle, Format};
+use ndweave::sparse::{self, Array};
 use ndweave::{ErrorKind, NdArray};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail, warn};
-use crate::input::{Input, Item, NAME_SHOWN, is_stream};
+use crate::input::{Input, Item, NAME_SHOWN, is_stream, values};
 use crate::output::{self, is_standard};
 use crate::progress::Progress;
 use crate::statistics::{is_complex, is_integer};
@@ -34,6 +35,9 @@ pub struct Convert {
     /// The format to write [default: by OUT's extension]
     #[arg(long, ignore_case = true, value_parser = one_of::<Format>(writable_formats()))]
     format: Option<Format>,
+    /// Write a sparse matrix with all its zeros, even if the format could leave them out
+    #[arg(long)]
+    dense: bool,
     #[command(flatten)]
     dialect: Dialect,
 }
@@ -54,6 +58,7 @@ impl Convert {
     pub fn run(self) -> Result<()> {
         let format = self.format()?;
         let input = self.open()?;
+        let input = if self.names.is_empty() { input.joined() } else { input };
         let items = input.choose(&self.names)?;
         if items.len() > 1 && !holds_several(format) {
             let (title, contents) = (&input.title, input.contents());
@@ -65,21 +70,35 @@ impl Convert {
             fail!("{reason}; name the arrays to write after OUT");
         }
         // All is read before anything is written, so OUT may be IN.
-        let (bundle, cast_warnings) = self.gather(&input, &items)?;
-        let losses = losses(&bundle, &input, format);
+        let (arrays, cast_warnings) = self.gather(&input, &items, format)?;
+        let losses = losses(&items, &arrays, &input, format);
         if let Some(loss) = losses.first()
             && input.format() != Some(Format::Csv)
             && self.is_in_place()
         {
             fail!("{loss}, and OUT is IN: write to another file");
         }
-        let bundle = kept(bundle, &input, format);
+        let names = Vec::from_iter(
+            items.iter().map(|item| item.name.clone().filter(|_| holds_names(format))),
+        );
+        let arrays = Vec::from_iter(names.iter().map(Option::as_deref).zip(arrays));
+        let metadata = Vec::from_iter(input.metadata().filter(|_| format == Format::Safetensors));
         drop(input);
+        let bundle = || {
+            Bundle::from_iter(arrays.iter().map(|(name, array)| (*name, values(array))))
+                .with_metadata(metadata)
+        };
         if is_standard(&self.output) {
-            output::stream(|out| ndweave::io::write_all(out, &bundle, format))?;
+            output::stream(|out| match format.holds_sparse() {
+                true => sparse::write_all(out, &arrays, format),
+                false => ndweave::io::write_all(out, &bundle(), format),
+            })?;
         } else {
             let _progress = Progress::spinner("Writing");
-            ndweave::io::save_all_as(&self.output, &bundle, format)?;
+            match format.holds_sparse() {
+                true => sparse::save_all_as(&self.output, &arrays, format),
+                false => ndweave::io::save_all_as(&self.output, &bundle(), format),
+            }?;
         }
         losses.iter().chain(&cast_warnings).for_each(warn);
         Ok(())
@@ -132,32 +151,38 @@ impl Convert {
     }
 
     /// The arrays to write, and warnings about their casts.
-    fn gather(&self, input: &Input, items: &[&Item]) -> Result<(Bundle, Vec<String>)> {
+    fn gather(
+        &self,
+        input: &Input,
+        items: &[&Item],
+        format: Format,
+    ) -> Result<(Vec<Array>, Vec<String>)> {
         let progress = Progress::bar("Reading", items.iter().map(|item| item.bytes()));
         let (mut arrays, mut warnings) = (Vec::new(), Vec::new());
         for item in items {
             progress.working_on(&item.label());
-            let mut array = input.read(item)?;
+            let mut array = match format.holds_sparse() && !self.dense {
+                true => input.read_as_stored(item)?,
+                false => Array::Dense(input.read(item)?),
+            };
             if let Some(dtype) = self.dialect.dtype.filter(|&dtype| dtype != item.dtype) {
-                let cast = array.cast(dtype);
+                let cast = values(&array).cast(dtype);
                 // Doing it now lets go of the original.
                 cast.eval()?;
-                let spoilt = spoilt(&array, &cast)?;
+                let spoilt = spoilt(values(&array), &cast)?;
                 if spoilt > 0 {
-                    let (label, size) = (item.label(), counted(array.size(), "value"));
+                    let (label, size) = (item.label(), counted(cast.size(), "value"));
                     warnings.push(format!("{label}: {dtype} cannot hold {spoilt} of {size}"));
                 }
-                array = cast;
+                array = match array {
+                    Array::Dense(_) => Array::Dense(cast),
+                    Array::Sparse(matrix) => Array::Sparse(matrix.with_values(cast)?),
+                };
             }
             arrays.push(array);
             progress.advance(item.bytes());
         }
-        let bundle = if input.is_named() {
-            Bundle::named(items.iter().filter_map(|item| item.name.as_ref()).zip(arrays))
-        } else {
-            Bundle::unnamed(arrays)
-        };
-        Ok((bundle, warnings))
+        Ok((arrays, warnings))
     }
 }
 
@@ -170,33 +195,29 @@ fn holds_several(format: Format) -> bool {
 }
 
 fn is_text(format: Format) -> bool {
-    matches!(format, Format::Csv | Format::Tsv | Format::Nd4jText)
+    matches!(format, Format::Csv | Format::Tsv | Format::Nd4jText | Format::MatrixMarket)
 }
 
-/// As much of `bundle`, and of the metadata of `input`, as `format` has a place for.
-fn kept(bundle: Bundle, input: &Input, format: Format) -> Bundle {
-    match format {
-        Format::Safetensors => bundle.with_metadata(input.metadata()),
-        _ if holds_names(format) => bundle,
-        _ => Bundle::unnamed(bundle.arrays()),
-    }
-}
-
-/// What would be missing from the `bundle` of `input` if it were written in `format` and read back.
-fn losses(bundle: &Bundle, input: &Input, format: Format) -> Vec<String> {
+/// What would be missing from these `items` of `input` if their `arrays` were written in `format` and read back.
+fn losses(items: &[&Item], arrays: &[Array], input: &Input, format: Format) -> Vec<String> {
     let mut lost = Vec::new();
-    match bundle.names().filter(|_| !holds_names(format)) {
-        None | Some([]) => {}
-        Some([name]) => lost.push(format!("the name \"{}\"", shorten(name, NAME_SHOWN))),
-        Some(names) => lost.push(format!("the {} names", names.len())),
+    let is_scipys =
+        matches!((format, arrays), (Format::Npz | Format::NpzDeflated, [Array::Sparse(_)]));
+    let names = items.iter().filter_map(|item| item.name.as_ref());
+    match &Vec::from_iter(names.filter(|_| is_scipys || !holds_names(format)))[..] {
+        [] => {}
+        [name] => lost.push(format!("the name \"{}\"", shorten(name, NAME_SHOWN))),
+        names => lost.push(format!("the {} names", names.len())),
     }
     if format != Format::Safetensors
         && let keys @ 1.. = input.metadata().count()
     {
         lost.push(format!("the metadata ({})", counted(keys, "key")));
     }
-    for array in bundle.arrays() {
-        if is_text(format) && array.dtype() != F64 {
+    for array in arrays.iter().map(values) {
+        let is_kept = array.dtype() == F64
+            || format == Format::MatrixMarket && matches!(array.dtype(), I64 | U64 | C128);
+        if is_text(format) && !is_kept {
             lost.push(format!("the dtype {}", array.dtype()));
         }
         if matches!(format, Format::Csv | Format::Tsv) && array.ndim() != 2 {

@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, warn};
-use crate::input::{Input, Item, check_standard_is_read_once, is_binary};
+use crate::input::{Input, Item, check_standard_is_read_once, is_binary, values};
 use crate::output::{print, stream};
 use crate::progress::Progress;
 use crate::statistics::{Number, Statistics};
@@ -53,6 +53,8 @@ struct ArrayReport<'a> {
     dtype: Option<String>,
     bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    nnz: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     stats: Option<Option<Statistics>>,
 }
 
@@ -65,7 +67,7 @@ impl Info {
         }
         let (mut count, mut outcome) = (0, Ok(()));
         for file in &self.files {
-            let mut report = match Input::open(file, &self.dialect) {
+            let mut report = match Input::open(file, &self.dialect).map(Input::joined) {
                 Ok(input) => Report { file: file.display().to_string(), input, statistics: None },
                 Err(usage @ Error::Usage(_)) => return Err(usage),
                 Err(error) => {
@@ -100,7 +102,9 @@ impl Info {
             let progress = Progress::bar("Reading", input.items.iter().map(Item::bytes));
             let of_item = |item: &Item| {
                 progress.working_on(&item.label());
-                let found = item.is_readable.then(|| Ok(Statistics::of(&input.read(item)?)?));
+                let found = item
+                    .is_readable
+                    .then(|| Ok(Statistics::of(values(&input.read_as_stored(item)?))?));
                 progress.advance(item.bytes());
                 found?.map_err(|error| outcome = reported(error)).ok()
             };
@@ -122,6 +126,7 @@ impl Report {
             shape: item.is_readable.then_some(&item.shape),
             dtype: item.is_readable.then(|| item.dtype.to_string()),
             bytes: item.is_readable.then(|| item.bytes()),
+            nnz: item.nnz,
             stats: self.statistics.as_ref().map(|all| all[item.position]),
         })
     }
@@ -133,7 +138,9 @@ impl Report {
         let cells = move |item: &Item| {
             let mut cells = vec![escape(&item.label())];
             if item.is_readable {
-                cells.extend([item.shape.to_string(), item.dtype.to_string()]);
+                let stored =
+                    item.nnz.map(|nnz| format!(" sparse, {nnz} stored")).unwrap_or_default();
+                cells.extend([format!("{}{stored}", item.shape), item.dtype.to_string()]);
             }
             let statistics = self.statistics.as_ref().and_then(|all| all[item.position]);
             if let Some(Statistics { min, max, mean, std, nan, inf }) = statistics {

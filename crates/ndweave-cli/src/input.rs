@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ndweave::io::{Csv, Format, Reader};
+use ndweave::sparse::Array;
 use ndweave::{DType, ErrorKind, NdArray, Shape};
 
 use crate::dialect::Dialect;
@@ -43,6 +44,8 @@ pub struct Item {
     pub dtype: DType,
     /// If not, the shape and the dtype mean nothing.
     pub is_readable: bool,
+    /// How many values are stored, if it is a sparse matrix.
+    pub nnz: Option<usize>,
 }
 
 impl Item {
@@ -53,6 +56,7 @@ impl Item {
             shape: entry.shape.clone(),
             dtype: entry.dtype,
             is_readable: entry.is_readable,
+            nnz: entry.nnz,
         });
         items.collect()
     }
@@ -63,8 +67,10 @@ impl Item {
         name.unwrap_or_else(|| self.position.to_string())
     }
 
+    /// The size of the values that are stored.
     pub fn bytes(&self) -> u64 {
-        (self.shape.product() as u64).saturating_mul(self.dtype.itemsize() as u64)
+        (self.nnz.unwrap_or(self.shape.product()) as u64)
+            .saturating_mul(self.dtype.itemsize() as u64)
     }
 }
 
@@ -127,6 +133,7 @@ impl Input {
             shape: table.shape().clone(),
             dtype: table.dtype(),
             is_readable: true,
+            nnz: None,
         };
         Ok(Input {
             title: location.display().to_string(),
@@ -140,6 +147,16 @@ impl Input {
         let reader = Reader::from_stream(io::stdin().lock())
             .map_err(|error| Error::Failed(format!("{title}: {}", explain(&error))))?;
         Ok(Input { title, items: Item::all_of(&reader), source: Source::Stream(reader) })
+    }
+
+    /// With the parts of SciPy's sparse matrix taken for that one matrix.
+    pub fn joined(self) -> Input {
+        let (source, reader): (fn(Reader) -> Source, _) = match self.source {
+            Source::File(reader) => (Source::File, reader.joined()),
+            Source::Stream(reader) => (Source::Stream, reader.joined()),
+            Source::Table(_) => return self,
+        };
+        Input { title: self.title, items: Item::all_of(&reader), source: source(reader) }
     }
 
     fn reader(&self) -> Option<&Reader> {
@@ -226,10 +243,26 @@ impl Input {
         })
     }
 
+    /// As [`Input::read`], but a sparse matrix stays that.
+    pub fn read_as_stored(&self, item: &Item) -> Result<Array> {
+        Ok(match self.reader().filter(|_| item.nnz.is_some()) {
+            Some(reader) => Array::Sparse(reader.read_sparse(item.position)?),
+            None => Array::Dense(self.read(item)?),
+        })
+    }
+
     pub fn read_rows(&self, item: &Item, rows: Range<usize>) -> Result<NdArray> {
         Ok(match self.reader() {
             Some(reader) => reader.read_rows(item.position, rows)?,
             None => self.read(item)?.slice(rows)?,
         })
+    }
+}
+
+/// The elements of a dense array, or the entries of a sparse matrix.
+pub fn values(array: &Array) -> &NdArray {
+    match array {
+        Array::Dense(values) => values,
+        Array::Sparse(matrix) => matrix.values(),
     }
 }

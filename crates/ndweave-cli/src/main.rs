@@ -42,7 +42,7 @@ enum Command {
 
 const AFTER_HELP: &str = "\
 A file is a path, a file://, s3:// or hdfs:// URL, or - for standard input or output.
-NumPy, safetensors, MXNet, ND4J and CSV files are recognised by their content.";
+NumPy, SciPy, safetensors, MXNet, ND4J, Matrix Market and CSV files are recognised by their content.";
 
 fn main() -> ExitCode {
     match run() {

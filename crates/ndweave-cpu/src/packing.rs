@@ -6,7 +6,7 @@ use crate::memory::{self, OutOfMemory};
 
 /// Gives this thread the workspace, for a routine that cannot do without.
 #[inline]
-pub(crate) fn require() -> Result<(), OutOfMemory> {
+pub fn require() -> Result<(), OutOfMemory> {
     if packing::is_held() { Ok(()) } else { memory::with_room(packing::bytes(), packing::allocate) }
 }
 

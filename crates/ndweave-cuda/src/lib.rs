@@ -18,6 +18,7 @@ mod reduce;
 mod scan;
 mod scatter;
 mod sort;
+mod sparse;
 mod store;
 
 pub use driver::{Buffer, Card};

@@ -51,6 +51,14 @@ pub enum Primitive<'a> {
     Fft { axis: usize, transform: Transform, scale: f64, operand: DType },
     /// The product of two arrays of one dtype that their device multiplies in, neither of them empty.
     MatMul,
+    /// A sparse matrix, or its transpose, times a vector or a matrix that has some columns, for a result with so many
+    /// `rows`. It takes the values, indices and pointers of a matrix that is compressed by rows, and then the dense one.
+    SparseTimesDense { rows: usize, is_transposed: bool },
+    /// The product of two sparse matrices, of which the second has so many `columns`. It gives three arrays.
+    SparseTimesSparse { columns: usize },
+    /// Orders entries by their rows and columns, which are not empty. It gives the column and the old position of each
+    /// in turn, and the pointers to so many `rows` of those pairs.
+    SortEntries { rows: usize },
     /// The `wanted` ranges of the full convolution of two arrays, which have this `shape`.
     Convolve { wanted: &'a [Option<Range<usize>>], shape: &'a Shape },
     /// Correlates images with filters, for a result of this `shape`.
@@ -116,6 +124,15 @@ pub fn call<A: AsValue, const N: usize>(
             run::fft(array(0), operand, axis, transform, scale)
         }
         MatMul => run::matmul(array(0), array(1)),
+        SparseTimesDense { rows, is_transposed } => {
+            run::sparse_times_dense(rows, is_transposed, &plain(inputs))
+        }
+        SparseTimesSparse { columns } => {
+            return run::as_vectors(Kernel::SparseTimesSparse { columns }, &plain(inputs));
+        }
+        SortEntries { rows } => {
+            return run::as_vectors(Kernel::SortEntries { rows }, &plain(inputs));
+        }
         Convolve { wanted, shape } => {
             run::on_pair(Kernel::Convolve(wanted), [array(0), array(1)], shape)
         }

@@ -52,7 +52,7 @@ pub use value::{
 pub mod cpu {
     pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
     pub use ndweave_cpu::random::{Stream, first as first_draw};
-    pub use ndweave_cpu::{on_scalars, simd, threads};
+    pub use ndweave_cpu::{on_scalars, require_workspace, simd, threads};
 
     /// The limit on main memory, and how much is used.
     pub mod memory {

@@ -17,6 +17,7 @@ pub enum Kind {
     Nd4j,
     Nd4jText,
     Dl4j,
+    MatrixMarket,
 }
 
 /// What a file holds.
@@ -29,11 +30,27 @@ pub struct Catalog {
     pub bodies: Vec<Body>,
     /// Its notes, which only safetensors has.
     pub metadata: Metadata,
+    /// The sparse matrix that its arrays are parts of, as in SciPy's `.npz`.
+    pub joined: Option<Joined>,
+}
+
+/// A sparse matrix whose parts are also listed as arrays.
+pub struct Joined {
+    /// The matrix.
+    pub entry: Entry,
+    /// Whether the file has no other arrays.
+    pub is_all: bool,
 }
 
 impl Catalog {
     pub(crate) fn new(kind: Kind) -> Catalog {
-        Catalog { kind, headers: Vec::new(), bodies: Vec::new(), metadata: Metadata::default() }
+        Catalog {
+            kind,
+            headers: Vec::new(),
+            bodies: Vec::new(),
+            metadata: Metadata::default(),
+            joined: None,
+        }
     }
 
     pub(crate) fn of(kind: Kind, entry: Entry) -> Result<Catalog> {

@@ -6,14 +6,17 @@ use std::ops::Range;
 use ndweave_core::{DType, Dims, Layout, MAX_RANK};
 use ndweave_store::Source;
 
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, fail, require};
+use crate::row_sparse::RowSparse;
 use crate::run::Run;
-use crate::sparse::Sparse;
 use crate::{limits, room};
 
 /// An array whose header has been read and checked.
-pub(crate) struct Entry {
+#[derive(Clone)]
+pub struct Entry {
+    /// What it is.
     pub header: Header,
+    /// Where its elements are.
     pub body: Body,
 }
 
@@ -28,7 +31,7 @@ pub struct Header {
     pub dtype: DType,
 }
 
-/// Where an array's elements are. Its methods take the shape in the array's [`Header`].
+/// Where an array's elements are. Its methods take any shape from the array's [`Header`].
 #[derive(Clone)]
 pub struct Body(Storage);
 
@@ -36,11 +39,43 @@ pub struct Body(Storage);
 enum Storage {
     RowMajor(Run),
     Strided(Box<(Run, Layout)>),
-    Sparse(Box<Sparse>),
+    RowSparse(Box<RowSparse>),
+    Matrix(Box<Parts>),
     /// The bits that a text has been parsed into, or nothing for an array with no elements.
     Held(Vec<u64>),
     /// The variant of the error that reading gives, and its cause.
     Unreadable(fn(String) -> Error, Cow<'static, str>),
+}
+
+/// How arrays make up a sparse matrix, by SciPy's names. The first array is always the values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scheme {
+    /// Then the column of each, and where each row starts.
+    Csr,
+    /// Then the row of each, and where each column starts.
+    Csc,
+    /// Then the row of each, and the column of each.
+    Coo,
+    /// As `Csr`, but each value is a block.
+    Bsr,
+    /// Each row of the values is a diagonal, with an element for each column. Then the offset of each diagonal.
+    Dia,
+}
+
+/// The arrays of a sparse matrix. Whoever reads them checks them.
+#[derive(Clone)]
+pub struct Parts {
+    /// What they are.
+    pub scheme: Scheme,
+    /// As many as that has, each readable and dense.
+    pub arrays: Vec<Entry>,
+}
+
+impl Parts {
+    /// The number of values.
+    pub fn stored(&self) -> usize {
+        self.arrays[0].header.shape.iter().product()
+    }
 }
 
 /// Checks a rank before its lengths are read.
@@ -80,7 +115,7 @@ impl Entry {
     }
 
     /// The elements of `layout`, all of which are in `run`.
-    pub fn dense(run: Run, layout: Layout) -> Entry {
+    pub(crate) fn dense(run: Run, layout: Layout) -> Entry {
         let storage = if layout.is_row_major() && run.len == layout.size() {
             Storage::RowMajor(run)
         } else {
@@ -89,23 +124,41 @@ impl Entry {
         Entry::new(&layout.shape, run.dtype, storage)
     }
 
-    pub fn sparse(sparse: Sparse, shape: &[usize]) -> Result<Entry> {
-        sparse.check(shape)?;
-        Ok(Entry::new(shape, sparse.values.dtype, Storage::Sparse(Box::new(sparse))))
+    pub(crate) fn row_sparse(rows: RowSparse, shape: &[usize]) -> Result<Entry> {
+        rows.check(shape)?;
+        Ok(Entry::new(shape, rows.values.dtype, Storage::RowSparse(Box::new(rows))))
     }
 
-    /// `values` fill `shape`. Unless there are none, `dtype` is as wide as they are.
-    pub fn held(values: Vec<u64>, shape: &[usize], dtype: DType) -> Entry {
+    /// A sparse matrix, from the `arrays` that its `scheme` has.
+    pub(crate) fn matrix(scheme: Scheme, arrays: Vec<Entry>, shape: &[usize]) -> Result<Entry> {
+        if shape.len() != 2 {
+            fail!(
+                Unsupported,
+                "it is sparse and has shape {shape:?}, but a sparse matrix has two axes"
+            );
+        }
+        Ok(Entry::new(
+            shape,
+            arrays[0].header.dtype,
+            Storage::Matrix(Box::new(Parts { scheme, arrays })),
+        ))
+    }
+
+    /// `values` fill `shape`. Unless there are none, `dtype` is as wide as one of them, or for `C128` two.
+    pub(crate) fn held(values: Vec<u64>, shape: &[usize], dtype: DType) -> Entry {
         Entry::new(shape, dtype, Storage::Held(values))
     }
 
     /// An array that keeps its place among the others, but gives an error when it is read.
-    pub fn unreadable(variant: fn(String) -> Error, cause: impl Into<Cow<'static, str>>) -> Entry {
+    pub(crate) fn unreadable(
+        variant: fn(String) -> Error,
+        cause: impl Into<Cow<'static, str>>,
+    ) -> Entry {
         Entry::new(&[0], DType::U8, Storage::Unreadable(variant, cause.into()))
     }
 
     /// The unreadable array for an `error` that says nothing about the file's other arrays.
-    pub fn failed(error: Error) -> Result<Entry> {
+    pub(crate) fn failed(error: Error) -> Result<Entry> {
         match error {
             Error::Malformed(cause) => Ok(Entry::unreadable(Error::Malformed, cause)),
             Error::Unsupported(cause) => Ok(Entry::unreadable(Error::Unsupported, cause)),
@@ -113,7 +166,7 @@ impl Entry {
         }
     }
 
-    pub fn named(mut self, name: &str) -> Result<Entry> {
+    pub(crate) fn named(mut self, name: &str) -> Result<Entry> {
         self.header.name = Some(room::owned(name)?);
         Ok(self)
     }
@@ -133,6 +186,11 @@ impl Body {
         }
     }
 
+    /// The arrays that it is made of, if it is a sparse matrix. Those are read in its place.
+    pub fn parts(&self) -> Option<&Parts> {
+        if let Storage::Matrix(parts) = &self.0 { Some(parts) } else { None }
+    }
+
     /// The elements of a dense array, if they are in row-major order.
     pub(crate) fn row_major(&self) -> Option<Run> {
         if let Storage::RowMajor(run) = self.0 { Some(run) } else { None }
@@ -148,17 +206,14 @@ impl Body {
 
     /// Overwrites `out` with the elements, in the machine's byte order, on up to so many `threads`. A
     /// `Bool` may be any byte.
-    pub fn read(
-        &self,
-        source: &dyn Source,
-        shape: &[usize],
-        out: &mut [u8],
-        threads: usize,
-    ) -> Result<()> {
+    pub fn read(&self, source: &dyn Source, out: &mut [u8], threads: usize) -> Result<()> {
         match &self.0 {
             Storage::RowMajor(run) => run.read(source, out, threads),
             Storage::Strided(strided) => strided.0.read(source, out, threads),
-            Storage::Sparse(sparse) => sparse.read(source, shape, out),
+            Storage::RowSparse(rows) => rows.read(source, out),
+            Storage::Matrix(_) => {
+                fail!(Unsupported, "it is a sparse matrix, which is read in parts")
+            }
             Storage::Held(values) => {
                 out.copy_from_slice(bytemuck::cast_slice(values));
                 Ok(())

@@ -31,11 +31,48 @@ pub struct Item<'a> {
     pub dtype: DType,
     /// Its shape.
     pub shape: &'a [usize],
-    /// Its elements.
+    /// Its elements, or those that are stored if it is `sparse`.
     pub elements: &'a dyn Elements,
+    /// Where those are. Only the writers of `.npz` and of MXNet's formats take a sparse matrix.
+    pub sparse: Option<Compressed<'a>>,
 }
 
-impl Item<'_> {
+/// Where the entries of a matrix are, row by row.
+#[derive(Clone, Copy)]
+pub struct Compressed<'a> {
+    /// Whether they go column by column instead, which only `.npz` allows.
+    pub by_columns: bool,
+    /// Their number.
+    pub len: usize,
+    /// That of the indices and the pointers.
+    pub dtype: DType,
+    /// The column of each.
+    pub indices: &'a dyn Elements,
+    /// Where each row starts, and the last ends.
+    pub pointers: &'a dyn Elements,
+}
+
+impl<'a> Item<'a> {
+    /// A dense array without a name.
+    pub fn new(dtype: DType, shape: &'a [usize], elements: &'a dyn Elements) -> Item<'a> {
+        Item { name: None, dtype, shape, elements, sparse: None }
+    }
+
+    /// Gives `write` the values, the indices and the pointers of a matrix that is `sparse`.
+    pub(crate) fn with_parts<T>(
+        &self,
+        sparse: Compressed<'_>,
+        write: impl FnOnce([Item<'_>; 3]) -> T,
+    ) -> T {
+        let (entries, starts) = ([sparse.len], [self.shape[usize::from(sparse.by_columns)] + 1]);
+        let values = Item::new(self.dtype, &entries, self.elements);
+        write([
+            values,
+            Item::new(sparse.dtype, &entries, sparse.indices),
+            Item::new(sparse.dtype, &starts, sparse.pointers),
+        ])
+    }
+
     /// The size of the elements.
     pub fn bytes(&self) -> u64 {
         self.shape.iter().product::<usize>() as u64 * self.dtype.itemsize() as u64

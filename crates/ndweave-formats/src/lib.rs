@@ -1,4 +1,4 @@
-//! The file formats of NumPy, MXNet, ND4J and safetensors.
+//! The file formats of NumPy, SciPy, MXNet, ND4J, safetensors and Matrix Market.
 //!
 //! This crate is internal and has no stable interface. [`open`] reads a file's headers alone, and
 //! checks every count against the bytes that are left. Each [`Body`] then reads its own elements into
@@ -14,6 +14,7 @@ mod error;
 mod item;
 pub mod limits;
 mod literal;
+pub mod matrix_market;
 mod metadata;
 pub mod mxnet;
 mod name_index;
@@ -22,20 +23,21 @@ pub mod nd4j_text;
 pub mod npy;
 pub mod npz;
 pub mod room;
+mod row_sparse;
 mod run;
 pub mod safetensors;
-mod sparse;
+mod scipy;
 mod summed;
 mod zip_writer;
 
 use ndweave_store::Source;
 
-pub use self::catalog::{Catalog, Kind};
+pub use self::catalog::{Catalog, Joined, Kind};
 pub use self::cursor::HEAD_LEN;
 use self::cursor::{Cursor, Member};
-pub use self::entry::{Body, Header};
+pub use self::entry::{Body, Entry, Header, Parts, Scheme};
 pub use self::error::{Error, Result, quoted};
-pub use self::item::{Elements, Item};
+pub use self::item::{Compressed, Elements, Item};
 pub use self::metadata::Metadata;
 pub use self::name_index::{NameIndex, Names};
 
@@ -55,6 +57,9 @@ pub fn open(source: &dyn Source, head: &[u8], room: usize) -> Result<Option<Cata
         _ if nd4j::starts(head) => nd4j::read_all(&mut cursor()),
         _ if dl4j::starts_data_set(head) => dl4j::read_data_set(&mut cursor()),
         _ if dl4j::starts_multi_data_set(head) => dl4j::read_multi_data_set(source, &mut cursor()),
+        _ if matrix_market::starts(head) => {
+            Catalog::of(Kind::MatrixMarket, matrix_market::read(source, head, room)?)
+        }
         _ if nd4j_text::starts(head) => {
             Catalog::of(Kind::Nd4jText, nd4j_text::read(&mut cursor(), room)?)
         }

@@ -19,10 +19,11 @@ use ndweave_core::{Dims, Layout, MAX_RANK};
 
 use crate::cursor::Cursor;
 use crate::endian::Endian;
-use crate::entry::{self, Entry};
+use crate::entry::{self, Entry, Scheme};
 use crate::error::{Error, Result, fail, quoted, require};
 use crate::item::check_limits;
-use crate::sparse::Sparse;
+use crate::row_sparse::RowSparse;
+use crate::run::Run;
 use crate::{Catalog, Item, Kind, limits, room};
 
 const LIST: u64 = 0x112;
@@ -157,8 +158,13 @@ fn read_record(cursor: &mut Cursor<'_>, scalars: bool) -> Result<Entry> {
         .iter()
         .map(|(dtype, shape)| run(cursor, (*dtype, shape)))
         .collect::<Result<_>>()?;
-    let (indices, row_starts) = (runs[runs.len() - 1], (runs.len() == 2).then(|| runs[0]));
-    Entry::sparse(Sparse { values, indices, row_starts }, &shape)
+    let vector = |run: Run| Entry::dense(run, Layout::row_major(&[run.len]));
+    match runs[..] {
+        [pointers, indices] => {
+            Entry::matrix(Scheme::Csr, [values, indices, pointers].map(vector).into(), &shape)
+        }
+        _ => Entry::row_sparse(RowSparse { values, indices: runs[0] }, &shape),
+    }
 }
 
 /// The lengths of a shape, unless its rank or one of them is -1, for unknown.
@@ -185,7 +191,7 @@ fn read_dtype(cursor: &mut Cursor<'_>) -> Result<DType> {
     dtype.copied().ok_or_else(|| Error::Malformed(format!("its dtype code {code} is unknown")))
 }
 
-/// Writes what MXNet 1.9 writes for dense arrays on the CPU.
+/// Writes what MXNet 1.9 writes for dense and `csr` arrays on the CPU.
 pub fn write_list(items: &[Item<'_>], out: &mut dyn Write) -> Result<()> {
     check_limits(items)?;
     items.iter().try_for_each(|item| code(item.dtype).map(drop))?;
@@ -200,15 +206,30 @@ pub fn write_list(items: &[Item<'_>], out: &mut dyn Write) -> Result<()> {
     Ok(())
 }
 
-/// Writes a V2 record, or V1 for rank 0, which MXNet 1.9 would take for "none" in V2.
+/// Writes a V2 record, or V1 for rank 0, which MXNet 1.9 would take for "none" in V2. MXNet takes only `I64` for the
+/// indices of a sparse matrix.
 pub fn write_record(item: &Item<'_>, out: &mut dyn Write) -> Result<()> {
-    let (code, rank) = (code(item.dtype)?, item.shape.len() as i32);
-    let start: &[i32] = if rank == 0 { &[V1 as i32, rank] } else { &[V2 as i32, 0, rank] };
-    let mut header: Vec<u8> = start.iter().flat_map(|field| field.to_le_bytes()).collect();
-    header.extend(item.shape.iter().flat_map(|&len| (len as i64).to_le_bytes()));
-    header.extend([CPU, 0, code].map(i32::to_le_bytes).as_flattened());
-    out.write_all(&header)?;
-    item.write_elements(Endian::Little, out)
+    const CSR: i32 = 2;
+    let ints = |fields: &[i32]| Vec::from_iter(fields.iter().flat_map(|field| field.to_le_bytes()));
+    let shape = |lengths: &[usize]| {
+        let wide = lengths.iter().flat_map(|&len| (len as i64).to_le_bytes());
+        ints(&[lengths.len() as i32]).into_iter().chain(wide).collect::<Vec<_>>()
+    };
+    let described = [shape(item.shape), ints(&[CPU, 0, code(item.dtype)?])].concat();
+    let Some(sparse) = item.sparse else {
+        let start: &[i32] = if item.shape.is_empty() { &[V1 as i32] } else { &[V2 as i32, 0] };
+        out.write_all(&[ints(start), described].concat())?;
+        return item.write_elements(Endian::Little, out);
+    };
+    item.with_parts(sparse, |[values, indices, pointers]| {
+        out.write_all(&[ints(&[V2 as i32, CSR]), shape(values.shape), described].concat())?;
+        for part in [&pointers, &indices] {
+            out.write_all(&[ints(&[code(part.dtype)?]), shape(part.shape)].concat())?;
+        }
+        [values, pointers, indices]
+            .iter()
+            .try_for_each(|part| part.write_elements(Endian::Little, out))
+    })
 }
 
 fn code(dtype: DType) -> Result<i32> {

@@ -166,17 +166,26 @@ pub(crate) fn len(item: &Item<'_>) -> u64 {
     header(item).len() as u64 + item.bytes()
 }
 
-/// Version 1.0 has room for any of our headers.
-fn header(item: &Item<'_>) -> Vec<u8> {
-    const ALIGNMENT: usize = 64;
-    /// NumPy leaves room for the first length to grow to this many digits.
-    const DIGITS: usize = 21;
+/// What `numpy.save` writes for one string of bytes.
+pub(crate) fn of_bytes(text: &str) -> Vec<u8> {
+    [&header_of(&format!("'|S{}'", text.len()), &[]), text.as_bytes()].concat()
+}
 
+fn header(item: &Item<'_>) -> Vec<u8> {
     let descr = match CODES.iter().find(|(dtype, _)| *dtype == item.dtype) {
         Some((dtype, code)) => format!("'{}{code}'", if dtype.itemsize() == 1 { '|' } else { '<' }),
         None => "[('bfloat16', '<u2')]".into(),
     };
-    let lengths: Vec<_> = item.shape.iter().map(usize::to_string).collect();
+    header_of(&descr, item.shape)
+}
+
+/// Version 1.0 has room for any of our headers.
+fn header_of(descr: &str, shape: &[usize]) -> Vec<u8> {
+    const ALIGNMENT: usize = 64;
+    /// NumPy leaves room for the first length to grow to this many digits.
+    const DIGITS: usize = 21;
+
+    let lengths: Vec<_> = shape.iter().map(usize::to_string).collect();
     let (shape, comma) = (lengths.join(", "), if lengths.len() == 1 { "," } else { "" });
     let dict = format!("{{'descr': {descr}, 'fortran_order': False, 'shape': ({shape}{comma}), }}");
 

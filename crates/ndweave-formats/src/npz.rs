@@ -1,4 +1,4 @@
-//! NumPy's `.npz`, a zip of `.npy` files, with MXNet 2's folders for sparse arrays.
+//! NumPy's `.npz`, a zip of `.npy` files, some of which may make up a sparse matrix.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -6,22 +6,18 @@ use std::io::Write;
 use ndweave_store::Source;
 
 use crate::archive::File;
-use crate::cursor::{Cursor, Member};
-use crate::entry::{self, Entry};
-use crate::error::{Error, Result, fail, quoted};
+use crate::cursor::Cursor;
+use crate::entry::Entry;
+use crate::error::{Result, fail, quoted};
 use crate::item::distinct_names;
-use crate::sparse::Sparse;
+use crate::scipy::{self, Content, Format};
 use crate::zip_writer::ZipWriter;
-use crate::{Catalog, Item, Kind, npy, room};
+use crate::{Catalog, Item, Joined, Kind, npy, room};
 
-/// The files of a sparse array's folder. Only `csr` has the last.
-const SPARSE_PARTS: [&str; 5] =
-    ["format.npy", "shape.npy", "data.npy", "indices.npy", "indptr.npy"];
-
-/// The files that have the name of a sparse array's part, by their folder and that name.
+/// The files that have the name of a sparse array's part, by their folder, if any, and that name.
 struct Parts<'a> {
     source: &'a dyn Source,
-    files: HashMap<(&'a str, &'a str), &'a File>,
+    files: HashMap<(Option<&'a str>, &'a str), &'a File>,
 }
 
 pub(crate) fn read(source: &dyn Source, all: &[File]) -> Result<Catalog> {
@@ -34,16 +30,20 @@ pub(crate) fn read(source: &dyn Source, all: &[File]) -> Result<Catalog> {
             None if holds_array(source, file)? => &file.name,
             None => continue,
         };
-        let (name, entry) = match as_part(file) {
-            Some((folder, part)) if parts.is_csr(folder)?.is_some() => {
-                if part != SPARSE_PARTS[0] {
-                    continue;
-                }
-                (folder, parts.sparse(folder))
-            }
+        let in_folder = as_part(file).and_then(|(folder, part)| Some((folder?, part)));
+        let format = in_folder.map(|(folder, _)| parts.format(Some(folder))).transpose()?.flatten();
+        let (name, entry) = match in_folder.zip(format) {
+            Some(((folder, "format"), format)) => (folder, parts.read(Some(folder), format)),
+            Some(((_, part), format)) if scipy::has_member(format, part) => continue,
             _ => (name, file.open(source).and_then(|mut cursor| npy::read(&mut cursor))),
         };
         catalog.push(entry.or_else(Entry::failed)?.named(name)?)?;
+    }
+    if let Some(format) = parts.format(None)? {
+        let mut names = catalog.headers.iter().filter_map(|header| header.name.as_deref());
+        let is_all = names.all(|name| scipy::has_member(format, name));
+        catalog.joined =
+            Some(Joined { entry: parts.read(None, format).or_else(Entry::failed)?, is_all });
     }
     if let (0, [first, ..]) = (catalog.len(), all) {
         if all.iter().any(|file| file.name.ends_with(".pkl")) {
@@ -72,8 +72,11 @@ fn unless_unreadable<T>(outcome: Result<T>) -> Result<Option<T>> {
     outcome.map(Some).or_else(|error| Entry::failed(error).map(|_| None))
 }
 
-fn as_part(file: &File) -> Option<(&str, &str)> {
-    file.name.rsplit_once('/').filter(|(_, part)| SPARSE_PARTS.contains(part))
+fn as_part(file: &File) -> Option<(Option<&str>, &str)> {
+    let name = file.name.strip_suffix(".npy")?;
+    let (folder, part) =
+        name.rsplit_once('/').map_or((None, name), |(folder, part)| (Some(folder), part));
+    scipy::MEMBERS.contains(&part).then_some((folder, part))
 }
 
 impl<'a> Parts<'a> {
@@ -83,47 +86,29 @@ impl<'a> Parts<'a> {
         Ok(Parts { source, files: parts.collect() })
     }
 
-    fn open(&self, folder: &str, part: &str) -> Result<Cursor<'a>> {
-        let files: &HashMap<(&str, &str), &File> = &self.files;
+    fn open(&self, folder: Option<&str>, part: &str) -> Result<Cursor<'a>> {
+        let files: &HashMap<(Option<&str>, &str), &File> = &self.files;
         let Some(file) = files.get(&(folder, part)) else { fail!(Malformed, "it is missing") };
         file.open(self.source)
     }
 
-    /// Whether `folder` is a `csr` array rather than a `row_sparse` one, if it is either.
-    fn is_csr(&self, folder: &str) -> Result<Option<bool>> {
-        const MAX_LEN: u64 = 1024;
-        let files: &HashMap<(&str, &str), &File> = &self.files;
-        if !SPARSE_PARTS[..4].iter().all(|part| files.contains_key(&(folder, part))) {
+    /// The format of the sparse array in `folder`, if it holds one.
+    fn format(&self, folder: Option<&str>) -> Result<Option<Format>> {
+        let files: &HashMap<(Option<&str>, &str), &File> = &self.files;
+        if !["format", "shape", "data"].iter().all(|part| files.contains_key(&(folder, part))) {
             return Ok(None);
         }
-        let format = self.open(folder, SPARSE_PARTS[0]);
-        let bytes = format.and_then(|mut file| file.bytes(file.left().min(MAX_LEN), "the format"));
-        let Some(bytes) = unless_unreadable(bytes)? else { return Ok(None) };
-        // MXNet gives this file a header that is not valid, unlike an array that happens to end so.
-        let is_array = npy::read(&mut Cursor::new(&bytes, Member::whole(&bytes)))
-            .is_ok_and(|entry| entry.body.is_readable());
-        Ok((!is_array && (bytes.ends_with(b"csr") || bytes.ends_with(b"row_sparse")))
-            .then(|| bytes.ends_with(b"csr")))
+        unless_unreadable(self.open(folder, "format").and_then(scipy::format)).map(Option::flatten)
     }
 
-    fn sparse(&self, folder: &str) -> Result<Entry> {
-        let run = |part: &str| {
-            let body = self.open(folder, part).and_then(|mut file| npy::read(&mut file));
-            let body = body.and_then(|entry| entry.body.check().map(|()| entry.body));
-            let run = body.map_err(|error| error.within(part))?.row_major();
-            run.ok_or_else(|| Error::Malformed(format!("{part} is not in row-major order")))
-        };
-        let [_, shape, values, indices, row_starts] = SPARSE_PARTS;
-        let shape = run(shape)?;
-        entry::rank(shape.len as i64)?;
-        let is_csr = self.is_csr(folder)? == Some(true);
-        let row_starts = is_csr.then(|| run(row_starts)).transpose()?;
-        let sparse = Sparse { values: run(values)?, indices: run(indices)?, row_starts };
-        Entry::sparse(sparse, &entry::shape(&shape.integers(self.source)?)?)
+    fn read(&self, folder: Option<&str>, format: Format) -> Result<Entry> {
+        scipy::read(self.source, format, &|part| self.open(folder, part))
     }
 }
 
 /// Writes a member for each item. The same arrays always give the same bytes.
+///
+/// A sparse matrix is a folder of members. If it is the only item, they are the whole file, as SciPy has them.
 pub fn write(items: &[Item<'_>], deflate: bool, out: &mut dyn Write) -> Result<()> {
     let names = distinct_names(items)?;
     if let Some(name) =
@@ -132,13 +117,34 @@ pub fn write(items: &[Item<'_>], deflate: bool, out: &mut dyn Write) -> Result<(
         fail!(Unsupported, "a zip cannot keep the name {}", quoted(&**name));
     }
     let mut zip = ZipWriter::new(out);
+    let mut add = |name: &str, content: Content<'_>| {
+        let file = format!("{name}.npy");
+        let write = |out: &mut dyn Write| match content {
+            Content::Array(item) => npy::write(item, out),
+            Content::Text(text) => Ok(out.write_all(&npy::of_bytes(text))?),
+        };
+        match content {
+            Content::Array(item) if deflate => zip.deflate(&file, npy::len(item), write),
+            _ => zip.store(&file, write),
+        }
+    };
     for (item, name) in items.iter().zip(&names) {
-        let (file, content) = (format!("{name}.npy"), |out: &mut dyn Write| npy::write(item, out));
-        if deflate {
-            zip.deflate(&file, npy::len(item), content)
-        } else {
-            zip.store(&file, content)
-        }?;
+        let Some(sparse) = item.sparse else {
+            add(name, Content::Array(item))?;
+            continue;
+        };
+        let folder = if items.len() == 1 { String::new() } else { format!("{name}/") };
+        if let Some(other) =
+            names.iter().find(|other| items.len() > 1 && other.starts_with(&folder))
+        {
+            fail!(
+                Unsupported,
+                "the name {} would be taken for a part of the sparse {}",
+                quoted(&**other),
+                quoted(&**name)
+            );
+        }
+        scipy::write(item, sparse, &mut |part, content| add(&format!("{folder}{part}"), content))?;
     }
     zip.finish()
 }

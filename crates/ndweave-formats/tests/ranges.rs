@@ -34,10 +34,7 @@ fn one_array_of_many_costs_its_own_bytes_and_the_headers() -> Result<()> {
             .collect()
     };
     let all: Vec<Vec<u8>> = (0..8).map(noise).collect();
-    let items: Vec<_> = all
-        .iter()
-        .map(|elements| Item { name: None, dtype: DType::U8, shape: &[LEN], elements })
-        .collect();
+    let items: Vec<_> = all.iter().map(|elements| Item::new(DType::U8, &[LEN], elements)).collect();
 
     let mut files = [(); 5].map(|()| Vec::new());
     mxnet::write_list(&items, &mut files[0])?;
@@ -48,7 +45,7 @@ fn one_array_of_many_costs_its_own_bytes_and_the_headers() -> Result<()> {
     for file in files {
         let (source, mut out) = (Counted(file, Mutex::default()), vec![0; LEN]);
         let catalog = open(&source, &source.0[..HEAD_LEN], 0)?.unwrap();
-        catalog.bodies[5].read(&source, &[LEN], &mut out, 2)?;
+        catalog.bodies[5].read(&source, &mut out, 2)?;
         assert!(out == all[5]);
         let reads = source.1.lock().unwrap();
         assert!(

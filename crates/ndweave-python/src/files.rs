@@ -1,6 +1,6 @@
 //! Files, in every format and store.
 
-mod transfer;
+pub mod transfer;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

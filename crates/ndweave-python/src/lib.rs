@@ -41,6 +41,7 @@ mod scalar;
 mod scatter;
 mod slots;
 mod small;
+mod sparse;
 mod statistics;
 mod tree;
 mod views;
@@ -68,6 +69,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<operators::Operation>()?;
     module.add_class::<random::Rng>()?;
     module.add_class::<scalar::Scalar>()?;
+    module.add_class::<sparse::Pattern>()?;
     module.add_function(wrap_pyfunction!(autodiff::checkpoint, module)?)?;
     module.add_function(wrap_pyfunction!(autodiff::custom, module)?)?;
     module.add_function(wrap_pyfunction!(autodiff::jacobian, module)?)?;
@@ -102,10 +104,13 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(runtime::eval, module)?)?;
     module.add_function(wrap_pyfunction!(classes::pose_in, module)?)?;
     module.add_function(wrap_pyfunction!(scalar::register, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse::sparse_load, module)?)?;
+    module.add_function(wrap_pyfunction!(sparse::sparse_save, module)?)?;
     classes::prepare(module.py());
     scalar::prepare(module.py())?;
     ordering::add_to(module)?;
     reductions::add_to(module)?;
+    sparse::add_to(module)?;
     statistics::add_to(module)?;
     functions::add_to(module)
 }

@@ -30,6 +30,7 @@
 mod array;
 mod assemble;
 pub mod autodiff;
+mod compressed;
 mod einsum;
 pub mod fft;
 mod interop;
@@ -45,6 +46,7 @@ pub mod random;
 pub mod runtime;
 mod select;
 pub mod signal;
+pub mod sparse;
 mod stats;
 mod tree;
 mod vocabulary;
@@ -83,6 +85,7 @@ pub use vocabulary::{
 #[doc = include_str!("../../../docs/gpu.md")]
 #[doc = include_str!("../../../docs/linalg.md")]
 #[doc = include_str!("../../../docs/products.md")]
+#[doc = include_str!("../../../docs/sparse.md")]
 #[doc = include_str!("../../../docs/fft.md")]
 #[doc = include_str!("../../../docs/layers.md")]
 #[doc = include_str!("../../../docs/random.md")]

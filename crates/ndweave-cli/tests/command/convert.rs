@@ -1,6 +1,7 @@
 use std::fs;
 
 use ndweave::io::{Bundle, Format, Reader};
+use ndweave::sparse::{self, Matrix};
 use ndweave::{Complex, DType, array};
 
 use crate::sandbox::Sandbox;
@@ -190,4 +191,34 @@ fn a_pipe_with_a_name_is_read_once() {
     assert!(feed("info /dev/stdin --header").contains("(1,2)"));
     feed("convert /dev/stdin a.npy --dtype i64");
     assert_eq!(sandbox.load_all("a.npy").arrays(), [array![[1, 2]]]);
+}
+
+#[test]
+fn a_sparse_matrix_stays_sparse_where_the_format_allows() -> ndweave::Result<()> {
+    let sandbox = Sandbox::new();
+    sparse::save(
+        sandbox.path("a.npz"),
+        Matrix::from_coo(array![1.5, -2.0], [0, 2], [1i64 << 39, 0], [3, 1 << 40])?,
+    )?;
+    sandbox.run("convert a.npz a.mtx").succeeds();
+    sandbox.run("convert a.mtx a.params --dtype f32").succeeds();
+    sandbox.run("convert a.params b.npz").succeeds();
+    let b = sparse::load(sandbox.path("b.npz"))?;
+    assert_eq!((b.shape(), b.dtype(), b.values()), ([3, 1 << 40], DType::F32, &array![1.5, -2.0]));
+    for file in ["a.npz", "a.mtx", "a.params"] {
+        let listing = sandbox.run(&format!("info {file}")).succeeds();
+        assert!(listing.contains("1 array") && listing.contains("sparse, 2 stored"), "{listing}");
+    }
+    assert!(sandbox.run("info --json a.npz").succeeds().contains("\"nnz\": 2"));
+
+    sparse::save(sandbox.path("c.npz"), Matrix::from_dense(array![[0, 7]])?)?;
+    for (arguments, wanted) in [
+        ("out.npy", array![[0, 7]]),
+        ("out.npz --dense", array![[0, 7]]),
+        ("out.npz data", array![7]),
+    ] {
+        sandbox.run(&format!("convert c.npz {arguments}")).succeeds();
+        assert_eq!(sandbox.load_all(&arguments[..7]).arrays(), [wanted]);
+    }
+    Ok(())
 }

@@ -17,9 +17,9 @@ macro_rules! headers {
     };
 }
 
-const HEADERS: ([&str; 12], [&str; 12]) = headers![
+const HEADERS: ([&str; 13], [&str; 13]) = headers![
     "complex", "convolve", "folds", "numbers", "ops", "random", "reduce", "scan", "select", "sort",
-    "space", "store"
+    "space", "sparse", "store"
 ];
 
 /// The major and the minor version.

@@ -3,7 +3,7 @@
 use ndweave_core::dtype::working;
 use ndweave_core::{DType, Instr, Layout, Program};
 use ndweave_cpu::random::{self, Parameter};
-use ndweave_cpu::{self as cpu, Positions, factor, matmul, sort};
+use ndweave_cpu::{self as cpu, Positions, factor, matmul, sort, sparse};
 use smallvec::SmallVec;
 
 use super::buffer::Buffer;
@@ -46,7 +46,7 @@ impl Backend for Cpu {
         Ok(())
     }
 
-    /// Half floats are widened before a product. No other kernel is refused.
+    /// A product of half floats is asked for in `F32`. No other kernel is refused.
     fn supports(&self, kernel: &Kernel<'_>, dtype: DType) -> bool {
         !matches!(kernel, Kernel::Dot | Kernel::MatMul | Kernel::Gemm { .. })
             || dtype == working(dtype)
@@ -101,10 +101,7 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
             cpu::evaluate(values(0).0, values(0).1, layout)?
         }
         Kernel::Evaluate { results, layout } => {
-            return Ok(cpu::evaluate_together(values(0), results, layout)?
-                .into_iter()
-                .map(Output::new)
-                .collect());
+            return several(cpu::evaluate_together(values(0), results, layout)?);
         }
         Kernel::Iota { len } => {
             let mut count = 0i64..;
@@ -121,6 +118,26 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
         }
         Kernel::Dot => matmul::dot(array(0), array(1))?,
         Kernel::MatMul => matmul::matmul(array(0), array(1))?,
+        Kernel::NarrowMatMul { is_scaled } => {
+            let mut scales = (2..arrays.len()).map(array);
+            matmul::narrow([0, 1].map(|k| matmul::Factor {
+                elements: array(k),
+                scales: is_scaled[k].then(|| scales.next()).flatten(),
+            }))?
+        }
+        Kernel::SparseTimesDense { rows, is_transposed } => {
+            sparse::times_dense([0, 1, 2].map(array), array(3), rows, is_transposed)?
+        }
+        Kernel::SparseTimesSparse { columns } => {
+            return several(sparse::times_sparse(
+                [0, 1, 2].map(array),
+                [3, 4, 5].map(array),
+                columns,
+            )?);
+        }
+        Kernel::SortEntries { rows } => {
+            return several(sparse::sort_entries(array(0), array(1), rows)?);
+        }
         Kernel::Convolve(wanted) => cpu::convolve::convolve(array(0), array(1), wanted)?,
         Kernel::Conv2d(slides) => cpu::conv2d::conv2d(array(0), array(1), slides)?,
         Kernel::Gather { layout, run } => {
@@ -140,7 +157,7 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
         Kernel::Factor { task, count } => {
             let inputs = [0, arrays.len() - 1].map(|k| (array(k).0, arrays[k].1.offset));
             return match factor::factor(task, count, inputs) {
-                Ok(results) => Ok(results.into_iter().map(Output::new).collect()),
+                Ok(results) => several(results),
                 Err(factor::Error::OutOfMemory(refused)) => Err(refused.into()),
                 Err(factor::Error::Matrix(number, why)) => Err(Fault::Matrix(number, why)),
             };
@@ -153,6 +170,10 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
         }
     };
     Ok([Output::new(buffer)].into())
+}
+
+fn several(results: impl IntoIterator<Item = cpu::Buffer>) -> Result<Outputs, Fault> {
+    Ok(results.into_iter().map(Output::new).collect())
 }
 
 fn laid(result: (cpu::Buffer, Layout)) -> Result<Outputs, Fault> {

@@ -49,6 +49,7 @@ impl Backend for Card {
             || matches!(kernel, Draw { distribution, .. } if !matches!(distribution, Gamma | Poisson))
             || matches!(kernel, Reduce { .. } | Scan { .. } | Fft { .. })
             || matches!(kernel, MatMul | Gemm { .. } | Convolve(_) | Conv2d(_))
+            || matches!(kernel, SparseTimesDense { is_transposed: false, .. })
             || matches!(kernel, Gather { .. } | Compress | NonZero)
             || matches!(kernel, Scatter { combine: Combine::Replace | Combine::Add, .. })
             || matches!(kernel, Sort { .. } | ArgSort { .. } | Search(_))
@@ -111,6 +112,9 @@ impl Backend for Card {
                 Output::laid(card.transform(&values(0), axis, transform, scale)?)
             }
             Kernel::MatMul => Output::new(card.matmul(array(0), array(1))?),
+            Kernel::SparseTimesDense { .. } => {
+                Output::new(card.sparse_times_dense([0, 1, 2].map(array), array(3))?)
+            }
             Kernel::Convolve(wanted) => Output::new(card.convolve(array(0), array(1), wanted)?),
             Kernel::Conv2d(slides) => Output::new(card.conv2d(array(0), array(1), slides)?),
             Kernel::Gather { layout, run } => {

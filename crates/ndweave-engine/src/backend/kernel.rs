@@ -92,8 +92,19 @@ pub enum Kernel<'a> {
     Dot,
     /// Multiplies the arrays `[batch.., m, k]` and `[batch.., k, n]`, where `k` is not zero.
     MatMul,
-    /// Overwrites the target with `alpha` times that product, plus `beta` times itself unless `beta` is 0.
+    /// What `MatMul` gives for `F32` copies of two arrays, which may be `F16`, `BF16` or `I8`. For each that
+    /// `is_scaled`, a further array has the `F32`s that multiply it. Only the CPU is asked for it.
+    NarrowMatMul { is_scaled: [bool; 2] },
+    /// Overwrites the target with `alpha` times what `MatMul` gives, plus `beta` times itself unless `beta` is 0.
     Gemm { alpha: Scalar, beta: Scalar },
+    /// Multiplies a sparse matrix, or its transpose, by a vector or a matrix that has some columns, for a result with
+    /// so many `rows`. The arrays are row-major: its values, indices and pointers, and then the dense one.
+    SparseTimesDense { rows: usize, is_transposed: bool },
+    /// Multiplies two sparse matrices, which are three such arrays each, and makes the three of the result.
+    SparseTimesSparse { columns: usize },
+    /// Orders entries, given vectors of their rows and columns that are not empty. It makes a pair of the column and
+    /// the old position for each, and the pointers to so many `rows` of those.
+    SortEntries { rows: usize },
     /// The wanted range, on each axis that has one, of the full convolution of two arrays.
     Convolve(&'a [Option<Range<usize>>]),
     /// Correlates an array of images with a row-major array of filters.

@@ -10,6 +10,7 @@ mod lanes;
 mod order;
 mod overwrite;
 mod product;
+mod sparse;
 mod target;
 mod update;
 
@@ -25,6 +26,7 @@ pub(crate) use lanes::{along_lanes, fft, reduce};
 pub(crate) use order::{argsort, search, select, sort};
 pub use overwrite::overwrite_together;
 pub(crate) use product::{matmul, on_pair};
+pub(crate) use sparse::{as_vectors, sparse_times_dense};
 pub(crate) use target::{claim, writable};
 pub(crate) use update::update;
 pub use update::{Update, Write};

@@ -6,6 +6,7 @@ mod flatten;
 mod graph;
 mod group;
 pub(crate) mod grouping;
+pub(crate) mod narrow;
 pub(crate) mod outstanding;
 pub(crate) mod policy;
 mod read;

@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use ndweave_engine::cpu::{memory, threads};
 use ndweave_engine::host;
-use ndweave_formats::{Body, Header, Kind, Metadata, NameIndex, quoted, room};
+use ndweave_formats::{Body, Header, Joined, Kind, Metadata, NameIndex, Parts, quoted, room};
 use ndweave_store::Source;
 
 use super::source::{Opened, refused};
-use super::{Bundle, Csv, Entry, Format, names};
-use crate::error::{Error, Result, ensure, failure};
+use super::{Bundle, Csv, Entry, Format, names, supervisor};
+use crate::compressed::Matrix;
+use crate::error::{Error, ErrorKind, Result, ensure, failure};
 use crate::vocabulary::wrap;
-use crate::{Context, NdArray, Shape};
+use crate::{Context, DType, NdArray, Shape};
 
 /// About what an array takes, beside its elements and its axes.
 const ARRAY_BYTES: usize = 1024;
@@ -25,6 +26,8 @@ pub(super) struct Contents<'a> {
     pub metadata: Arc<Metadata>,
     index: NameIndex,
     arrays: Arrays,
+    /// The sparse matrix that its arrays are parts of.
+    whole: Option<Joined>,
 }
 
 enum Arrays {
@@ -50,18 +53,20 @@ impl<'a> Contents<'a> {
             Kind::Nd4j => Format::Nd4j,
             Kind::Nd4jText => Format::Nd4jText,
             Kind::Dl4j => Format::Dl4j,
-        };
-        let describe = |(Header { name, shape, dtype }, body): (Header, &Body)| Entry {
-            name,
-            shape: Shape(shape),
-            dtype,
-            is_readable: body.is_readable(),
+            Kind::MatrixMarket => Format::MatrixMarket,
         };
         room::claim(catalog.headers.len() * size_of::<Entry>()).map_err(unread)?;
         let entries = catalog.headers.into_iter().zip(&catalog.bodies).map(describe).collect();
         let (metadata, arrays) = (Arc::new(catalog.metadata), Arrays::InFile(catalog.bodies));
-        let contents =
-            Contents { opened, format, entries, metadata, index: NameIndex::default(), arrays };
+        let contents = Contents {
+            opened,
+            format,
+            entries,
+            metadata,
+            index: NameIndex::default(),
+            arrays,
+            whole: catalog.joined,
+        };
         if !contents.entries.is_empty() && !contents.entries.iter().any(|entry| entry.is_readable) {
             contents.check(0, "")?;
         }
@@ -79,11 +84,21 @@ impl<'a> Contents<'a> {
         Ok(Contents {
             opened,
             format: Format::Csv,
-            entries: vec![Entry { name: None, shape, dtype, is_readable: true }],
+            entries: vec![Entry { name: None, shape, dtype, is_readable: true, nnz: None }],
             metadata: Arc::default(),
             index: NameIndex::default(),
             arrays: Arrays::Parsed(table),
+            whole: None,
         })
+    }
+
+    /// Lists the sparse matrix that its arrays are parts of in their place, if there is one that `is_wanted`.
+    pub fn join(&mut self, is_wanted: fn(&Joined) -> bool) {
+        if let Some(Joined { entry, .. }) = self.whole.take().filter(is_wanted) {
+            (self.entries, self.index) =
+                (vec![describe((entry.header, &entry.body))], NameIndex::default());
+            self.arrays = Arrays::InFile(vec![entry.body]);
+        }
     }
 
     pub fn position(&self, name: &str) -> Result<usize> {
@@ -99,7 +114,18 @@ impl<'a> Contents<'a> {
         })
     }
 
-    pub fn read_only_one(&self) -> Result<NdArray> {
+    pub fn read_only_one(mut self) -> Result<NdArray> {
+        self.join(|whole| whole.is_all);
+        self.check_only_one().and_then(|()| self.read(&*self.opened.source, 0))
+    }
+
+    /// As in SciPy, other arrays beside the parts of a matrix are passed over.
+    pub fn read_only_matrix(mut self) -> Result<Matrix> {
+        self.join(|_| true);
+        self.check_only_one().and_then(|()| self.read_sparse(0))
+    }
+
+    fn check_only_one(&self) -> Result<()> {
         let count = self.entries.len();
         ensure!(
             count == 1,
@@ -107,7 +133,7 @@ impl<'a> Contents<'a> {
             "{} has {count} arrays, not 1: use `load_all` or a `Reader`",
             self.opened
         );
-        self.read(&*self.opened.source, 0)
+        Ok(())
     }
 
     pub fn read_all(&self) -> Result<Bundle> {
@@ -142,19 +168,53 @@ impl<'a> Contents<'a> {
         if let Arrays::InFile(bodies) = &self.arrays
             && let Some(part) = bodies[index].rows(shape, rows.clone())
         {
-            return self.fetch(source, index, &part, &[&[rows.len()], &shape[1..]].concat());
+            let shape = [&[rows.len()], &shape[1..]].concat();
+            return self.fetch(source, index, &part, (&shape, self.entries[index].dtype));
         }
         let whole = Context::cpu().scope(|| self.read(source, index))?;
         whole.range(0, rows.start, rows.len()).copied()?.to(Context::current())
     }
 
     pub fn read(&self, source: &dyn Source, index: usize) -> Result<NdArray> {
+        let Entry { shape, dtype, .. } = &self.entries[index];
         match &self.arrays {
-            Arrays::InFile(bodies) => {
-                self.fetch(source, index, &bodies[index], &self.entries[index].shape)
-            }
+            Arrays::InFile(bodies) => match bodies[index].parts() {
+                Some(parts) => self
+                    .assemble(source, index, parts)
+                    .and_then(|a| supervisor::compute(|| a.to_dense())),
+                None => self.fetch(source, index, &bodies[index], (shape, *dtype)),
+            },
             Arrays::Parsed(table) => table.to(Context::current()),
         }
+    }
+
+    pub fn read_sparse(&self, index: usize) -> Result<Matrix> {
+        let source = &*self.opened.source;
+        if let Arrays::InFile(bodies) = &self.arrays
+            && let Some(parts) = bodies[index].parts()
+        {
+            return self.assemble(source, index, parts);
+        }
+        let dense = self.read(source, index)?;
+        supervisor::compute(|| Matrix::from_dense(&dense))
+    }
+
+    fn assemble(&self, source: &dyn Source, index: usize, parts: &Parts) -> Result<Matrix> {
+        let fetch = |part: &ndweave_formats::Entry| {
+            self.fetch(source, index, &part.body, (&part.header.shape, part.header.dtype))
+        };
+        let shape = &self.entries[index].shape;
+        let matrix = Context::cpu().scope(|| {
+            let arrays = parts.arrays.iter().map(fetch).collect::<Result<Vec<_>>>()?;
+            let matrix = supervisor::compute(|| {
+                Matrix::from_scheme(parts.scheme, &arrays, [shape[0], shape[1]])
+            });
+            matrix.map_err(|error| match error.kind() {
+                ErrorKind::OutOfMemory => error,
+                _ => self.refusal(index, ndweave_formats::Error::Malformed(error.to_string())),
+            })
+        });
+        matrix?.to(Context::current())
     }
 
     /// The bytes go straight into the array's own memory, so no later change to the file reaches it.
@@ -163,11 +223,11 @@ impl<'a> Contents<'a> {
         source: &dyn Source,
         index: usize,
         body: &Body,
-        shape: &[usize],
+        (shape, dtype): (&[usize], DType),
     ) -> Result<NdArray> {
-        let value = host::from_bytes(self.entries[index].dtype, body.layout(shape), |out| {
+        let value = host::from_bytes(dtype, body.layout(shape), |out| {
             room::taken(out.len() + ARRAY_BYTES + 4 * size_of_val(shape))
-                .and_then(|()| body.read(source, shape, out, threads::count()))
+                .and_then(|()| body.read(source, out, threads::count()))
                 .map_err(|error| self.refusal(index, error))
         });
         NdArray::placed(value?, Context::current())
@@ -190,5 +250,15 @@ impl<'a> Contents<'a> {
             None => error,
         };
         refused("read", &self.opened, error)
+    }
+}
+
+fn describe((Header { name, shape, dtype }, body): (Header, &Body)) -> Entry {
+    Entry {
+        name,
+        shape: Shape(shape),
+        dtype,
+        is_readable: body.is_readable(),
+        nnz: body.parts().map(Parts::stored),
     }
 }

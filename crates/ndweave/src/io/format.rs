@@ -76,6 +76,9 @@ formats! {
     Csv: "csv", ["csv"];
     /// The same, written with tabs.
     Tsv: "tsv", ["tsv"];
+    /// Matrix Market's `.mtx`: one matrix, sparse or dense, as text. It is read as `F64`, `I64`, `U64` or `C128`, from
+    /// gzip too.
+    MatrixMarket: "mtx", ["mtx"];
 }
 
 impl Format {
@@ -83,7 +86,7 @@ impl Format {
     ///
     /// # Errors
     ///
-    /// Fails unless that is `.npy`, `.npz`, `.safetensors`, `.params`, `.bin`, `.csv` or `.tsv`.
+    /// Fails unless that is `.npy`, `.npz`, `.safetensors`, `.params`, `.bin`, `.csv`, `.tsv` or `.mtx`.
     ///
     /// ```
     /// use ndweave::io::Format;
@@ -93,6 +96,18 @@ impl Format {
     /// ```
     pub fn for_location(location: impl AsRef<Path>) -> Result<Format> {
         named("Format::for_location", || Format::for_path(location.as_ref(), ""))
+    }
+
+    /// Whether it can hold a [sparse matrix](crate::sparse) as that.
+    ///
+    /// ```
+    /// use ndweave::io::Format;
+    ///
+    /// assert!(Format::Npz.holds_sparse() && !Format::Npy.holds_sparse());
+    /// ```
+    pub fn holds_sparse(self) -> bool {
+        use Format::*;
+        matches!(self, Npz | NpzDeflated | Mxnet | MxnetRecord | MatrixMarket)
     }
 
     /// `how` ends the error's advice to give the format.

@@ -1,4 +1,4 @@
-//! Reading and writing arrays: NumPy's, MXNet's, ND4J's and safetensors' files, and delimited text.
+//! Reading and writing arrays: NumPy's, MXNet's, ND4J's and safetensors' files, Matrix Market and delimited text.
 //!
 //! A *location* is a path, or a `file://`, `s3://` or `hdfs://` URL. The last two need the Cargo
 //! features of their names. Loading tells the [`Format`] from the content. Saving takes it from the
@@ -20,6 +20,8 @@ mod bundle;
 mod contents;
 mod csv;
 mod format;
+pub(crate) mod matrices;
+mod matrix_market;
 mod names;
 mod pieces;
 mod reader;
@@ -44,7 +46,8 @@ use crate::{NdArray, Result};
 
 /// Reads the one array in a file, onto the current context.
 ///
-/// Delimited text gives `F64` of rank 2. For another dtype, or some columns, see [`Csv`].
+/// Delimited text gives `F64` of rank 2. For another dtype, or some columns, see [`Csv`]. A sparse
+/// matrix is made dense, which [`sparse::load`](crate::sparse::load) doesn't do.
 ///
 /// # Errors
 ///
@@ -163,7 +166,7 @@ pub fn save_as(
 /// ```
 #[doc(alias = "savez_compressed")]
 pub fn save_all_as(location: impl AsRef<Path>, bundle: &Bundle, format: Format) -> Result<()> {
-    named("save_all_as", || writer::save(location.as_ref(), bundle, format))
+    named("save_all_as", || writer::save(location.as_ref(), bundle.into(), format))
 }
 
 /// The bytes that [`save_as`] would write.
@@ -217,7 +220,7 @@ pub fn from_bytes(bytes: &[u8]) -> Result<NdArray> {
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 pub fn write_all(mut stream: impl Write, bundle: &Bundle, format: Format) -> Result<()> {
-    named("write_all", || writer::write(&mut stream, &"the stream", bundle, format))
+    named("write_all", || writer::write(&mut stream, &"the stream", bundle.into(), format))
 }
 
 /// As [`load_all`], from a stream, all of which is read into memory first.

@@ -15,11 +15,11 @@ const PIECE_BYTES: usize = 16 << 20;
 /// What that shrinks to, as the memory limit comes near.
 const LEAST_PIECE_BYTES: usize = 64 << 10;
 
-pub(super) struct Pieces<'a>(pub &'a NdArray);
+pub(super) struct Pieces(pub NdArray);
 
-impl Elements for Pieces<'_> {
+impl Elements for Pieces {
     fn pieces(&self, take: &mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        parts(self.0).try_for_each(|part| {
+        parts(&self.0).try_for_each(|part| {
             fetch(&part)
                 .and_then(|here| host::with_bytes(&here.value, &mut *take))
                 .map_err(io::Error::other)?

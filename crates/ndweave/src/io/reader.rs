@@ -9,6 +9,7 @@ use std::path::Path;
 use super::contents::Contents;
 use super::source::Opened;
 use super::{Bundle, Format};
+use crate::compressed::Matrix;
 use crate::error::{Result, named};
 use crate::{DType, Integer, NdArray, Shape};
 
@@ -34,6 +35,8 @@ pub struct Entry {
     /// False if it is of a kind that ndweave lacks, such as strings, or its header is damaged. It then
     /// keeps its place in the list as an empty `U8` vector, and reading it gives the reason.
     pub is_readable: bool,
+    /// How many values the file holds for it, if it is a sparse matrix.
+    pub nnz: Option<usize>,
 }
 
 /// An open file, whose arrays are fetched only when they are asked for. Text is read whole at once.
@@ -76,6 +79,27 @@ impl Reader {
         named("Reader::from_stream", || {
             Contents::of(Opened::from_stream("the stream".into(), &mut stream)?).map(Reader)
         })
+    }
+
+    /// The reader of one sparse matrix, if the file's arrays are just the parts of that, as in SciPy's `.npz`. For any
+    /// other file it is this reader, and so it is if their headers show that they are no such matrix.
+    ///
+    /// ```
+    /// use ndweave::{array, io::Reader, sparse};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("a.npz");
+    /// sparse::save(&path, sparse::Matrix::from_dense(array![[0, 7]])?)?;
+    /// assert_eq!(Reader::open(&path)?.read("data")?, array![7]);
+    /// let reader = Reader::open(&path)?.joined();
+    /// assert_eq!(reader.entries()[0].nnz, Some(1));
+    /// assert_eq!(reader.read_sparse(0)?.to_dense()?, reader.read_at(0)?);
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    #[must_use]
+    pub fn joined(mut self) -> Reader {
+        self.0.join(|whole| whole.is_all && whole.entry.body.is_readable());
+        self
     }
 
     /// The format that the file was found to have.
@@ -129,6 +153,15 @@ impl Reader {
         named("Reader::read_at", || {
             self.0.read(&*self.0.opened.source, self.0.resolve(index.widen())?)
         })
+    }
+
+    /// As [`read_at`](Reader::read_at), but it gives a sparse matrix. One that is stored as that is never made dense.
+    ///
+    /// # Errors
+    ///
+    /// Fails as `read` does, or unless the array has two axes.
+    pub fn read_sparse(&self, index: impl Integer) -> Result<Matrix> {
+        named("Reader::read_sparse", || self.0.read_sparse(self.0.resolve(index.widen())?))
     }
 
     /// As [`read_at`](Reader::read_at), for some `rows` of axis 0.

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, ensure, failure};
 use crate::math::fractional;
 
 /// The dtype that matrices of `dtype` are factorised in.
-pub(super) fn field(dtype: DType) -> DType {
+pub(crate) fn field(dtype: DType) -> DType {
     working(fractional(dtype))
 }
 

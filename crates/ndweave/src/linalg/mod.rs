@@ -19,6 +19,7 @@ mod products;
 mod singular;
 mod solve;
 
+pub(crate) use batch::field;
 pub use eigen::{Eigen, eig, eigh, eigh_generalized, eigvals, eigvalsh};
 pub use factors::{Lu, Qr, cholesky, lu, qr, qr_full};
 pub use least_squares::{Lstsq, lstsq, matrix_rank, pinv};

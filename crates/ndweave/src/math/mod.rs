@@ -24,6 +24,7 @@ pub(crate) use integers::{fmod, lcm};
 pub(crate) use matmul::multiplies_in;
 use ndweave_core::{DType, Op};
 pub(crate) use normalize::fractional;
+pub(crate) use operators::or_panic;
 pub(crate) use overflow::SHRINK;
 pub(crate) use special::{heaviside, logaddexp2};
 

@@ -14,7 +14,7 @@ use ndweave_engine::{Primitive, Write, call, common_dtype};
 
 #[inline]
 #[track_caller]
-pub(super) fn or_panic<T>(result: Result<T>) -> T {
+pub(crate) fn or_panic<T>(result: Result<T>) -> T {
     #[cold]
     #[track_caller]
     fn fail(error: Error) -> ! {

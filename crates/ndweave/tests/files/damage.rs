@@ -10,8 +10,8 @@ use crate::{assert_refused, bytes_of, position_of};
 
 /// A file of each format, and of each generation of MXNet's, but for delimited text.
 fn files() -> Vec<(String, Vec<u8>)> {
-    let folders =
-        ["written", "mxnet"].map(|folder| fs::read_dir(format!("tests/files/{folder}")).unwrap());
+    let folders = ["written", "mxnet", "sparse"]
+        .map(|folder| fs::read_dir(format!("tests/files/{folder}")).unwrap());
     let paths = folders.into_iter().flatten().map(|file| file.unwrap().path());
     let files = paths.map(|path| (path.display().to_string(), fs::read(path).unwrap()));
     files.filter(|(name, _)| !name.ends_with("sv") && !name.contains("expected")).collect()
@@ -19,8 +19,9 @@ fn files() -> Vec<(String, Vec<u8>)> {
 
 #[test]
 fn every_truncation_is_an_error() {
-    for (name, bytes) in files() {
-        assert!(io::read_all(&bytes[..]).is_ok(), "{name}");
+    // Text may end anywhere in its last number.
+    for (name, bytes) in files().into_iter().filter(|(name, _)| !name.ends_with("mtx")) {
+        assert!(io::from_bytes(&bytes).is_ok() || io::read_all(&bytes[..]).is_ok(), "{name}");
         for len in 0..bytes.len() {
             let error = io::read_all(&bytes[..len]).expect_err(&format!("{len} bytes of {name}"));
             assert_eq!(error.kind(), ErrorKind::Format, "{len} bytes of {name}: {error}");
@@ -46,6 +47,7 @@ fn changed_bytes_cause_no_panic() {
                 }
                 Err(_) => refused += 1,
             }
+            drop(io::from_bytes(&bytes));
         }
         assert!(refused > 0, "{name}");
     }

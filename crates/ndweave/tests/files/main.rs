@@ -13,6 +13,7 @@ mod numpy;
 mod released;
 mod round_trips;
 mod saving;
+mod sparse;
 mod zips;
 
 use ndweave::io::{self, Bundle, Format};

@@ -40,7 +40,7 @@ pub fn sample(format: Format) -> Bundle {
     match format {
         Format::Npz | Format::NpzDeflated | Format::Mxnet => Bundle::named(all),
         Format::Safetensors => Bundle::named(all).with_metadata([("by", "\"us\"\n")]),
-        Format::Nd4jText | Format::Csv | Format::Tsv => {
+        Format::Nd4jText | Format::Csv | Format::Tsv | Format::MatrixMarket => {
             Bundle::unnamed([array![[1.5, -2.0], [0.1, 6e70]]])
         }
         _ => Bundle::unnamed([w]),

@@ -24,4 +24,5 @@ mod libraries;
 #[path = "../model/mod.rs"]
 #[expect(dead_code, reason = "other test binaries use the rest")]
 mod model;
+mod sparse;
 mod ulps;

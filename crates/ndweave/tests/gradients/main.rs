@@ -6,6 +6,7 @@ mod costs;
 mod errors;
 mod nesting;
 mod programs;
+mod sparse;
 mod training;
 #[path = "../settings/turn.rs"]
 mod turn;

@@ -2,8 +2,12 @@
 
 #[path = "../../examples/mandelbrot/escape.rs"]
 mod escape;
+#[path = "../../examples/gpt2/generation.rs"]
+mod generation;
 #[path = "../../examples/black_scholes/pricing.rs"]
 mod pricing;
+#[path = "../../examples/pagerank/ranking.rs"]
+mod ranking;
 #[path = "../../examples/jacobi/solver.rs"]
 mod solver;
 #[path = "../../examples/gpt2/transformer.rs"]
@@ -11,7 +15,7 @@ mod transformer;
 #[path = "../../examples/fine_tune/tuning.rs"]
 mod tuning;
 
-use ndweave::DType::{F32, F64};
+use ndweave::DType::{BF16, F16, F32, F64, I8};
 use ndweave::io::Bundle;
 use ndweave::{self as nd, NdArray, Result, array, s};
 
@@ -98,6 +102,41 @@ fn a_small_gpt2_gives_numpys_logits() -> Result<()> {
     let expected =
         array![-0.28225201629, -0.34133136453, -0.49126500907, -0.37486015129, -0.48873548931];
     assert!(logits.slice(s![.., 7])?.allclose(expected, 1e-8, 0.0)?, "{logits}");
+    Ok(())
+}
+
+/// NumPy reads all the tokens afresh at each step, with the same rounded weights in `f64`.
+#[test]
+fn a_small_gpt2_writes_numpys_tokens_with_weights_of_any_dtype() -> Result<()> {
+    let (_turn, model) = (turn(), small_gpt2()?.0);
+    // With its gains and biases, it would write one token for ever.
+    let plain = |(name, array): (&String, &NdArray)| match array.ndim() {
+        1 => (name.clone(), array.cast(F32).zeros_like() + u8::from(name.ends_with("weight"))),
+        _ => (name.clone(), array.cast(F32)),
+    };
+    let model =
+        transformer::Gpt2(model.names().unwrap().iter().zip(model.arrays()).map(plain).collect());
+    for dtype in [F32, F16, BF16, I8] {
+        let tokens =
+            generation::greedy(&generation::narrowed(&model, dtype)?, &array![3, 49, 0], 12)?;
+        assert_eq!(
+            tokens,
+            [16, 4, 0, 23, 26, 24, 0, 16, 16, 0, if dtype == BF16 { 41 } else { 11 }, 16],
+            "{dtype}"
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn pagerank_solves_its_dense_equations() -> Result<()> {
+    let _turn = turn();
+    // Page 7 links to page 30 twice, and page 99 to none.
+    let [pages, ranks] = ranking::rank(&array![[7, 30], [30, 7], [7, 99], [7, 30], [2, 7]])?;
+    let steps = array![[0, 0, 0, 3], [12, 0, 12, 3], [0, 8, 0, 3], [0, 4, 0, 3]] / 12;
+    let expected =
+        nd::linalg::solve(nd::eye(4, F64)? - 0.85 * steps, nd::ones(4, F64)? * 0.15 / 4)?;
+    assert!(pages == array![2, 7, 30, 99] && ranks.allclose(expected, 1e-8, 0.0)?, "{ranks}");
     Ok(())
 }
 

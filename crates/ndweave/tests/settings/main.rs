@@ -12,7 +12,9 @@ mod ordering;
 mod reductions;
 mod scans;
 mod selecting;
+mod sparse;
 mod threads;
 mod turn;
+mod weights;
 
 use turn::{for_each_seed, turn};

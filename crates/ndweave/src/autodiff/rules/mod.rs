@@ -96,10 +96,17 @@ fn rule(primitive: &Primitive<'_>, call: &Call<'_>) -> Result<Rule> {
         }
 
         // Their callers compose them from others, or have rules of their own, when an input is traced.
-        Sort(_) | Select { .. } | Factor(_) | Custom { .. } => {
+        Sort(_)
+        | Select { .. }
+        | Factor(_)
+        | SparseTimesDense { .. }
+        | SparseTimesSparse { .. }
+        | Custom { .. } => {
             return Err(failure!(Gradient, "the operation has no derivative"));
         }
-        Empty(_) | Iota { .. } | NonZero | ArgSort { .. } | Search(_) => Rule::Constant,
+        Empty(_) | Iota { .. } | NonZero | ArgSort { .. } | Search(_) | SortEntries { .. } => {
+            Rule::Constant
+        }
     })
 }
 

@@ -44,8 +44,8 @@ fn rule(
 pub(super) fn matmul(call: &Call<'_>) -> Result<Rule> {
     let ranks = [0, 1].map(|k| call.input(k).ndim());
     // The gradient of a transposed matrix is best transposed too, to match it in memory.
-    let is_transposed =
-        matches!(call.input(1).value.layout()?.strides[..], [.., 1, across] if across > 1);
+    let is_transposed = call.is_traced(1)
+        && matches!(call.input(1).value.layout()?.strides[..], [.., 1, across] if across > 1);
     rule(call, move |k, g, other, shape| {
         // A vector is one row on the left, and one column on the right.
         let g = if ranks[1] == 1 { g.expand_dims(-1)? } else { g.clone() };

@@ -20,6 +20,9 @@ impl NdArray {
     /// The dtypes promote. Half floats accumulate in `f32`, integers are exact until they wrap, and
     /// `Bool` gives whether any product is true. An inner length of 0 gives zeros.
     ///
+    /// On the CPU, a product that accumulates in `f32` reads `F16`, `BF16` and `I8` operands as they are, with no
+    /// widened copy. So it does a pending [`cast`](NdArray::cast) of one, times a scale for each row or column.
+    ///
     /// # Errors
     ///
     /// Fails at rank 0, if the inner lengths differ, or if the batches don't broadcast.
@@ -103,7 +106,9 @@ fn matmul(a: &NdArray, b: &NdArray) -> Result<NdArray> {
         return exact::multiply(&a, &b, dtype)?.reshape_to(&sides.result);
     }
     let wide = multiplies_in(context, dtype);
-    let elements = || a.size() + b.size() + sides.result.product();
+    // The CPU reads half floats as they are, so only the result is ever wide there.
+    let copied = if context == Context::cpu() { 0 } else { a.size() + b.size() };
+    let elements = || copied + sides.result.product();
     if wide != dtype && elements() > budget(&sides.result, a.spec(dtype)) / wide.itemsize() {
         let [a, b] = matrices()?;
         crate::eval([&a, &b])?;
