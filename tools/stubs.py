@@ -29,6 +29,7 @@ from ndweave._native import Array as _Array
 '''
 # What the package's own namespace has beside its table.
 PACKAGE = """from . import fft as fft, learn as learn, lib as lib, linalg as linalg, random as random, signal as signal
+from . import sparse as sparse
 __array_api_version__: builtins.str
 def __getattr__(name: builtins.str) -> Any: ...
 class _GivingOne(_ufunc):

@@ -6,10 +6,10 @@ with gradients, files and signals added. `_table.py` lists the names.
 
 import numpy as _numpy
 
-from . import _clients, _methods, _table, fft, learn, lib, linalg, random, signal
+from . import _clients, _methods, _table, fft, learn, lib, linalg, random, signal, sparse
 
 _table.fill(globals())
-__all__ += ["__array_api_version__", "fft", "learn", "lib", "linalg", "random", "signal"]  # noqa: F821
+__all__ += ["__array_api_version__", "fft", "learn", "lib", "linalg", "random", "signal", "sparse"]  # noqa: F821
 __array_api_version__ = _methods.API_VERSIONS[-1]
 
 

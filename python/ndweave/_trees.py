@@ -1,4 +1,4 @@
-"""Trees: arrays in nested dicts, lists and tuples. `None` is a tree with no arrays."""
+"""Trees: arrays in nested dicts, lists and tuples. `None` has no arrays, and a sparse matrix its `data`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from ._native import Array
+from ._sparse_array import Sparse, wrap
 
 Tree: TypeAlias = Any
 # A tree as the extension takes it: the names of its leaves, and the leaves.
@@ -55,6 +56,10 @@ def _walk(tree: Tree, name: str, found: Named, constants: bool) -> Builder:
     if isinstance(tree, Mapping):
         fields = [(key, _walk(x, f"{dot}{key}", found, constants)) for key, x in tree.items()]
         return lambda leaves: {key: build(leaves) for key, build in fields}
+    if isinstance(tree, Sparse):
+        pattern, data = tree._pair
+        _walk(data, name, found, constants)
+        return lambda leaves: wrap((pattern, next(leaves)))
     if tree is None or constants:
         return lambda _: tree
     raise TypeError(

@@ -14,7 +14,7 @@ import pytest
 import ndweave as nd
 import ndweave.dask
 
-MODULES = [nd, nd.fft, nd.learn, nd.linalg, nd.random, nd.signal, ndweave.dask]
+MODULES = [nd, nd.fft, nd.learn, nd.linalg, nd.random, nd.signal, nd.sparse, ndweave.dask]
 # What a class gets from only some versions of Python.
 INCIDENTAL = {"__annotate_func__", "__buffer__", "__release_buffer__"}
 
