@@ -15,11 +15,12 @@ from install import PINS
 from programs import PROGRAMS
 from rows import ROWS, Row, jax, ne, torch
 from serve import Job, serve
+from sparse import SPARSE
 from training import SIMULATIONS, TRAINING, WARM_UP
 
 
 def numpy_job(row: Row, inputs: list[Array]) -> Job:
-    return partial(row.numpy or partial(row.formula, np), *inputs)
+    return partial(row.numpy or partial(row.formula, np), *row.prepare(*inputs))
 
 
 def numexpr_job(row: Row, inputs: list[Array]) -> Job | None:
@@ -80,5 +81,7 @@ class CpuPeer:
 
 
 if __name__ == "__main__":
-    others = {row.name: row for row in [*PROGRAMS, *FORMULAS, *TRAINING, *SIMULATIONS, WARM_UP]}
+    others = {
+        row.name: row for row in [*PROGRAMS, *FORMULAS, *TRAINING, *SIMULATIONS, *SPARSE, WARM_UP]
+    }
     serve(lambda: CpuPeer(sys.argv[1]), ROWS | others)

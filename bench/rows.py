@@ -42,6 +42,8 @@ class Row:
     cupy: Idiom | None = None
     # A shorter way to the reference result, where NumPy would take too long over the formula.
     reference: Idiom | None = None
+    # Turns the inputs into those of the `numpy` idiom, before any timing.
+    prepare: Idiom = lambda *inputs: inputs
     # The GPU peers that sit this row out.
     without: tuple[str, ...] = ()
     # JAX cannot compile a formula whose result's shape depends on the values.

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -18,6 +19,8 @@ PEERS = {
     "cpu": [*install.PEERS, *install.OTHER_PEERS],
     "programs": list(install.PROGRAM_PEERS),
     "training": ["jax", "torch", *install.RUST_PEERS],
+    "sparse": ["numpy", "sprs", "faer"],
+    "weights": [],
     "files": list(install.FILE_PEERS),
     "python": list(install.PYTHON_PEERS),
     "sweep": ["numpy", "jax"],
@@ -38,10 +41,16 @@ def parse_options() -> argparse.Namespace:
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
     add("--json", type=Path, help="where the results are written")
     add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
-    add("--gpt2", type=Path, help="distilgpt2's model.safetensors, for that row of --programs")
+    add(
+        "--gpt2",
+        type=Path,
+        help="distilgpt2's model.safetensors, for --weights and a row of --programs",
+    )
     add = parser.add_mutually_exclusive_group().add_argument
     add("--programs", action="store_true", help="time the example programs instead")
     add("--training", action="store_true", help="time training steps and gradients instead")
+    add("--sparse", action="store_true", help="time sparse matrices instead")
+    add("--weights", action="store_true", help="time GPT-2 on weights of each dtype instead")
     add("--files", action="store_true", help="time the loading of large files instead")
     add("--python", action="store_true", help="time the Python package against Rust, and Dask")
     add("--sweep", action="store_true", help="look for cases in which NumPy or JAX is faster")
@@ -88,14 +97,15 @@ def rust_worker(options: argparse.Namespace, *cargo_options: str) -> Path:
     return Path(options.worker or install.rust_worker(*cargo_options)).resolve()
 
 
-def compare_on_cpu(options: argparse.Namespace) -> None:
-    enter_venv(options)
+def compare_rows(module: str, options: argparse.Namespace, *packages: str) -> None:
+    """Runs the families of rows that `module` has."""
+    enter_venv(options, *packages)
     # These need NumPy, which only the venv is sure to have.
     import measure
     import report
     import rows
 
-    chosen = rows.select(options.rows, rows.FAMILIES)
+    chosen = rows.select(options.rows, import_module(module).FAMILIES)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
@@ -114,18 +124,6 @@ def compare_programs(options: argparse.Namespace) -> None:
         if not (chosen := [(family, row) for family, row in chosen if row.kernel != "gpt2"]):
             raise install.BenchError("the gpt2 row needs --gpt2")
         print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
-    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
-    publish(report.markdown(run), report.json(run), options.json)
-
-
-def compare_training(options: argparse.Namespace) -> None:
-    enter_venv(options, "torch")
-    import measure
-    import report
-    import rows
-    import training
-
-    chosen = rows.select(options.rows, training.FAMILIES)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
@@ -187,6 +185,14 @@ def compare_loops(options: argparse.Namespace) -> None:
     sys.exit(subprocess.run([rust_worker(options), "loops", *options.rows], check=False).returncode)
 
 
+def compare_weights(options: argparse.Namespace) -> None:
+    if not options.gpt2:
+        raise install.BenchError("--weights needs --gpt2")
+    sys.exit(
+        subprocess.run([rust_worker(options), "weights", options.gpt2], check=False).returncode
+    )
+
+
 def compare_on_gpu(options: argparse.Namespace) -> None:
     if not all(map(find_spec, ["numpy", "scipy"])):
         raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
@@ -213,9 +219,11 @@ def main() -> None:
     for name in install.UNSET:
         os.environ.pop(name, None)
     compare = {
-        "cpu": compare_on_cpu,
+        "cpu": lambda options: compare_rows("rows", options),
         "programs": compare_programs,
-        "training": compare_training,
+        "training": lambda options: compare_rows("training", options, "torch"),
+        "sparse": lambda options: compare_rows("sparse", options),
+        "weights": compare_weights,
         "files": compare_on_files,
         "python": compare_from_python,
         "sweep": look_for_cliffs,

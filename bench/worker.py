@@ -121,5 +121,7 @@ class CpuWorker(Worker):
         if recycles:
             env["GLIBC_TUNABLES"] = RECYCLE
         python_worker = [sys.executable, str(Path(__file__).with_name("peer.py"))]
-        program = [str(rust_worker)] if name in ("ndweave", "ndarray") else python_worker
+        program = (
+            [str(rust_worker)] if name in ("ndweave", "ndarray", "sprs", "faer") else python_worker
+        )
         super().__init__(name, other_peer(name) if name in OTHER_PEERS else [*program, name], env)

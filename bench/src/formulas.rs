@@ -25,7 +25,7 @@ pub fn load(row: Row<'_>, files: &[ArrayFile]) -> Option<Result<Box<dyn Job>>> {
             let z = &(x.matmul(weights)? + bias);
             Ok(0.5 * z * (1.0 + (0.7978845608028654 * (z + 0.044715 * z * z * z)).tanh()))
         }),
-        _ => return None,
+        _ => return crate::sparse::load(row, files),
     })
 }
 

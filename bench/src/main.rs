@@ -1,6 +1,6 @@
-//! The worker process of ndweave, of ndweave on a GPU or of the `ndarray` crate, as its argument says.
-//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit,
-//! and with `loops` it times loops of small operations.
+//! The worker process of ndweave, of ndweave on a GPU or of another crate, as its argument says.
+//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
+//! With `loops` it times loops of small operations, and with `weights` GPT-2 on weights of each dtype.
 
 mod array_file;
 mod formulas;
@@ -11,7 +11,10 @@ mod ndarray_rows;
 mod ndweave_rows;
 mod programs;
 mod serve;
+mod sparse;
+mod sparse_peers;
 mod training;
+mod weights;
 
 use std::{env, process::ExitCode};
 
@@ -34,8 +37,11 @@ fn main() -> ExitCode {
             Context::gpu(0).map_err(Into::into).and_then(|gpu| gpu.scope(serve_ndweave))
         }
         ["ndarray"] => serve(ndarray_rows::ABOUT, ndarray_rows::load, || Ok(())),
+        ["sprs"] => serve(sparse_peers::SPRS, sparse_peers::with_sprs, || Ok(())),
+        ["faer"] => serve(sparse_peers::FAER, sparse_peers::with_faer, || Ok(())),
         ["stream", read, written] => print_stream(read, written),
         ["loops", ref names @ ..] => loops::compare(names),
+        ["weights", path] => weights::compare(path),
         ["flops"] => {
             println!("{}", limits::flops());
             Ok(())

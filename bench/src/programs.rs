@@ -2,6 +2,9 @@
 
 #[path = "../../crates/ndweave/examples/mandelbrot/escape.rs"]
 mod escape;
+#[expect(dead_code, reason = "steps are timed one by one")]
+#[path = "../../crates/ndweave/examples/gpt2/generation.rs"]
+pub mod generation;
 #[expect(dead_code, reason = "only fitting is timed")]
 #[path = "../../crates/ndweave/examples/digits/model.rs"]
 mod model;
@@ -10,7 +13,7 @@ mod pricing;
 #[path = "../../crates/ndweave/examples/jacobi/solver.rs"]
 mod solver;
 #[path = "../../crates/ndweave/examples/gpt2/transformer.rs"]
-mod transformer;
+pub mod transformer;
 
 use ndweave as nd;
 
