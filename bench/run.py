@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-import install
+from harness import install
 
 SHRINKS = [4**power for power in range(7)]
 GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
@@ -101,23 +101,21 @@ def compare_rows(module: str, options: argparse.Namespace, *packages: str) -> No
     """Runs the families of rows that `module` has."""
     enter_venv(options, *packages)
     # These need NumPy, which only the venv is sure to have.
-    import measure
-    import report
-    import rows
+    from harness import measure, report
+    from harness.rows import select
 
-    chosen = rows.select(options.rows, import_module(module).FAMILIES)
+    chosen = select(options.rows, import_module(module).FAMILIES)
     run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
     publish(report.markdown(run), report.json(run), options.json)
 
 
 def compare_programs(options: argparse.Namespace) -> None:
     enter_venv(options, "safetensors")
-    import measure
-    import programs
-    import report
-    import rows
+    from harness import measure, report
+    from harness.rows import select
+    from programs import examples
 
-    chosen = rows.select(options.rows, programs.FAMILIES)
+    chosen = select(options.rows, examples.FAMILIES)
     if options.gpt2:
         os.environ[install.GPT2_WEIGHTS] = str(options.gpt2.resolve(strict=True))
     elif any(row.kernel == "gpt2" for _, row in chosen):
@@ -130,53 +128,52 @@ def compare_programs(options: argparse.Namespace) -> None:
 
 def compare_on_files(options: argparse.Namespace) -> None:
     enter_venv(options)
-    import file_measure
-    import file_report
-    import file_rows
-    import rows
+    from files import measure, report, rows
+    from harness.rows import select
 
-    chosen = [row for _, row in rows.select(options.rows, file_rows.FAMILIES)]
-    run = file_measure.run(chosen, options.peers, rust_worker(options), options.quick)
-    publish(file_report.markdown(run), file_report.json(run), options.json)
+    chosen = [row for _, row in select(options.rows, rows.FAMILIES)]
+    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
+    publish(report.markdown(run), report.json(run), options.json)
 
 
 def compare_from_python(options: argparse.Namespace) -> None:
     enter_venv(options)
     install.own_package()
-    import python_measure
-    import rows
+    from harness.rows import select
+    from operations import rows
+    from package import measure
 
     names = [name for name in options.rows if name != "dask"]
-    chosen = rows.select(names, rows.FAMILIES) if names or not options.rows else []
+    chosen = select(names, rows.FAMILIES) if names or not options.rows else []
     with_dask = "dask" in options.peers and ("dask" in options.rows or not options.rows)
-    run = python_measure.run(chosen, with_dask, rust_worker(options), options.quick)
-    publish(python_measure.markdown(run), python_measure.json(run), options.json)
+    run = measure.run(chosen, with_dask, rust_worker(options), options.quick)
+    publish(measure.markdown(run), measure.json(run), options.json)
 
 
 def look_for_cliffs(options: argparse.Namespace) -> None:
     enter_venv(options)
     install.own_package()
-    import sweep
+    from sweep import measure
 
-    results = sweep.run(sweep.select(options.rows), with_jax="jax" in options.peers)
-    publish(sweep.markdown(results), sweep.json(results), options.json)
+    results = measure.run(measure.select(options.rows), with_jax="jax" in options.peers)
+    publish(measure.markdown(results), measure.json(results), options.json)
 
 
 def switch_import(options: argparse.Namespace) -> None:
     enter_venv(options)
     install.own_package()
-    import switch
+    from switch import measure
 
-    results = switch.run(options.rows, options.quick)
-    publish(switch.markdown(results), switch.json(results), options.json)
+    results = measure.run(options.rows, options.quick)
+    publish(measure.markdown(results), measure.json(results), options.json)
 
 
 def scale_up(options: argparse.Namespace) -> None:
     enter_venv(options)
-    import rows
-    import scaling
+    from harness.rows import select
+    from operations import rows, scaling
 
-    chosen = [row for _, row in rows.select(options.rows, rows.FAMILIES)]
+    chosen = [row for _, row in select(options.rows, rows.FAMILIES)]
     run = scaling.run(chosen, rust_worker(options))
     publish(scaling.markdown(run), scaling.json(run), options.json)
 
@@ -196,20 +193,17 @@ def compare_weights(options: argparse.Namespace) -> None:
 def compare_on_gpu(options: argparse.Namespace) -> None:
     if not all(map(find_spec, ["numpy", "scipy"])):
         raise install.BenchError(f"--gpu needs NumPy, SciPy and the peers in {sys.executable}")
-    import gpu_measure
-    import gpu_report
-    import gpu_rows
-    import gpu_team
-    import rows
+    from gpu import measure, report, rows, team
+    from harness.rows import select
 
     # The copy measures the card, whichever rows are chosen.
     names = options.rows and ["copy", *options.rows]
-    chosen = rows.select(names, gpu_rows.families(options.shrink))
+    chosen = select(names, rows.families(options.shrink))
     worker = rust_worker(options, "--features", "cuda")
     deadline = time.monotonic() + options.seconds
-    setup = gpu_team.Setup(worker, options.peers, options.peer_device, options.shrink, deadline)
-    run = gpu_measure.run(chosen, setup, options.quick)
-    publish(gpu_report.markdown(run), gpu_report.json(run), options.json)
+    setup = team.Setup(worker, options.peers, options.peer_device, options.shrink, deadline)
+    run = measure.run(chosen, setup, options.quick)
+    publish(report.markdown(run), report.json(run), options.json)
     if run.failures:
         raise install.BenchError("the run is incomplete: the report ends with what failed")
 
@@ -219,10 +213,10 @@ def main() -> None:
     for name in install.UNSET:
         os.environ.pop(name, None)
     compare = {
-        "cpu": lambda options: compare_rows("rows", options),
+        "cpu": lambda options: compare_rows("operations.rows", options),
         "programs": compare_programs,
-        "training": lambda options: compare_rows("training", options, "torch"),
-        "sparse": lambda options: compare_rows("sparse", options),
+        "training": lambda options: compare_rows("programs.training", options, "torch"),
+        "sparse": lambda options: compare_rows("programs.sparse", options),
         "weights": compare_weights,
         "files": compare_on_files,
         "python": compare_from_python,

@@ -1,5 +1,5 @@
 //! The worker process of ndweave, of ndweave on a GPU or of another crate, as its argument says.
-//! `worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
+//! `harness/worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
 //! With `loops` it times loops of small operations, and with `weights` GPT-2 on weights of each dtype.
 
 mod array_file;

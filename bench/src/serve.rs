@@ -1,4 +1,4 @@
-//! A worker's side of the requests that `worker.py` describes. `rust-peers` includes this file,
+//! A worker's side of the requests that `harness/worker.py` describes. `rust-peers` includes this file,
 //! `job.rs` and `array_file.rs`, so they cannot use ndweave.
 
 use std::{io, process::ExitCode, time::Duration};

@@ -1,4 +1,4 @@
-//! Our side of the rows in `sparse.py`.
+//! Our side of the rows in `programs/sparse.py`.
 
 use ndweave::sparse::{self, Cg, Matrix};
 use ndweave::{self as nd, NdArray};

@@ -1,4 +1,4 @@
-//! The sides of `sprs` and faer in the rows of `sparse.py` that multiply by a vector.
+//! The sides of `sprs` and faer in the rows of `programs/sparse.py` that multiply by a vector.
 
 use faer::sparse::linalg::matmul::sparse_dense_matmul;
 use faer::sparse::{SparseColMat, Triplet};

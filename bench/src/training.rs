@@ -1,4 +1,4 @@
-//! Training steps and the gradient of a simulation. `training.py` has their twins.
+//! Training steps and the gradient of a simulation. `programs/training.py` has their twins.
 
 #[expect(dead_code, reason = "the weights come from the peers' files")]
 #[path = "../../crates/ndweave/examples/cnn/network.rs"]

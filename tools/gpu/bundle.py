@@ -21,15 +21,18 @@ BUILD = (
     " --test gpu --example digits --bin ndweave-bench --message-format json-render-diagnostics"
 )
 
+# The parts of the benchmark that a GPU needs.
+BENCHMARK = ["gpu", "harness", "operations", "peers", "programs"]
 # Each folder of the bundle, and the files that are copied there.
 FILES = {
     ".": [
         "tools/gpu/run_bundle.py",
         "tools/gpu/stages.py",
-        "bench/cuda_host.py",
         "crates/ndweave/examples/digits/digits.csv",
     ],
-    "bench": ["bench/*.py"],
+    "gpu": ["bench/gpu/cuda_host.py"],
+    "bench": ["bench/run.py"],
+    **{f"bench/{part}": [f"bench/{part}/*.py"] for part in BENCHMARK},
     "tests/oracle/golden": ["crates/ndweave/tests/oracle/golden/*"],
 }
 

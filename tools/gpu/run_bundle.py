@@ -11,7 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import cuda_host
+from gpu import cuda_host
 from stages import BUNDLE, STAGES, Outcome, Stage, Status, Turn
 
 

@@ -13,7 +13,7 @@ from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import cuda_host
+from gpu import cuda_host
 
 BUNDLE = Path(__file__).resolve().parent
 # Captured messages come out only at the end, which a stage that is stopped never reaches.

@@ -1,4 +1,4 @@
-//! Burn's side of the training rows in `training.py`. The weights are flat, since a tensor's rank is in its type.
+//! Burn's side of the training rows in `programs/training.py`. The weights are flat, since a tensor's rank is in its type.
 
 use burn::{
     optim::{Adam, AdamConfig, Optimizer},

@@ -1,4 +1,4 @@
-//! candle's side of the training rows in `training.py`.
+//! candle's side of the training rows in `programs/training.py`.
 
 use candle_core::{D, DType, Device, Tensor, Var};
 use candle_nn::{AdamW, Optimizer, ParamsAdamW, loss::cross_entropy, ops};

@@ -1,4 +1,4 @@
-//! The example programs, against their NumPy twins in `bench/programs.py` and against plain loops.
+//! The example programs, against their NumPy twins in `bench/programs/examples.py` and against plain loops.
 
 #[path = "../../examples/mandelbrot/escape.rs"]
 mod escape;

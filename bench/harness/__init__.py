@@ -1,0 +1,1 @@
+"""What every kind of work shares: inputs, workers, checking, timing and tables."""

@@ -1,0 +1,1 @@
+"""Single operations and short formulas, on the CPU."""

@@ -1,0 +1,1 @@
+"""The Python package against the same work in Rust."""

@@ -1,0 +1,1 @@
+"""Whole programs: the examples, long formulas, training and sparse matrices."""

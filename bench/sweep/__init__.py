@@ -1,0 +1,1 @@
+"""The search for cases in which NumPy or JAX is faster."""

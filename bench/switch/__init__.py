@@ -1,0 +1,1 @@
+"""NumPy programs, with the import switched to ndweave."""
