@@ -16,7 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "target" / "walkthroughs"
 COPY = WORK / "copy"
-TESTS = "crates/ndweave/tests"
+TESTS = "crates/ndweave-tests/tests"
 
 BLOCK = re.compile(r"^( *)(`{3,})\w+\n(.*?)^\1\2$", re.DOTALL | re.MULTILINE)
 
@@ -64,7 +64,7 @@ def add_operation() -> None:
         file.write(f"impl NdArray {{\n{method}\n}}\n")
 
     insert("crates/ndweave-cuda/stand-in/device.h", "UNARY(exp)", "UNARY(exp10)")
-    insert(f"{TESTS}/calls/arrays.rs", "() abs square", "() exp10;")
+    insert("crates/ndweave-tests/src/calls/arrays.rs", "() abs square", "() exp10;")
     insert(
         f"{TESTS}/oracle/generator/elementwise.py",
         "TRANSCENDENTAL:",
@@ -78,15 +78,15 @@ def add_operation() -> None:
 
 def add_row() -> None:
     row, kernel, size = blocks("bench/README.md", "Adding a row")
-    insert("bench/rows.py", 'Row("sum-axis0/', f"{row},")
+    insert("bench/operations/rows.py", 'Row("sum-axis0/', f"{row},")
     insert("bench/src/ndweave_rows.rs", '"sum-axis0" =>', kernel)
-    insert("bench/gpu_rows.py", 'matrix("sum-axis0"', f"{size},")
-    select = "import gpu_rows, rows; assert rows.select(['mean-axis0'], gpu_rows.families(4096))"
+    insert("bench/gpu/rows.py", 'matrix("sum-axis0"', f"{size},")
+    select = "import gpu.rows as g, harness.rows as h; assert h.select(['mean-axis0'], g.families(4096))"
     run("env", "PYTHONPATH=bench", sys.executable, "-c", select)
 
 
 def test() -> None:
-    cargo_test = ["cargo", "test", "--quiet", "--locked", "--features", "ndweave/cuda"]
+    cargo_test = ["cargo", "test", "--quiet", "--locked", "--features", "ndweave-tests/cuda"]
     run(*cargo_test, "--lib", "kernels::tests::forms")
     run(*cargo_test, "--test", "oracle", "--test", "api")
     run(*cargo_test, "--doc", "exp10")

@@ -17,7 +17,8 @@ LIMIT = 50_000_000
 
 # One build, so that ndweave is compiled once.
 BUILD = (
-    "cargo build --locked --package ndweave --package ndweave-bench --features cuda"
+    "cargo build --locked --package ndweave --package ndweave-bench --package ndweave-tests"
+    " --features cuda"
     " --test gpu --example digits --bin ndweave-bench --message-format json-render-diagnostics"
 )
 
@@ -33,7 +34,7 @@ FILES = {
     "gpu": ["bench/gpu/cuda_host.py"],
     "bench": ["bench/run.py"],
     **{f"bench/{part}": [f"bench/{part}/*.py"] for part in BENCHMARK},
-    "tests/oracle/golden": ["crates/ndweave/tests/oracle/golden/*"],
+    "tests/oracle/golden": ["crates/ndweave-tests/tests/oracle/golden/*"],
 }
 
 
