@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use fuzzer::Fuzzer;
 use ndweave::{Element, ErrorKind, Integer, runtime};
-use ndweave_tests::calls::Call;
+use ndweave_tests::calls::{self, Call};
 
 /// These may read every element for a small result, so an enormous array would take them for ever.
 const READ_EVERYTHING: &str = "sum prod mean max min argmax argmin any all var std count_nonzero \

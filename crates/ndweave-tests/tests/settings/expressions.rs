@@ -4,6 +4,7 @@ use fastrand::Rng;
 use ndweave::{self as nd, DType, Index, NdArray, Result, runtime};
 use ndweave_tests::model::random::{self, pick};
 use ndweave_tests::model::{C, DTYPES, Naive, Value, epsilon, is_complex, is_exact, tiny};
+use ndweave_tests::turn::for_each_seed;
 
 const BINARY: [&str; 19] = [
     "+", "+", "+", "-", "-", "*", "*", "*", "/", "//", "%", "max", "min", "<", ">=", "==", "!=",
@@ -217,7 +218,7 @@ fn order(op: &str, ordering: Option<std::cmp::Ordering>) -> i128 {
 
 #[test]
 fn fused_equals_unfused_equals_a_naive_loop() {
-    crate::for_each_seed(900, |seed, rng| {
+    for_each_seed(900, |seed, rng| {
         let shape = random::shape(rng, if seed % 15 == 0 { 60_000 } else { 5000 });
         // Mostly one dtype, because only that reaches the two-operation loops.
         let dtypes = match rng.u8(..4) {
@@ -312,7 +313,7 @@ const CHAIN_STEPS: [ChainStep; 22] = [
 /// The mixed expressions above seldom have a long run of float arithmetic.
 #[test]
 fn chains_of_arithmetic_round_each_step() {
-    crate::for_each_seed(500, |seed, rng| {
+    for_each_seed(500, |seed, rng| {
         let dtype = pick(rng, &[DType::F32, DType::F64]);
         let round = |x: f64| if dtype == DType::F32 { f64::from(x as f32) } else { x };
         // With gaps after the rows, tiles come in all lengths.

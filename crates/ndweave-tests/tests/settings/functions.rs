@@ -2,8 +2,7 @@
 
 use ndweave::DType::{self, *};
 use ndweave::{self as nd, Complex, NdArray, Result, array, bf16, f16, runtime};
-
-use super::turn;
+use ndweave_tests::turn::turn;
 
 const INF: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;

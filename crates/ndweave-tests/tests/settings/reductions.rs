@@ -3,6 +3,7 @@
 use ndweave::{DType, NdArray, Result, runtime};
 use ndweave_tests::model::random::{self, pick};
 use ndweave_tests::model::{C, DTYPES, Naive, Value, epsilon, is_complex, is_exact, tiny};
+use ndweave_tests::turn::{for_each_seed, turn};
 
 const REDUCTIONS: [&str; 12] =
     ["sum", "sum", "prod", "mean", "max", "min", "argmax", "argmin", "var", "std", "any", "all"];
@@ -103,7 +104,7 @@ fn assert_invariant(
 
 #[test]
 fn reductions_agree_with_a_naive_loop() {
-    crate::for_each_seed(1200, |seed, rng| {
+    for_each_seed(1200, |seed, rng| {
         let (name, dtype) = (pick(rng, &REDUCTIONS), pick(rng, &DTYPES));
         let shape = random::shape(rng, if seed % 8 == 0 { 100_000 } else { 6000 });
         let axes = random::axes(rng, shape.len());
@@ -143,7 +144,7 @@ fn reductions_agree_with_a_naive_loop() {
 
 #[test]
 fn normalizations_agree_with_a_naive_loop() {
-    crate::for_each_seed(300, |seed, rng| {
+    for_each_seed(300, |seed, rng| {
         let (name, dtype) =
             (pick(rng, &["softmax", "log_softmax", "standardize"]), pick(rng, &DTYPES[10..]));
         let shape = random::shape(rng, if seed % 8 == 0 { 100_000 } else { 6000 });
@@ -180,7 +181,7 @@ fn normalizations_agree_with_a_naive_loop() {
 
 #[test]
 fn lanes_that_leave_the_range_have_the_same_bits_in_any_layout() {
-    crate::for_each_seed(120, |seed, rng| {
+    for_each_seed(120, |seed, rng| {
         let name = pick(rng, &["sum", "mean", "prod", "var", "std"]);
         let dtype = pick(rng, &[DType::F32, DType::F64, DType::C64]);
         let shape = random::shape(rng, 20_000);
@@ -197,7 +198,7 @@ fn lanes_that_leave_the_range_have_the_same_bits_in_any_layout() {
 
 #[test]
 fn a_comparison_that_cannot_be_computed_panics() -> Result<()> {
-    let _turn = crate::turn();
+    let _turn = turn();
     runtime::set_memory_limit(runtime::memory().in_use + 4096);
     let lost = ndweave::array![1u8].broadcast_to(1 << 20)?.copy();
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| lost == lost.clone()));
@@ -208,7 +209,7 @@ fn a_comparison_that_cannot_be_computed_panics() -> Result<()> {
 
 #[test]
 fn sums_of_the_greatest_bytes_do_not_wrap() -> Result<()> {
-    let _turn = crate::turn();
+    let _turn = turn();
     let bytes = ndweave::full([70_000, 17], 255, DType::U8)?.copy();
     assert_eq!(bytes.sum(..)?.item::<u64>()?, 70_000 * 17 * 255);
     assert_eq!(bytes.sum(0)?.to_vec::<u64>()?, [70_000 * 255; 17]);
