@@ -12,6 +12,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from harness import install
+from harness.tables import as_json
+from programs import in_rust
 
 SHRINKS = [4**power for power in range(7)]
 GPU_DEFAULTS = {"shrink": 1, "seconds": math.inf, "peer_device": "cuda"}
@@ -40,6 +42,7 @@ def parse_options() -> argparse.Namespace:
     add("--quick", action="store_true", help="fewer rounds, no recycling malloc, no peak memory")
     add("--venv", type=Path, default=target / "bench-venv", help="where the peers are installed")
     add("--json", type=Path, help="where the results are written")
+    add("--chart", type=Path, help="an SVG file in which to draw the rows' ratios")
     add("--worker", type=Path, help="a built ndweave-bench, so that cargo is not needed")
     add(
         "--gpt2",
@@ -69,6 +72,8 @@ def parse_options() -> argparse.Namespace:
         if not options.gpu and getattr(options, name) != default:
             parser.error(f"--{name.replace('_', '-')} needs --gpu")
     options.mode = next((mode for mode in PEERS if getattr(options, mode, False)), "cpu")
+    if options.chart and options.mode not in ("cpu", "programs", "training", "sparse"):
+        parser.error(f"--{options.mode} draws no --chart")
     known = PEERS[options.mode]
     usual = [name for name in known if name not in install.OTHER_PEERS]
     named = {None: usual, "all": known}
@@ -105,25 +110,18 @@ def compare_rows(module: str, options: argparse.Namespace, *packages: str) -> No
     from harness.rows import select
 
     chosen = select(options.rows, import_module(module).FAMILIES)
-    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
-    publish(report.markdown(run), report.json(run), options.json)
-
-
-def compare_programs(options: argparse.Namespace) -> None:
-    enter_venv(options, "safetensors")
-    from harness import measure, report
-    from harness.rows import select
-    from programs import examples
-
-    chosen = select(options.rows, examples.FAMILIES)
     if options.gpt2:
         os.environ[install.GPT2_WEIGHTS] = str(options.gpt2.resolve(strict=True))
     elif any(row.kernel == "gpt2" for _, row in chosen):
         if not (chosen := [(family, row) for family, row in chosen if row.kernel != "gpt2"]):
             raise install.BenchError("the gpt2 row needs --gpt2")
         print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
-    run = measure.run(chosen, options.peers, rust_worker(options), options.quick)
+    worker = rust_worker(options)
+    run = measure.run(chosen, options.peers, worker, options.quick)
     publish(report.markdown(run), report.json(run), options.json)
+    if options.chart:
+        svg = subprocess.check_output([worker, "chart"], input=report.bars(run).encode())
+        options.chart.write_bytes(svg)
 
 
 def compare_on_files(options: argparse.Namespace) -> None:
@@ -147,7 +145,7 @@ def compare_from_python(options: argparse.Namespace) -> None:
     chosen = select(names, rows.FAMILIES) if names or not options.rows else []
     with_dask = "dask" in options.peers and ("dask" in options.rows or not options.rows)
     run = measure.run(chosen, with_dask, rust_worker(options), options.quick)
-    publish(measure.markdown(run), measure.json(run), options.json)
+    publish(measure.markdown(run), as_json(run), options.json)
 
 
 def look_for_cliffs(options: argparse.Namespace) -> None:
@@ -156,7 +154,7 @@ def look_for_cliffs(options: argparse.Namespace) -> None:
     from sweep import measure
 
     results = measure.run(measure.select(options.rows), with_jax="jax" in options.peers)
-    publish(measure.markdown(results), measure.json(results), options.json)
+    publish(measure.markdown(results), as_json(results), options.json)
 
 
 def switch_import(options: argparse.Namespace) -> None:
@@ -165,7 +163,7 @@ def switch_import(options: argparse.Namespace) -> None:
     from switch import measure
 
     results = measure.run(options.rows, options.quick)
-    publish(measure.markdown(results), measure.json(results), options.json)
+    publish(measure.markdown(results), as_json(results), options.json)
 
 
 def scale_up(options: argparse.Namespace) -> None:
@@ -175,19 +173,19 @@ def scale_up(options: argparse.Namespace) -> None:
 
     chosen = [row for _, row in select(options.rows, rows.FAMILIES)]
     run = scaling.run(chosen, rust_worker(options))
-    publish(scaling.markdown(run), scaling.json(run), options.json)
+    publish(scaling.markdown(run), as_json(run), options.json)
 
 
 def compare_loops(options: argparse.Namespace) -> None:
-    sys.exit(subprocess.run([rust_worker(options), "loops", *options.rows], check=False).returncode)
+    rows = in_rust.run(rust_worker(options), "loops", *options.rows)
+    publish(in_rust.loops(rows), as_json(rows), options.json)
 
 
 def compare_weights(options: argparse.Namespace) -> None:
     if not options.gpt2:
         raise install.BenchError("--weights needs --gpt2")
-    sys.exit(
-        subprocess.run([rust_worker(options), "weights", options.gpt2], check=False).returncode
-    )
+    rows = in_rust.run(rust_worker(options), "weights", options.gpt2.resolve())
+    publish(in_rust.weights(rows), as_json(rows), options.json)
 
 
 def compare_on_gpu(options: argparse.Namespace) -> None:
@@ -214,7 +212,7 @@ def main() -> None:
         os.environ.pop(name, None)
     compare = {
         "cpu": lambda options: compare_rows("operations.rows", options),
-        "programs": compare_programs,
+        "programs": lambda options: compare_rows("programs.examples", options, "safetensors"),
         "training": lambda options: compare_rows("programs.training", options, "torch"),
         "sparse": lambda options: compare_rows("programs.sparse", options),
         "weights": compare_weights,

@@ -63,7 +63,6 @@ def add_operation() -> None:
     with (COPY / "crates/ndweave/src/math/unary.rs").open("a") as file:
         file.write(f"impl NdArray {{\n{method}\n}}\n")
 
-    insert("crates/ndweave-cuda/stand-in/device.h", "UNARY(exp)", "UNARY(exp10)")
     insert("crates/ndweave-tests/src/calls/arrays.rs", "() abs square", "() exp10;")
     insert(
         f"{TESTS}/oracle/generator/elementwise.py",
@@ -72,8 +71,6 @@ def add_operation() -> None:
     )
     insert(f"{TESTS}/oracle/generator/elementwise.py", "import numpy as np", "import scipy.special")
     run(sys.executable, f"{TESTS}/oracle/generator/generate.py", "unary")
-    names = COPY / TESTS / "api/op_names.txt"
-    names.write_text("".join(sorted([*names.read_text().splitlines(keepends=True), "exp10\n"])))
 
 
 def add_row() -> None:
@@ -81,7 +78,9 @@ def add_row() -> None:
     insert("bench/operations/rows.py", 'Row("sum-axis0/', f"{row},")
     insert("bench/src/ndweave_rows.rs", '"sum-axis0" =>', kernel)
     insert("bench/gpu/rows.py", 'matrix("sum-axis0"', f"{size},")
-    select = "import gpu.rows as g, harness.rows as h; assert h.select(['mean-axis0'], g.families(4096))"
+    select = (
+        "import gpu.rows as g, harness.rows as h; assert h.select(['mean-axis0'], g.families(4096))"
+    )
     run("env", "PYTHONPATH=bench", sys.executable, "-c", select)
 
 

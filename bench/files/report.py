@@ -1,11 +1,11 @@
 """Judges the rows that load a file, and turns their run into Markdown or JSON."""
 
 from dataclasses import asdict, dataclass
-from json import dumps
 
 from files.measure import Result, Run
 from files.rows import FILES, file_name
-from harness.report import duration, setting, size, table, times, verdict
+from harness.report import setting
+from harness.tables import as_json, duration, size, table, times, verdict
 
 
 @dataclass(frozen=True)
@@ -68,4 +68,4 @@ def json(run: Run) -> str:
         }
         for r in run.results
     ]
-    return dumps({**vars(run), "results": rows}, indent=2) + "\n"
+    return as_json({**vars(run), "results": rows})

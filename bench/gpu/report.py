@@ -6,7 +6,7 @@ from gpu.measure import GpuRun
 from gpu.rows import VIA_CPU
 from gpu.targets import Goal, bandwidth_goals, bandwidths, copy_bandwidth, speed_goals
 from harness import report
-from harness.report import table, times
+from harness.tables import table, times, verdict
 
 
 def rate(bytes_a_second: float | None) -> str:
@@ -18,7 +18,7 @@ def percent(share: float | None) -> str:
 
 
 def verdict(goal: Goal) -> str:
-    return report.verdict(goal.met) or "not judged"
+    return verdict(goal.met) or "not judged"
 
 
 def setting(run: GpuRun) -> str:

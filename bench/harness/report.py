@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, dataclass
 from itertools import groupby
-from json import dumps
 from statistics import geometric_mean
 
 from harness.install import OTHER_PEERS
 from harness.measure import Memory, Result, Run, Setting
+from harness.tables import as_json, duration, size, table, times, verdict
 from harness.worker import Timing
 from operations.rows import ROWS, TARGET
 
@@ -50,37 +50,6 @@ def scores(run: Run) -> list[Score]:
     each = [score(family.name, list(results), family.target) for family, results in families]
     target = TARGET if len(run.results) == len(ROWS) else None
     return [*each, score("all", run.results, target)] if len(each) > 1 else each
-
-
-def duration(seconds: float) -> str:
-    units = [(1.0, "s"), (1e-3, "ms"), (1e-6, "µs")]
-    scale, unit = next((u for u in units if seconds >= 0.9995 * u[0]), (1e-9, "ns"))
-    return f"{seconds / scale:#.3g}".rstrip(".") + f" {unit}"
-
-
-def size(n: int) -> str:
-    return f"{n / 2**20:.1f} MiB"
-
-
-def times(value: float | None) -> str:
-    return f"{value:.2f}×" if value else ""
-
-
-def verdict(met: bool | None) -> str:
-    return {True: "met", False: "**MISSED**", None: ""}[met]
-
-
-def table(header: list[str], body: list[list[str]]) -> str:
-    """Lays out a table whose first column is names and whose others are figures."""
-    # A column with nothing in it, as in a quick run, is left out.
-    first, *rest = (column for column in zip(header, *body, strict=True) if any(column[1:]))
-    width = max(map(len, first))
-    columns = [[cell.ljust(width) for cell in (first[0], "-" * width, *first[1:])]]
-    for column in rest:
-        width = max(map(len, column))
-        rule = "-" * (width - 1) + ":"
-        columns.append([cell.rjust(width) for cell in (column[0], rule, *column[1:])])
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
 def setting(run: Setting, rival: str = "the time in bold") -> str:
@@ -197,4 +166,14 @@ def json(run: Run, **more: object) -> str:
     ]
     head = {key: value for key, value in vars(run).items() if key != "results"}
     families = list(map(asdict, scores(run)))
-    return dumps({**head, "rows": rows, "families": families, **more}, indent=2) + "\n"
+    return as_json({**head, "rows": rows, "families": families, **more})
+
+
+def bars(run: Run) -> str:
+    """What the Rust worker draws a chart from."""
+    lines = (
+        [r.row.name, *filter(None, (ratio(r, r.peers), ratio(r, r.recycling_peers)))]
+        for r in run.results
+        if ratio(r, r.peers)
+    )
+    return "".join("\t".join(map(str, line)) + "\n" for line in lines)

@@ -1,15 +1,15 @@
 """A Python peer's end of the pipe. `worker.py` describes the requests that it answers."""
 
-import math
 import os
 import sys
 from collections.abc import Callable
-from time import perf_counter
+from functools import partial
 from typing import Any, Protocol
 
 from harness import arrays
 from harness.arrays import Array
 from harness.rows import Row
+from harness.timing import least_time
 
 Job = Callable[[], Any]
 
@@ -26,19 +26,6 @@ class Peer(Protocol):
 
     def time(self, job: Job, calls: int) -> float:
         """The seconds that it takes to finish this many calls."""
-
-
-def least_time(peer: Peer, job: Job, seconds: float, batch: float) -> list[str]:
-    deadline = perf_counter() + seconds
-    best, calls, total = math.inf, 1, 0
-    while best == math.inf or perf_counter() < deadline:
-        elapsed = peer.time(job, calls)
-        total += calls
-        if elapsed < batch:
-            calls *= 2
-        else:
-            best = min(best, elapsed / calls)
-    return [str(best), str(total)]
 
 
 def serve(start: Callable[[], Peer], rows: dict[str, Row]) -> None:
@@ -58,7 +45,9 @@ def serve(start: Callable[[], Peer], rows: dict[str, Row]) -> None:
             case ["save", prefix] if job:
                 reply = arrays.write([peer.fetch(a) for a in arrays.as_list(job())], prefix)
             case ["time", seconds, batch] if job:
-                reply = least_time(peer, job, float(seconds), float(batch))
+                reply = [
+                    *map(str, least_time(partial(peer.time, job), float(seconds), float(batch)))
+                ]
             case _:
                 sys.exit(f"unexpected request {line!r}")
         print(*reply, sep="\t", file=replies, flush=True)

@@ -22,6 +22,7 @@ from typing import Self
 
 from harness import arrays, system
 from harness.install import BENCH, OTHER_PEERS, UNSET, BenchError, other_peer
+from harness.timing import BATCH_SECONDS
 
 # Keeps every block on one heap that never shrinks, so that a result reuses pages already mapped.
 # Raising `mmap_threshold` is not enough: the arenas of other threads hold at most 64 MiB a heap.
@@ -47,7 +48,7 @@ class WorkerError(BenchError):
 
 
 class Worker:
-    batch_seconds = 0.0005
+    batch_seconds = BATCH_SECONDS
     recycles = False
 
     def __init__(self, name: str, command: list[str], env: dict[str, str]) -> None:

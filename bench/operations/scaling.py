@@ -3,8 +3,7 @@
 import math
 import sys
 import time
-from dataclasses import asdict, dataclass, replace
-from json import dumps
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,8 +12,8 @@ import numpy as np
 from harness import arrays, limits, system
 from harness.arrays import Input, normal, symmetric
 from harness.measure import first_row
-from harness.report import duration, size, table, times
 from harness.rows import Row
+from harness.tables import duration, size, table, times
 from harness.worker import CpuWorker
 
 FACTOR, ROUNDS, IDLE_SECONDS = 10, 3, 2.0
@@ -100,7 +99,3 @@ def markdown(run: Run) -> str:
         f"{table(header, body)}\n\nAfter all of these, an idle process used {run.idle_cpu_seconds:.2f} s"
         f" of CPU in {IDLE_SECONDS:.0f} s, and held {size(run.idle_bytes)}."
     )
-
-
-def json(run: Run) -> str:
-    return dumps(asdict(run), indent=2) + "\n"

@@ -3,13 +3,13 @@
 import math
 import os
 import sys
-from dataclasses import asdict, dataclass
-from json import dumps
+from dataclasses import dataclass
 from pathlib import Path
 
 from harness import measure, system
-from harness.report import duration, setting, table, times, verdict
+from harness.report import setting
 from harness.rows import Family, Row
+from harness.tables import duration, table, times, verdict
 from harness.worker import CpuWorker, Worker
 
 # Where a process's memory happens to lie changes its times by more than the tenth that is looked
@@ -74,7 +74,3 @@ def markdown(run: Run) -> str:
     return (
         f"{setting(run, rival='the other time')}\n\n{table(header, list(map(line, run.results)))}"
     )
-
-
-def json(run: Run) -> str:
-    return dumps(asdict(run), indent=2) + "\n"

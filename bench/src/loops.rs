@@ -45,10 +45,8 @@ const LOOPS: [Loop; 9] = [
     exact("add/16", 50_000, 1.5, [add, ndarray_add]),
 ];
 
-/// Prints a table of the loops whose names start with one of `names`, or of all.
+/// Prints the seconds of each side's step, and the target, for the loops whose names start with one of `names`, or all.
 pub fn compare(names: &[&str]) -> Result<()> {
-    println!("| loop | ndweave, ns a step | plain, ns a step | ratio | target |");
-    println!("|---|--:|--:|--:|--:|");
     let is_chosen =
         |name: &str| names.is_empty() || names.iter().any(|start| name.starts_with(start));
     for Loop { name, steps, target, tolerance, sides } in LOOPS.iter().filter(|l| is_chosen(l.name))
@@ -62,14 +60,13 @@ pub fn compare(names: &[&str]) -> Result<()> {
             }
             best = [best[0].min(ours), best[1].min(theirs)];
         }
-        let [ours, theirs] = best.map(|seconds| seconds * 1e9 / *steps as f64);
-        println!("| {name} | {ours:.0} | {theirs:.0} | {:.2} | {target} |", ours / theirs);
+        let [ours, theirs] = best.map(|seconds| seconds / *steps as f64);
+        println!("{name}\t{ours:e}\t{theirs:e}\t{target}");
     }
     if is_chosen("set-up") {
-        println!("\n| operations | recording, ns | set-up, ns |\n|--:|--:|--:|");
         for operations in [2, 6, 20, 60] {
-            let [recording, set_up] = set_up(operations)?.map(|seconds| seconds * 1e9);
-            println!("| {operations} | {recording:.0} | {set_up:.0} |");
+            let [recording, set_up] = set_up(operations)?;
+            println!("set-up/{operations}\t{recording:e}\t{set_up:e}");
         }
     }
     Ok(())

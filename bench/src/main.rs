@@ -1,8 +1,10 @@
 //! The worker process of ndweave, of ndweave on a GPU or of another crate, as its argument says.
 //! `harness/worker.py` describes the requests that it answers. With `stream` or `flops`, it prints a limit.
-//! With `loops` it times loops of small operations, and with `weights` GPT-2 on weights of each dtype.
+//! With `loops` it times loops of small operations, and with `weights` GPT-2 on weights of each dtype, for `programs/in_rust.py`.
+//! With `chart` it draws ratios.
 
 mod array_file;
+mod chart;
 mod formulas;
 mod job;
 mod limits;
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         ["stream", read, written] => print_stream(read, written),
         ["loops", ref names @ ..] => loops::compare(names),
         ["weights", path] => weights::compare(path),
+        ["chart"] => chart::draw(),
         ["flops"] => {
             println!("{}", limits::flops());
             Ok(())

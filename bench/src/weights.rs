@@ -16,7 +16,8 @@ const STEPS: usize = 8;
 /// The tokens in one step.
 const WIDTHS: [usize; 5] = [1, 2, 4, 8, 16];
 
-/// Prints a table for the model at `path`. The dtypes take turns, and the quickest step counts.
+/// Prints a line for each dtype of the model at `path`: the seconds that reading it takes, the bytes that a step
+/// allocates, and the seconds of a step of each width. The dtypes take turns, and the quickest step counts.
 pub fn compare(path: &str) -> Result<()> {
     let (original, dtypes) = (Gpt2(nd::io::load_all(path)?), [F32, F16, BF16, I8]);
     let models =
@@ -34,18 +35,9 @@ pub fn compare(path: &str) -> Result<()> {
         }
     }
 
-    println!(
-        "| weights | ms a token | speed over `F32` | of the bandwidth | MB allocated | 2 at once | 4 | 8 | 16 |"
-    );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for (k, [one, several @ ..]) in best.into_iter().enumerate() {
-        let share = 100.0 * limits[k] / one;
-        let several = several.map(|seconds| format!("{:.2}×", seconds / one)).join(" | ");
-        let (dtype, ms, speed, megabytes) =
-            (dtypes[k], one * 1e3, best[0][0] / one, allocated[k] as f64 / 1e6);
-        println!(
-            "| `{dtype}` | {ms:.2} | {speed:.2}× | {share:.0}% | {megabytes:.2} | {several} |"
-        );
+    for (k, dtype) in dtypes.into_iter().enumerate() {
+        let seconds = best[k].map(|seconds| format!("{seconds:e}")).join("\t");
+        println!("{dtype}\t{:e}\t{}\t{seconds}", limits[k], allocated[k]);
     }
     Ok(())
 }

@@ -4,12 +4,10 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import groupby
-from json import dumps
 from statistics import geometric_mean
-from time import perf_counter
-from timeit import timeit
+from timeit import Timer
 from typing import Any
 
 import numpy as np
@@ -17,11 +15,12 @@ import numpy as np
 import ndweave as nd
 from harness import system
 from harness.install import BenchError
-from harness.report import duration, table, times
 from harness.rows import jax
+from harness.tables import duration, table, times
+from harness.timing import least_time
 from sweep.cases import CASES, Case
 
-ROUNDS, TURN_SECONDS, BATCH_SECONDS = 3, 0.01, 0.0005
+ROUNDS, TURN_SECONDS = 3, 0.01
 # The least ratio to the faster peer that is not listed.
 FLOOR = 0.8
 
@@ -71,16 +70,10 @@ def agrees(got: Any, want: Any) -> bool:
     return bool(got.dtype == want.dtype and np.allclose(got, want, rtol=1e-2, atol=1e-2))
 
 
-def least_time(job: Callable[[], Any]) -> float:
+def turn(job: Callable[[], Any]) -> float:
     # Threads that spin in wait for more work would take a core from this turn.
     system.wait_until_idle(os.getpid())
-    deadline, best, calls = perf_counter() + TURN_SECONDS, math.inf, 1
-    while best == math.inf or perf_counter() < deadline:
-        if (elapsed := timeit(job, number=calls)) < BATCH_SECONDS:
-            calls *= 2
-        else:
-            best = min(best, elapsed / calls)
-    return best
+    return least_time(Timer(job).timeit, TURN_SECONDS)[0]
 
 
 def run_case(case: Case, with_jax: bool) -> Result:
@@ -97,7 +90,7 @@ def run_case(case: Case, with_jax: bool) -> Result:
     if with_jax and agrees((compiled := jitted(case, inputs))(), want):
         jobs.append(compiled)
     del want
-    turns = [list(map(least_time, jobs)) for _ in range(ROUNDS)]
+    turns = [list(map(turn, jobs)) for _ in range(ROUNDS)]
     mine, numpy, *rest = map(min, zip(*turns, strict=True))
     return Result(case.group, case.name, mine, numpy, min(rest, default=None))
 
@@ -146,7 +139,3 @@ def markdown(results: list[Result]) -> str:
         (["case", "ndweave", "numpy", "jax", "ratio"], losses),
     ]
     return "\n\n".join(table(header, body) for header, body in tables if body)
-
-
-def json(results: list[Result]) -> str:
-    return dumps([asdict(result) for result in results], indent=2) + "\n"

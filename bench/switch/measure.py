@@ -9,9 +9,8 @@ import io
 import pickle
 import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from importlib import import_module
-from json import dumps
 from pathlib import Path
 from statistics import geometric_mean
 from time import perf_counter, sleep
@@ -21,7 +20,8 @@ from typing import Any
 import numpy as np
 
 from harness.install import BENCH, BenchError
-from harness.report import duration, table, times, verdict
+from harness.tables import duration, table, times, verdict
+from harness.timing import least_time
 
 SCRIPTS = {path.stem: path for path in sorted((Path(__file__).parent / "scripts").glob("*.py"))}
 LIBRARIES = ("numpy", "ndweave")
@@ -95,7 +95,7 @@ def time_call(call: str, rounds: int) -> Result:
         for name in LIBRARIES
     }
     turns = [
-        {name: timer.timeit(5000) / 5000 for name, timer in timers.items()}
+        {name: least_time(timer.timeit, 0.005)[0] for name, timer in timers.items()}
         for _ in range(5 * rounds)
     ]
     return Result(f"`{call}`", **{name: min(turn[name] for turn in turns) for name in LIBRARIES})
@@ -129,10 +129,6 @@ def markdown(results: dict[str, list[Result]]) -> str:
             body.append(["geometric mean", "", "", times(mean), verdict(mean >= MEAN)])
         parts += [table([kind, "NumPy", "ndweave", "ratio", "target"], body)] if rows else []
     return "\n\n".join(parts)
-
-
-def json(results: dict[str, list[Result]]) -> str:
-    return dumps({kind: [asdict(row) for row in rows] for kind, rows in results.items()}, indent=1)
 
 
 if __name__ == "__main__":

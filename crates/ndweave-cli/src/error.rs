@@ -85,3 +85,9 @@ fn tell(line: &str) {
     // If this fails there is nowhere left to say so.
     let _ = writeln!(io::stderr(), "{}", escape(&shorten(line, LONGEST)));
 }
+
+impl From<ndweave_plot::Error> for Error {
+    fn from(error: ndweave_plot::Error) -> Error {
+        Error::Failed(format!("cannot draw: {error}"))
+    }
+}

@@ -8,7 +8,9 @@ pub mod compiler;
 pub mod conv2d;
 pub mod convolve;
 mod direct;
+#[cfg(feature = "faer")]
 pub mod factor;
+#[cfg(feature = "fft")]
 pub mod fft;
 pub mod group;
 mod kernels;
@@ -16,6 +18,7 @@ mod map;
 pub mod matmul;
 pub mod memory;
 mod order;
+#[cfg(feature = "faer")]
 mod packing;
 mod piece;
 pub mod random;
@@ -35,6 +38,7 @@ mod tuning;
 pub use direct::{Call, Operand, on_scalars};
 pub use map::{map, zip_map};
 pub use memory::{Buffer, OutOfMemory};
+#[cfg(feature = "faer")]
 pub use packing::require as require_workspace;
 pub use piece::{Piece, Place};
 pub use reduce::reduce;

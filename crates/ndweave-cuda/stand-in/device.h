@@ -49,7 +49,7 @@ inline unsigned short f16_from_f32(float x) { return x != x ? 0x7fff : __builtin
 
 extern "C" {
 UNARY(fabs) UNARY(sqrt) UNARY(erf) UNARY(floor) UNARY(ceil) UNARY(rint) UNARY(trunc)
-UNARY(cbrt) UNARY(erfc) UNARY(lgamma)
+UNARY(cbrt) UNARY(erfc) UNARY(lgamma) UNARY(tgamma) UNARY(exp2) UNARY(exp10) UNARY(logb)
 float ldexpf(float, int);
 double ldexp(double, int);
 UNARY(exp) UNARY(expm1) UNARY(log) UNARY(log1p) UNARY(log2) UNARY(log10)

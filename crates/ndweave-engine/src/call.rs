@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use crate::backend::Kernel;
 use crate::context::Context;
 use crate::error::Result;
-use crate::operations::{self as run, Closure, Factorisation, Selection, Update};
+use crate::operations::{self as run, Closure, Selection, Update};
 use crate::shape::Shape;
 use crate::value::{Arg, AsValue, Header, Value};
 
@@ -78,7 +78,8 @@ pub enum Primitive<'a> {
     /// Looks up each element of the second array in the first, which ascends. Neither is empty.
     Search(Query),
     /// Factorises matrices, perhaps with right-hand sides. It gives three arrays.
-    Factor(Factorisation<'a>),
+    #[cfg(feature = "linalg")]
+    Factor(run::Factorisation<'a>),
     /// Draws from a distribution, given its two parameters in the dtypes that it wants.
     Random { result: Header, stream: Stream, distribution: Distribution },
     /// Calls a function of the user's on each element of one or two arrays.
@@ -146,6 +147,7 @@ pub fn call<A: AsValue, const N: usize>(
         ArgSort { direction, count } => run::argsort(array(0), direction, count),
         Select { lane, ranks } => run::select(array(0), lane, ranks),
         Search(query) => run::search(array(0), array(1), query),
+        #[cfg(feature = "linalg")]
         Factor(factorisation) => return run::factor(factorisation, &plain(inputs)).map(results),
         Random { result, stream, distribution } => {
             run::random(result, stream, distribution, &plain(inputs))

@@ -38,7 +38,9 @@ mod value;
 pub use call::{Primitive, call, update};
 pub use context::{Context, release_all, wait_all};
 pub use integer::Integer;
-pub use operations::{Closure, Factorisation, Selection, Update, Write, overwrite_together};
+#[cfg(feature = "linalg")]
+pub use operations::Factorisation;
+pub use operations::{Closure, Selection, Update, Write, overwrite_together};
 pub use schedule::{eval_all, run_outstanding};
 pub use shape::Shape;
 pub use sides::Sides;
@@ -50,9 +52,13 @@ pub use value::{
 
 /// The settings of the CPU, and the options of its kernels.
 pub mod cpu {
-    pub use ndweave_cpu::factor::{Part, Routine, Task, Vectors, working_dtype};
     pub use ndweave_cpu::random::{Stream, first as first_draw};
-    pub use ndweave_cpu::{on_scalars, require_workspace, simd, threads};
+    #[cfg(feature = "linalg")]
+    pub use ndweave_cpu::{
+        factor::{Part, Routine, Task, Vectors, working_dtype},
+        require_workspace,
+    };
+    pub use ndweave_cpu::{on_scalars, simd, threads};
 
     /// The limit on main memory, and how much is used.
     pub mod memory {

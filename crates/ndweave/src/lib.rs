@@ -32,8 +32,10 @@ mod assemble;
 pub mod autodiff;
 mod compressed;
 mod einsum;
+#[cfg(feature = "fft")]
 pub mod fft;
 mod interop;
+#[cfg(feature = "io")]
 pub mod io;
 pub mod layout;
 pub mod learn;

@@ -1,9 +1,8 @@
 //! A matrix as a grid of colours, with row 0 at the top.
 
-use plotters::prelude::*;
+use ndweave_plot::plotters::prelude::*;
+use ndweave_plot::{Area, Axis, FONT, FOOT, Figure, MARGIN, WIDTH, chart};
 
-use super::axis::Axis;
-use super::figure::{Area, FONT, FOOT, Figure, MARGIN, WIDTH, chart};
 use super::values::Values;
 use crate::error::{Result, fail};
 
@@ -68,7 +67,7 @@ fn shade(fraction: f64) -> RGBColor {
     ViridisRGB::get_color(fraction)
 }
 
-fn draw_key(area: &Area<'_>, scale: Axis) -> Result<()> {
+fn draw_key(area: &Area<'_>, scale: Axis) -> ndweave_plot::Result<()> {
     let mut key = ChartBuilder::on(area)
         .margin_top(MARGIN)
         .margin_right(MARGIN)

@@ -1,9 +1,8 @@
 //! How many values fall in each of some equal intervals.
 
-use plotters::prelude::*;
+use ndweave_plot::plotters::prelude::*;
+use ndweave_plot::{Axis, COLOURS, Figure, chart};
 
-use super::axis::Axis;
-use super::figure::{COLOURS, Figure, chart};
 use super::values::Values;
 use crate::error::Result;
 
@@ -21,7 +20,7 @@ pub fn draw(values: &Values, bins: Option<usize>, figure: Figure) -> Result<Stri
 
     let tallest = counts.iter().copied().max().unwrap_or(0) as f64;
     let y = Axis::new(0.0, tallest * 1.04).whole(true);
-    figure.render(|area| {
+    Ok(figure.render(|area| {
         let mut chart = chart(area, ("value", x.padded()), ("count", y))?;
         let edge = |bin: usize| x.at(bin as f64 / bins as f64);
         // A bar is at least two pixels high, or outliers would not show.
@@ -32,7 +31,7 @@ pub fn draw(values: &Values, bins: Option<usize>, figure: Figure) -> Result<Stri
             });
         chart.draw_series(bars)?;
         Ok(())
-    })
+    })?)
 }
 
 /// Bins that each cover as many integers, since uneven ones would show as a comb.

@@ -1,9 +1,8 @@
 //! A vector, or each column of a matrix, against its positions.
 
-use plotters::prelude::*;
+use ndweave_plot::plotters::prelude::*;
+use ndweave_plot::{Axis, COLOURS, Figure, WIDTH, chart, legend};
 
-use super::axis::Axis;
-use super::figure::{COLOURS, FONT, Figure, WIDTH, chart};
 use super::values::Values;
 use crate::error::{Result, fail};
 
@@ -52,11 +51,11 @@ pub fn draw(values: &Values, mut figure: Figure) -> Result<String> {
     })?;
 
     let y = Axis::new(values.min, values.max).padded().whole(values.are_integers());
-    figure.render(|area| {
+    Ok(figure.render(|area| {
         let legend_width = if columns > 1 { LEGEND_WIDTH } else { 0 };
-        let (area, legend) = area.split_horizontally(WIDTH - legend_width);
+        let (area, key) = area.split_horizontally(WIDTH - legend_width);
         let mut chart = chart(&area, ("index", Axis::positions(len)), ("value", y))?;
-        for (column, (line, colour)) in lines.iter().zip(COLOURS).enumerate() {
+        for (line, colour) in lines.iter().zip(COLOURS) {
             // The line breaks where there are no finite values.
             for stretch in line.split(Option::is_none) {
                 let mut points: Vec<_> =
@@ -68,12 +67,9 @@ pub fn draw(values: &Values, mut figure: Figure) -> Result<String> {
                     _ => chart.draw_series([PathElement::new(points, colour.stroke_width(2))])?,
                 };
             }
-            if columns > 1 {
-                let top = 12 + 22 * column as i32;
-                legend.draw(&Rectangle::new([(0, top + 3), (16, top + 8)], colour.filled()))?;
-                legend.draw_text(&format!("column {column}"), &FONT.into(), (24, top))?;
-            }
         }
-        Ok(())
-    })
+        let named =
+            COLOURS.into_iter().enumerate().map(|(k, colour)| (format!("column {k}"), colour));
+        legend(&key, named.take(if columns > 1 { columns } else { 0 }))
+    })?)
 }

@@ -1,7 +1,5 @@
 //! `ndweave plot`.
 
-mod axis;
-mod figure;
 mod heatmap;
 mod histogram;
 mod line;
@@ -10,8 +8,8 @@ mod values;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint, value_parser};
+use ndweave_plot::Figure;
 
-use self::figure::Figure;
 use self::values::Values;
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, fail};

@@ -6,8 +6,8 @@
 
 use fearless_simd::prelude::*;
 use ndweave_core::DType;
-use ndweave_faer::product::Matrix;
 
+use super::Matrix;
 use super::matvec::blend;
 use super::weights::{Weight, Weights, with_weight};
 use crate::memory::prefetch;
@@ -40,7 +40,7 @@ pub(super) fn scratch_len([m, k, n]: [usize; 3], by_columns: bool) -> usize {
 ///
 /// # Safety
 ///
-/// As for [`Multiply::multiply_add`](ndweave_faer::product::Multiply::multiply_add). The weights
+/// As for [`Multiply::multiply_add`](super::Multiply::multiply_add). The weights
 /// [are gapless](Weights::is_gapless), and unless they go by columns they have [`LEAST_COLUMNS`] or more.
 pub(super) unsafe fn multiply_add(
     out: Matrix<f32>,

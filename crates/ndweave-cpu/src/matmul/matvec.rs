@@ -5,7 +5,8 @@
 
 use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
-use ndweave_faer::product::{Matrix, Multiply};
+
+use super::{Matrix, Multiply};
 
 /// The lines that are read side by side.
 const STREAMS: usize = 4;

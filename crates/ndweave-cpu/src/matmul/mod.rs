@@ -1,17 +1,17 @@
 //! Batched matrix products: single-threaded kernels on blocks that our threads share.
 //!
-//! The kernels are faer's, but for the real products that `tiled`, `thin`, `one_row` and `few_rows` do better.
+//! The kernel is the `general` one, but for the real products that `tiled`, `thin`, `one_row` and `few_rows` do better.
 
 mod blocks;
 mod few_rows;
+mod general;
+mod matrix;
 mod matvec;
 mod narrow;
 mod one_row;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 mod panel;
 mod product;
 mod thin;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, unused_variables))]
 mod tiled;
 mod weights;
 mod whole;
@@ -20,14 +20,14 @@ use std::ops::Range;
 
 use ndweave_core::number::Complex;
 use ndweave_core::{DType, Layout, Native, Number, Scalar, dims};
-use ndweave_faer::product::{Matrix, Multiply};
 
+use self::general::Multiply;
+use self::matrix::Matrix;
 pub use self::narrow::Factor;
 use self::product::{Batch, Product};
 pub(crate) use self::thin::dot as short_dot;
 pub use self::whole::Whole;
 use crate::memory::{Buffer, OutOfMemory, SharedPtr};
-use crate::packing;
 
 /// Multiplies `[batch.., m, k]` by `[batch.., k, n]`, in `F32`, `F64`, `C64` or `C128`.
 ///
@@ -149,27 +149,24 @@ fn multiply(
             let product = Product::<f64>::new(own, scalars, out, thin::multiply_add);
             run(whole, &product, arrays, tiled::kernel(whole.sides))
         }
-        DType::C64 => {
-            run::<Complex<f32>>(whole, &Product::new(own, scalars, out, by_faer), arrays, None)
-        }
-        DType::C128 => {
-            run::<Complex<f64>>(whole, &Product::new(own, scalars, out, by_faer), arrays, None)
-        }
+        DType::C64 => run::<Complex<f32>>(
+            whole,
+            &Product::new(own, scalars, out, Multiply::multiply_add),
+            arrays,
+            None,
+        ),
+        DType::C128 => run::<Complex<f64>>(
+            whole,
+            &Product::new(own, scalars, out, Multiply::multiply_add),
+            arrays,
+            None,
+        ),
         _ => panic!("matmul takes floats"),
     }
 }
 
 /// As [`Multiply::multiply_add`].
 type Kernel<T> = unsafe fn(Matrix<T>, T, Matrix<T>, Matrix<T>, T);
-
-/// # Safety
-///
-/// As for [`Multiply::multiply_add`].
-unsafe fn by_faer<T: Multiply>(out: Matrix<T>, alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T) {
-    packing::offer([a.shape[0], a.shape[1], b.shape[1]]);
-    // SAFETY: passed on to the caller.
-    unsafe { T::multiply_add(out, alpha, a, b, beta) }
-}
 
 /// Runs `product` on two factors of `T`s, whose layouts were checked against their buffers.
 fn run<T: Multiply + Native>(
@@ -204,6 +201,41 @@ fn run<T: Multiply + Native>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::simd::Level;
+
+    /// The entries are small whole numbers, so that every order of summing is exact.
+    #[test]
+    fn the_kernels_that_need_no_faer_agree_with_a_loop() {
+        for (m, k, n) in [(1, 3, 9), (7, 5, 3), (13, 600, 17), (40, 33, 70)] {
+            let entries = |len: usize, step: usize| {
+                Vec::from_iter((0..len).map(|i| (i * step % 11) as f32 - 5.0))
+            };
+            let (mut a, mut b, old) = (entries(m * k, 3), entries(k * n, 7), entries(m * n, 2));
+            let expected = Vec::from_iter((0..m * n).map(|at| {
+                let sum: f32 = (0..k).map(|p| a[at / n * k + p] * b[at % n * k + p]).sum();
+                2.0 * sum - old[at]
+            }));
+            let rows = |values: &mut [f32], shape: [usize; 2]| Matrix {
+                ptr: values.as_mut_ptr(),
+                shape,
+                strides: [shape[1] as isize, 1],
+            };
+            let (a, b) = (rows(&mut a, [m, k]), rows(&mut b, [n, k]).t());
+            for level in Level::available().iter().copied().map(Some).chain([None]) {
+                let mut got = old.clone();
+                let mut scratch = vec![0.0; tiled::scratch_len::<f32>([m, k, n])];
+                let out = rows(&mut got, [m, n]);
+                // SAFETY: each matrix has a vector of its own, and this CPU has the level.
+                unsafe {
+                    match level {
+                        Some(level) => tiled::of_level(level)(out, 2.0, a, b, -1.0, &mut scratch),
+                        None => general::plainly(out, 2.0, a, b, -1.0),
+                    }
+                }
+                assert_eq!(got, expected, "{m} by {k} by {n} on {level:?}");
+            }
+        }
+    }
 
     #[test]
     fn a_dot_has_the_bits_of_a_product_of_matrices() {

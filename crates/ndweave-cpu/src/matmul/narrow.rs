@@ -4,11 +4,10 @@
 //! converted in registers, and otherwise a piece of a block at a time.
 
 use ndweave_core::{DType, Layout};
-use ndweave_faer::product::Matrix;
 
 use super::product::{Batch, Block, Product};
 use super::weights::{Weights, room_for};
-use super::{Whole, blocks, few_rows, one_row, tiled};
+use super::{Matrix, Whole, blocks, few_rows, one_row, tiled};
 use crate::memory::{Buffer, OutOfMemory};
 
 /// A batch of matrices in `F32`, `F16`, `BF16` or `I8`.

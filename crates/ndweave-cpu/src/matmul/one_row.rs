@@ -1,8 +1,8 @@
 //! One row times a large matrix of weights, which are converted in registers.
 
 use fearless_simd::prelude::*;
-use ndweave_faer::product::Matrix;
 
+use super::Matrix;
 use super::matvec::{Line, along_rows, blend, down_columns};
 use super::weights::{Weight, Weights, with_weight};
 use crate::simd::{Level, vectorize};
@@ -11,7 +11,7 @@ use crate::simd::{Level, vectorize};
 ///
 /// # Safety
 ///
-/// As for [`Multiply::multiply_add`](ndweave_faer::product::Multiply::multiply_add), and the weights
+/// As for [`Multiply::multiply_add`](super::Multiply::multiply_add), and the weights
 /// [are gapless](Weights::is_gapless).
 pub(super) unsafe fn multiply_add(
     out: Matrix<f32>,

@@ -4,9 +4,9 @@ use std::slice;
 
 use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
-use ndweave_faer::product::{Matrix, Multiply};
 
 use super::matvec::blend;
+use super::{Matrix, Multiply};
 use crate::memory::{LINE, prefetch};
 use crate::tile::{Grid, transpose};
 

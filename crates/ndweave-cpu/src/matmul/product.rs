@@ -1,9 +1,8 @@
 //! Handing the blocks of a batch of products out to threads, and adding up what they give.
 
 use ndweave_core::{Layout, Native, Scalar};
-use ndweave_faer::product::{Matrix, Multiply};
 
-use super::{Kernel, Whole, blocks};
+use super::{Kernel, Matrix, Multiply, Whole, blocks};
 use crate::memory::{Buffer, OutOfMemory, Scratch, SharedPtr};
 use crate::threads;
 

@@ -5,9 +5,9 @@
 use std::slice;
 
 use fearless_simd::SimdFloatElement;
-use ndweave_faer::product::{Matrix, Multiply};
 
 use super::matvec::{along_rows, blend, dots, down_columns};
+use super::{Matrix, Multiply};
 use crate::simd::{Level, vectorize};
 
 /// The most multiply-adds in a tiny product.
@@ -60,7 +60,7 @@ pub(super) unsafe fn multiply_add<T: SimdFloatElement + Multiply>(
             };
             vectorize!(Level::current(), simd => down_columns(simd, y, k, term));
         } else {
-            super::by_faer(out, alpha, a, b, beta);
+            T::multiply_add(out, alpha, a, b, beta);
         }
     }
 }

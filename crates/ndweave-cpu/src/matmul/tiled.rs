@@ -1,4 +1,4 @@
-//! A kernel for real products on AVX2, where it measured quicker than faer's.
+//! A kernel for real products on AVX2, where it measured quicker than faer's, and in builds without faer.
 //!
 //! It follows Goto and van de Geijn ("Anatomy of high-performance matrix multiplication", 2008): a tile
 //! of the result stays in registers, some rows of `a` in L1, and a strip of `b` in L2. A factor is
@@ -8,10 +8,10 @@
 
 use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
-use ndweave_faer::product::{Matrix, Multiply};
 
 use super::panel::{self, ROWS, Update};
-use crate::simd::{Isa, Level};
+use super::{Matrix, Multiply};
+use crate::simd::{Isa, Level, SimdLevel};
 
 /// The part of the inner axis that is summed at a time.
 pub(super) const DEPTH: usize = 512;
@@ -25,20 +25,37 @@ pub(super) type Kernel<T> = unsafe fn(Matrix<T>, T, Matrix<T>, Matrix<T>, T, &mu
 
 /// The kernel, if it is the best for an `[m, k, n]` product on the current instruction set.
 pub(super) fn kernel<T: SimdFloatElement + Multiply>(sides: [usize; 3]) -> Option<Kernel<T>> {
+    if super::thin::suits(sides) {
+        return None;
+    }
+    let level = Level::current();
+    (!cfg!(feature = "faer") || beats_faer(level, sides)).then(|| of_level(level))
+}
+
+fn beats_faer(level: Level, sides: [usize; 3]) -> bool {
     // Wider vectors would be mostly empty.
     let is_skinny = sides.iter().filter(|&&len| len <= 16).count() >= 2;
-    match (Level::current(), Level::available()[0]) {
-        _ if super::thin::suits(sides) => None,
+    match level.name() {
+        SimdLevel::Avx512 => is_skinny,
         // The first CPUs with AVX-512 have too little of it for our level, but enough for faer.
         #[cfg(target_arch = "x86_64")]
-        (Level::Avx512(_), _) | (Level::Avx2(_), Level::Avx2(_))
-            if is_x86_feature_detected!("avx512f") && !is_skinny =>
-        {
-            None
+        SimdLevel::Avx2 => {
+            is_skinny
+                || Level::available()[0].name() != SimdLevel::Avx2
+                || !is_x86_feature_detected!("avx512f")
         }
+        _ => false,
+    }
+}
+
+/// The kernel for `level`, with vectors of up to 256 bits.
+pub(super) fn of_level<T: SimdFloatElement + Multiply>(level: Level) -> Kernel<T> {
+    match level {
+        Level::Portable(_) => multiply_add::<fearless_simd::Fallback, T>,
+        #[cfg(target_arch = "aarch64")]
+        Level::Neon(_) => multiply_add::<fearless_simd::Neon, T>,
         #[cfg(target_arch = "x86_64")]
-        (Level::Avx512(_) | Level::Avx2(_), _) => Some(multiply_add::<fearless_simd::Avx2, T>),
-        _ => None,
+        Level::Avx2(_) | Level::Avx512(_) => multiply_add::<fearless_simd::Avx2, T>,
     }
 }
 

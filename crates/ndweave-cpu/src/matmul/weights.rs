@@ -5,8 +5,8 @@ use std::slice;
 use fearless_simd::prelude::*;
 use ndweave_core::DType;
 use ndweave_core::number::{bf16, f16};
-use ndweave_faer::product::Matrix;
 
+use super::Matrix;
 use crate::simd::{Level, vectorize};
 
 /// A matrix whose elements are converted to `f32`, and then multiplied by their scales.

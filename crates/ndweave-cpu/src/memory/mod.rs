@@ -7,12 +7,14 @@ mod cache;
 mod headroom;
 mod lease;
 mod local;
+#[cfg_attr(not(feature = "fft"), expect(dead_code, reason = "no plan is made"))]
 pub(crate) mod plans;
 mod pool;
 mod reclaim;
 mod scratch;
 mod shared;
 
+#[cfg(feature = "fft")]
 pub(crate) use budget::Charge;
 pub use budget::{OutOfMemory, in_use, limit, peak, room};
 pub use buffer::Buffer;

@@ -2,6 +2,7 @@
 
 mod pool;
 mod start;
+#[cfg(feature = "faer")]
 mod stealing;
 
 use std::cell::Cell;
@@ -16,6 +17,7 @@ use smallvec::SmallVec;
 
 pub use self::pool::process;
 pub(crate) use self::pool::wait_until;
+#[cfg(feature = "faer")]
 pub(crate) use self::stealing::with_rayon;
 use crate::memory::SharedPtr;
 pub use crate::tuning::LEAST_PLANNED;
@@ -50,6 +52,7 @@ pub fn set_count(count: usize) {
 /// Ends the idle threads, which frees their workspaces. They start again when there is work.
 pub fn stop() {
     pool::stop();
+    #[cfg(feature = "faer")]
     stealing::stop();
 }
 

@@ -2,8 +2,10 @@
 
 use ndweave_core::dtype::working;
 use ndweave_core::{DType, Instr, Layout, Program};
+#[cfg(feature = "linalg")]
+use ndweave_cpu::factor;
 use ndweave_cpu::random::{self, Parameter};
-use ndweave_cpu::{self as cpu, Positions, factor, matmul, sort, sparse};
+use ndweave_cpu::{self as cpu, Positions, matmul, sort, sparse};
 use smallvec::SmallVec;
 
 use super::buffer::Buffer;
@@ -113,9 +115,12 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
         Kernel::Scan { reduction, axis, dtype } => {
             return laid(cpu::scan(values(0), reduction, axis, dtype)?);
         }
+        #[cfg(feature = "fft")]
         Kernel::Fft { axis, transform, scale } => {
             cpu::fft::transform(values(0), axis, transform, scale)?
         }
+        #[cfg(not(feature = "fft"))]
+        Kernel::Fft { .. } => unreachable!("only the `fft` feature asks for one"),
         Kernel::Dot => matmul::dot(array(0), array(1))?,
         Kernel::MatMul => matmul::matmul(array(0), array(1))?,
         Kernel::NarrowMatMul { is_scaled } => {
@@ -154,6 +159,7 @@ fn run(Launch { kernel, programs, arrays, target }: Launch<'_>) -> Result<Output
             let [table, values] = [0, 1].map(|k| lanes(k, arrays[k].1.size()));
             sort::search(&table, &values, query)?
         }
+        #[cfg(feature = "linalg")]
         Kernel::Factor { task, count } => {
             let inputs = [0, arrays.len() - 1].map(|k| (array(k).0, arrays[k].1.offset));
             return match factor::factor(task, count, inputs) {

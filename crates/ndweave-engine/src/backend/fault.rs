@@ -1,6 +1,7 @@
 //! Why a kernel did not run.
 
 use ndweave_core::DType;
+#[cfg(feature = "linalg")]
 use ndweave_cpu::factor::Failure;
 use ndweave_cpu::{OutOfMemory, memory};
 
@@ -16,6 +17,7 @@ pub enum Fault {
     /// The GPU with this `number` has no room for so many `bytes`, or if those are 0 for working memory.
     DeviceMemory { number: usize, bytes: usize, free: usize, total: usize },
     /// The matrix with this number is the first of its batch that could not be factorised.
+    #[cfg(feature = "linalg")]
     Matrix(usize, Failure),
     /// Anything else.
     Other(Error),
@@ -41,7 +43,7 @@ impl Fault {
     pub(crate) fn bytes(&self) -> usize {
         match self {
             Fault::HostMemory { bytes } | Fault::DeviceMemory { bytes, .. } => *bytes,
-            Fault::Matrix(..) | Fault::Other(_) => 0,
+            _ => 0,
         }
     }
 
@@ -65,6 +67,7 @@ impl Fault {
                      to the CPU"
                 )
             }
+            #[cfg(feature = "linalg")]
             Fault::Matrix(number, _) => failure!(LinAlg, "matrix {number} cannot be factorised"),
             Fault::Other(error) => error,
         }

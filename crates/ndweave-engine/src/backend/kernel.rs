@@ -6,6 +6,7 @@ use ndweave_core::fft::Transform;
 use ndweave_core::kernel::{Combine, Direction, Distribution, Query, Slide};
 use ndweave_core::{AxisSet, DType, Layout, Program, Reduction, Scalar, Value};
 use ndweave_cpu::OutOfMemory;
+#[cfg(feature = "linalg")]
 use ndweave_cpu::factor::Task;
 use ndweave_cpu::random::Stream;
 use smallvec::SmallVec;
@@ -129,6 +130,7 @@ pub enum Kernel<'a> {
     Search(Query),
     /// Runs `task` on `count` row-major matrices, and as many right-hand sides from a second array. It
     /// makes three buffers.
+    #[cfg(feature = "linalg")]
     Factor { task: Task, count: usize },
     /// Overwrites the target's buffer with draws, whose two parameters are programs.
     Draw { stream: Stream, distribution: Distribution },

@@ -3,6 +3,7 @@
 mod assemble;
 mod create;
 mod elementwise;
+#[cfg(feature = "linalg")]
 mod factor;
 mod indexing;
 mod kernel;
@@ -18,7 +19,9 @@ pub(crate) use assemble::{concat, pad};
 pub(crate) use create::{empty, fill, iota, random, transfer};
 pub use elementwise::Closure;
 pub(crate) use elementwise::{cast, compact, custom, map, view};
+#[cfg(feature = "linalg")]
 pub use factor::Factorisation;
+#[cfg(feature = "linalg")]
 pub(crate) use factor::factor;
 pub use indexing::Selection;
 pub(crate) use indexing::{compress, gather, nonzero};

@@ -4,6 +4,7 @@ mod arithmetic;
 mod build;
 mod pattern;
 mod product;
+#[cfg(feature = "io")]
 mod schemes;
 mod select;
 

@@ -4,6 +4,8 @@
 
 mod adagrad;
 mod adam;
+#[cfg(feature = "io")]
+mod checkpoint;
 mod clip;
 mod dataset;
 mod dropout;
@@ -11,6 +13,7 @@ mod logits;
 mod loss;
 mod optimiser;
 mod params;
+#[cfg(feature = "linalg")]
 mod pca;
 mod scaler;
 mod sgd;
@@ -23,6 +26,7 @@ pub use dropout::dropout;
 pub use logits::{sigmoid_cross_entropy, softmax_cross_entropy};
 pub use loss::Loss;
 pub use params::{append_bias, flatten_params, set_params};
+#[cfg(feature = "linalg")]
 pub use pca::Pca;
 pub use scaler::{Scaler, scale_by_max};
 pub use sgd::Sgd;

@@ -1,6 +1,6 @@
 //! What all optimisers share: their state, and a step that is one pass in place.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use ndweave_core::Kind;
 use ndweave_core::dtype::{real, working};
@@ -9,13 +9,9 @@ use ndweave_engine::overwrite_together;
 use super::greatest;
 use crate::array::{NdArray, trace, zeros};
 use crate::error::{Result, ensure, failure};
-use crate::io::Bundle;
 use crate::math::complex;
 use crate::tree::{self, Arrays};
 use crate::vocabulary::Context;
-
-/// The name of the number of updates in a saved state.
-const STEPS: &str = "steps";
 
 /// How an optimiser changes one real parameter.
 pub(super) trait Rule {
@@ -38,7 +34,7 @@ pub(super) trait Rule {
 /// What an optimiser has learnt.
 #[derive(Clone, Debug, Default)]
 pub(super) struct State {
-    steps: i64,
+    pub steps: i64,
     /// The slots of the parameter with each name. For half floats they are `F32`.
     pub slots: BTreeMap<String, Vec<NdArray>>,
 }
@@ -98,54 +94,6 @@ impl State {
         self.slots.append(&mut fresh);
         self.steps = self.steps.saturating_add(1);
         Ok(())
-    }
-
-    /// The number of updates, and each slot under its own name and its parameter's.
-    pub fn bundle(&self, rule: &dyn Rule) -> Bundle {
-        let slots = self.slots.iter().flat_map(|(parameter, arrays)| {
-            let name = move |slot: &&str| {
-                if parameter.is_empty() { slot.to_string() } else { format!("{slot}.{parameter}") }
-            };
-            rule.slots().iter().map(name).zip(arrays.iter().cloned())
-        });
-        let steps = Context::cpu().scope(|| NdArray::from(vec![self.steps]));
-        Bundle::named([(STEPS.to_owned(), steps)].into_iter().chain(slots))
-    }
-
-    /// Undoes [`State::bundle`].
-    pub fn restored(rule: &dyn Rule, bundle: &Bundle) -> Result<State> {
-        let steps = bundle
-            .get(STEPS)
-            .map_err(|_| failure!(Value, "this is no optimiser's state: it lacks {STEPS:?}"))?;
-        ensure!(
-            steps.size() == 1 && Kind::of(steps.dtype()).is_integer() && steps.item::<i64>()? >= 0,
-            Value,
-            "{STEPS:?} must be one integer from 0 up"
-        );
-        let mut parameters = BTreeSet::new();
-        for name in bundle.names().unwrap_or_default().iter().filter(|&name| name != STEPS) {
-            let (slot, parameter) = name.split_once('.').unwrap_or((name, ""));
-            ensure!(
-                rule.slots().contains(&slot),
-                Value,
-                "{name:?} is not part of this optimiser's state"
-            );
-            parameters.insert(parameter);
-        }
-        let slots_of = |parameter: &str| {
-            let get = |slot| match parameter {
-                "" => bundle.get(slot).cloned(),
-                _ => bundle.get(&format!("{slot}.{parameter}")).cloned(),
-            };
-            Ok((
-                parameter.to_owned(),
-                rule.slots().iter().copied().map(get).collect::<Result<_>>()?,
-            ))
-        };
-        Ok(State {
-            steps: steps.item()?,
-            slots: parameters.into_iter().map(slots_of).collect::<Result<_>>()?,
-        })
     }
 }
 
@@ -280,6 +228,7 @@ macro_rules! optimiser {
 
             /// All that it has learnt, to be saved. The rate and the other options are not part of that.
             #[doc(alias("state_dict", "save_states"))]
+            #[cfg(feature = "io")]
             pub fn state(&self) -> crate::io::Bundle {
                 self.state.bundle(&self.rule)
             }
@@ -290,6 +239,7 @@ macro_rules! optimiser {
             ///
             /// Fails, changing nothing, unless an optimiser of this kind made the state.
             #[doc(alias("load_state_dict", "load_states"))]
+            #[cfg(feature = "io")]
             pub fn set_state(&mut self, state: &crate::io::Bundle) -> Result<()> {
                 self.state = named(concat!(stringify!($Type), "::set_state"), || State::restored(&self.rule, state))?;
                 Ok(())

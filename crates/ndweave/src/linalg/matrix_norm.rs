@@ -2,8 +2,9 @@
 
 use ndweave_core::dtype::real;
 
-use super::batch::{field, matrix_dims};
-use super::{svdvals, vector_norm};
+#[cfg(feature = "linalg")]
+use super::svdvals;
+use super::{field, matrix_dims, vector_norm};
 use crate::array::NdArray;
 use crate::error::{Result, named};
 use crate::math::fractional;
@@ -22,10 +23,13 @@ pub enum MatrixNorm {
     /// The root of the sum of squared magnitudes: `"fro"`.
     Frobenius,
     /// The sum of the singular values: `"nuc"`.
+    #[cfg(feature = "linalg")]
     Nuclear,
     /// The greatest singular value, or spectral norm: 2.
+    #[cfg(feature = "linalg")]
     MaxSingularValue,
     /// The least singular value: -2.
+    #[cfg(feature = "linalg")]
     MinSingularValue,
     /// The greatest sum of magnitudes in a column: 1.
     MaxColumnSum,
@@ -60,8 +64,11 @@ pub fn matrix_norm(a: impl AsRef<NdArray>, norm: MatrixNorm) -> Result<NdArray> 
         let sums = |axis| vector_norm(&x, 1.0, axis);
         let norms = match norm {
             MatrixNorm::Frobenius => vector_norm(&x, 2.0, [-2, -1]),
+            #[cfg(feature = "linalg")]
             MatrixNorm::Nuclear => vector_norm(svdvals(&x)?, 1.0, -1),
+            #[cfg(feature = "linalg")]
             MatrixNorm::MaxSingularValue => vector_norm(svdvals(&x)?, MAX, -1),
+            #[cfg(feature = "linalg")]
             MatrixNorm::MinSingularValue => vector_norm(svdvals(&x)?, -MAX, -1),
             MatrixNorm::MaxColumnSum => vector_norm(sums(-2)?, MAX, -1),
             MatrixNorm::MinColumnSum => vector_norm(sums(-2)?, -MAX, -1),

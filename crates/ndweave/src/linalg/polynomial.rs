@@ -3,9 +3,11 @@
 use ndweave_core::DType;
 use ndweave_core::dtype::promote;
 
+#[cfg(feature = "linalg")]
 use super::{lstsq, vector_norm};
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, ensure, named};
+#[cfg(feature = "linalg")]
 use crate::math::select;
 
 /// The matrix whose row for each element of the vector `x` is its powers from `columns - 1` down to 0. Its
@@ -72,6 +74,7 @@ pub fn polyval(coefficients: impl AsRef<NdArray>, x: impl AsRef<NdArray>) -> Res
 /// assert!(line.allclose(array![2, 1], 1e-12, 0.0)?);
 /// # Ok::<(), ndweave::Error>(())
 /// ```
+#[cfg(feature = "linalg")]
 pub fn polyfit(x: impl AsRef<NdArray>, y: impl AsRef<NdArray>, degree: usize) -> Result<NdArray> {
     fn body(x: &NdArray, y: &NdArray, degree: usize) -> Result<NdArray> {
         ensure!(

@@ -5,12 +5,14 @@ use ndweave_core::{DType, Kind};
 use super::Rng;
 use crate::array::{NdArray, Operand, Spec};
 use crate::assemble::stack;
-use crate::error::{ErrorKind, Result, ensure};
+use crate::error::{Result, ensure};
+#[cfg(feature = "linalg")]
 use crate::linalg::{cholesky, eigh};
 use crate::math::select;
 use crate::vocabulary::Shape;
 
 /// How far below zero rounding may leave an eigenvalue of a covariance, as a share of the greatest.
+#[cfg(feature = "linalg")]
 const NEGATIVE_SLACK: f64 = 1e-6;
 
 impl Rng {
@@ -109,6 +111,7 @@ impl Rng {
     /// assert!(x.t().cov(1)?.allclose(covariance, 0.0, 0.1)?);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
+    #[cfg(feature = "linalg")]
     pub fn multivariate_normal(
         &mut self,
         mean: impl AsRef<NdArray>,
@@ -160,9 +163,10 @@ fn weights(name: &str, given: &NdArray) -> Result<NdArray> {
 }
 
 /// A matrix whose product with its transpose is `covariance`.
+#[cfg(feature = "linalg")]
 fn root(covariance: &NdArray) -> Result<NdArray> {
     match cholesky(covariance) {
-        Err(error) if error.kind() == ErrorKind::LinAlg => {
+        Err(error) if error.kind() == crate::error::ErrorKind::LinAlg => {
             let found = eigh(covariance)?;
             let (least, greatest): (f64, f64) = (found.values.get(0)?, found.values.get(-1)?);
             ensure!(

@@ -19,4 +19,5 @@ pub use cg::{Cg, Solution, cg};
 pub use direct::solve;
 
 pub use crate::compressed::{Factor, Matrix};
+#[cfg(feature = "io")]
 pub use crate::io::matrices::{Array, load, save, save_all_as, save_as, write_all};

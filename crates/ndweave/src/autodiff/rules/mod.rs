@@ -98,16 +98,19 @@ fn rule(primitive: &Primitive<'_>, call: &Call<'_>) -> Result<Rule> {
         // Their callers compose them from others, or have rules of their own, when an input is traced.
         Sort(_)
         | Select { .. }
-        | Factor(_)
         | SparseTimesDense { .. }
         | SparseTimesSparse { .. }
-        | Custom { .. } => {
-            return Err(failure!(Gradient, "the operation has no derivative"));
-        }
+        | Custom { .. } => return Err(underived()),
+        #[cfg(feature = "linalg")]
+        Factor(_) => return Err(underived()),
         Empty(_) | Iota { .. } | NonZero | ArgSort { .. } | Search(_) | SortEntries { .. } => {
             Rule::Constant
         }
     })
+}
+
+fn underived() -> crate::error::Error {
+    failure!(Gradient, "the operation has no derivative")
 }
 
 /// The arrays among `args`, to be held until the backward pass.

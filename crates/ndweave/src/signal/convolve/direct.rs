@@ -1,6 +1,8 @@
 //! Convolution as sums of products.
 
-use ndweave_core::{DType, Dims, Kind, MAX_RANK};
+#[cfg(feature = "fft")]
+use ndweave_core::DType;
+use ndweave_core::{Dims, Kind, MAX_RANK};
 
 use super::problem::Problem;
 use crate::array::NdArray;
@@ -11,6 +13,7 @@ use crate::vocabulary::Shape;
 use ndweave_engine::Primitive;
 
 /// About how long [`convolve`] takes. The constants were measured on two AVX2 cores.
+#[cfg(feature = "fft")]
 pub(super) fn nanoseconds(problem: &Problem) -> f64 {
     /// The sums that are taken at once, however few are wanted.
     const ROW: f64 = 32.0;

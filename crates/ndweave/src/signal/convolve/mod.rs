@@ -2,11 +2,13 @@
 
 mod direct;
 mod problem;
+#[cfg(feature = "fft")]
 mod spectral;
 
 use std::ops::Range;
 
 use self::problem::Problem;
+#[cfg(feature = "fft")]
 use self::spectral::Spectral;
 use crate::array::{NdArray, zeros};
 use crate::error::{Result, named};
@@ -55,8 +57,8 @@ impl Mode {
 /// `a * kernel`: integers are exact, and wrap, and `Bool` tells whether any product is true. A NaN or
 /// an infinity reaches only the sums that it is a term of.
 ///
-/// A kernel of more than 32 taps goes through the FFT if that is quicker. A float's rounding error
-/// is then relative to the operands' largest values, rather than to the sum's own terms.
+/// A kernel of more than 32 taps goes through the FFT if that is quicker, and the `fft` feature is on.
+/// A float's rounding error is then relative to the operands' largest values, rather than to the sum's own terms.
 ///
 /// # Errors
 ///
@@ -156,7 +158,6 @@ pub fn correlate_axes(
     })
 }
 
-/// Takes the quickest way. The choice depends on no setting, so neither do the result's bits.
 /// As [`convolve`], but never through the FFT, as NumPy's. Each sum then keeps its digits, however small it
 /// is beside the others, as in the tails of a probability distribution.
 ///
@@ -182,7 +183,9 @@ pub fn convolve_directly(
     })
 }
 
+/// Takes the quickest way. The choice depends on no setting, so neither do the result's bits.
 /// A kernel of up to `always_direct` taps doesn't go through the FFT.
+#[cfg_attr(not(feature = "fft"), expect(unused_variables))]
 fn solve(problem: Problem, always_direct: usize) -> Result<NdArray> {
     if problem.shape.contains(&0) {
         return zeros(
@@ -196,6 +199,7 @@ fn solve(problem: Problem, always_direct: usize) -> Result<NdArray> {
     if direct::is_a_few_dot_products(&problem) {
         return direct::dot_products(&problem);
     }
+    #[cfg(feature = "fft")]
     if problem.volume(problem.kernel.shape()) > always_direct {
         let spectral = Spectral::new(&problem);
         if spectral.nanoseconds() < direct::nanoseconds(&problem)

@@ -100,6 +100,7 @@ impl Problem {
     }
 
     /// The entries of the batch that an array of `shape` has.
+    #[cfg(feature = "fft")]
     pub fn batch(&self, shape: &[usize]) -> usize {
         shape.iter().product::<usize>() / self.volume(shape)
     }

@@ -3,13 +3,13 @@
 use ndweave_core::DType;
 use ndweave_engine::cpu::Vectors;
 
-use super::batch::{adjoint, matrix_dims};
+use super::batch::adjoint;
 use super::gradients::of_pinv;
 use super::singular::{Svd, decompose};
 use super::solve::{like, system};
-use super::squared_euclidean;
 use crate::array::NdArray;
 use crate::error::{Result, ensure, named};
+use crate::linalg::{matrix_dims, squared_euclidean};
 use crate::math::select;
 use crate::vocabulary::keep;
 

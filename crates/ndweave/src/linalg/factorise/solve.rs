@@ -3,9 +3,10 @@
 use ndweave_core::dtype::promote;
 use ndweave_engine::cpu::{Part, Routine};
 
-use super::batch::{field, matrix_dims, order, run, run_with};
+use super::batch::{order, run, run_with};
 use crate::array::{NdArray, eye};
 use crate::error::{ErrorKind, Result, ensure, named};
+use crate::linalg::{field, matrix_dims};
 use crate::vocabulary::Integer;
 
 /// The half of a matrix that [`solve_triangular`] reads, diagonal included.

@@ -7,13 +7,14 @@
 use ndweave_core::{DType, Kind};
 use ndweave_engine::cpu::{Part, Routine};
 
-use super::batch::{adjoint, matrix_dims};
+use super::batch::adjoint;
 use super::inv;
 use super::solve::solve_part;
 use crate::array::trace::{Call, Rule};
 use crate::array::{NdArray, eye, zeros};
 use crate::assemble::concat;
 use crate::error::Result;
+use crate::linalg::matrix_dims;
 use crate::math::select;
 
 type Cotangents = [Option<NdArray>; 3];

@@ -11,6 +11,7 @@ use crate::text::exact;
 /// The most steps between ticks.
 const STEPS: f64 = 8.0;
 
+/// A range of values, with ticks at round ones.
 #[derive(Clone, Copy)]
 pub struct Axis {
     low: f64,
@@ -43,6 +44,7 @@ impl Axis {
         Axis { whole, ..self }
     }
 
+    /// The same axis, running the other way.
     pub fn reversed(self) -> Axis {
         Axis { reversed: true, ..self }
     }

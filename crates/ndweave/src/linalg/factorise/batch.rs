@@ -1,27 +1,14 @@
 //! Running a factorisation over a batch of matrices.
 
 use ndweave_core::DType;
-use ndweave_core::dtype::working;
 use ndweave_engine::cpu::{Routine, Task, Vectors, working_dtype};
 use ndweave_engine::{Factorisation, Primitive, call};
 
 use super::gradients;
 use crate::array::NdArray;
 use crate::array::trace::record;
-use crate::error::{Error, Result, ensure, failure};
-use crate::math::fractional;
-
-/// The dtype that matrices of `dtype` are factorised in.
-pub(crate) fn field(dtype: DType) -> DType {
-    working(fractional(dtype))
-}
-
-/// The numbers of rows and columns.
-pub(super) fn matrix_dims(a: &NdArray) -> Result<[usize; 2]> {
-    let shape = a.shape();
-    let dims = shape.last_chunk().copied();
-    dims.ok_or_else(|| failure!(Shape, "shape {shape} is not that of matrices: it needs two axes"))
-}
+use crate::error::{Error, Result, ensure};
+use crate::linalg::{field, matrix_dims};
 
 /// The number of rows, which is also that of columns.
 pub(super) fn order(a: &NdArray) -> Result<usize> {

@@ -4,15 +4,17 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::axis::Axis;
-use crate::error::{Error, Result};
+use crate::axis::Axis;
 use crate::text::{abridge, escape};
 
+/// The width of every figure, in pixels.
 pub const WIDTH: u32 = 900;
 const HEIGHT: u32 = 560;
 const HEADING_HEIGHT: u32 = 60;
 
+/// The font of labels.
 pub const FONT: (&str, u32) = ("sans-serif", 16);
+/// The room around a chart.
 pub const MARGIN: u32 = 10;
 /// The room under a chart, for the labels and the name of its axis.
 pub const FOOT: u32 = 46;
@@ -31,20 +33,38 @@ pub const COLOURS: [RGBColor; 10] = [
     RGBColor(0x77, 0x77, 0x77),
 ];
 
+/// Why something could not be drawn.
+pub type Error = DrawingAreaErrorKind<std::io::Error>;
+/// The result of drawing.
+pub type Result<T> = std::result::Result<T, Error>;
+/// A part of a figure.
 pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+/// A pair of axes to draw on.
 pub type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<Axis, Axis>>;
 
+/// A picture with headings.
 pub struct Figure {
+    /// The first heading.
     pub title: String,
+    /// The parts of the second.
     pub notes: Vec<String>,
 }
 
 impl Figure {
     /// The SVG of the headings, and of what `body` draws below them.
     pub fn render(self, body: impl FnOnce(&Area<'_>) -> Result<()>) -> Result<String> {
+        self.render_at(HEIGHT, body)
+    }
+
+    /// As [`render`](Figure::render), with this `height` in pixels.
+    pub fn render_at(
+        self,
+        height: u32,
+        body: impl FnOnce(&Area<'_>) -> Result<()>,
+    ) -> Result<String> {
         let mut svg = String::new();
         {
-            let canvas = SVGBackend::with_string(&mut svg, (WIDTH, HEIGHT)).into_drawing_area();
+            let canvas = SVGBackend::with_string(&mut svg, (WIDTH, height)).into_drawing_area();
             canvas.fill(&WHITE)?;
             let heading = |text: &str, size: u32, y| {
                 let style = TextStyle::from((FONT.0, size)).pos(Pos::new(HPos::Center, VPos::Top));
@@ -78,8 +98,11 @@ pub fn chart<'a, 'b>(
     Ok(chart)
 }
 
-impl From<DrawingAreaErrorKind<std::io::Error>> for Error {
-    fn from(error: DrawingAreaErrorKind<std::io::Error>) -> Error {
-        Error::Failed(format!("cannot draw: {error}"))
+/// Lists some names in `area`, each beside its colour.
+pub fn legend(area: &Area<'_>, entries: impl Iterator<Item = (String, RGBColor)>) -> Result<()> {
+    for (top, (name, colour)) in (12..).step_by(22).zip(entries) {
+        area.draw(&Rectangle::new([(0, top + 3), (16, top + 8)], colour.filled()))?;
+        area.draw_text(&abridge(&escape(&name), 14), &FONT.into(), (24, top))?;
     }
+    Ok(())
 }

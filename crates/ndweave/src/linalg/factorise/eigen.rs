@@ -3,10 +3,11 @@
 use ndweave_core::dtype::promote;
 use ndweave_engine::cpu::{Part, Routine, Vectors};
 
-use super::batch::{adjoint, field, order, run, run_with};
+use super::batch::{adjoint, order, run, run_with};
 use super::solve::solve_part;
 use crate::array::NdArray;
 use crate::error::{Result, ensure, named};
+use crate::linalg::field;
 
 /// Eigenvalues and their eigenvectors.
 ///

@@ -2,9 +2,10 @@
 
 use ndweave_engine::cpu::{Routine, Vectors};
 
-use super::batch::{matrix_dims, run};
+use super::batch::run;
 use crate::array::NdArray;
 use crate::error::{Result, named};
+use crate::linalg::matrix_dims;
 
 /// What [`lu`] finds for an `m` by `n` matrix, with `k` the lesser of the two.
 ///
