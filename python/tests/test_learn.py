@@ -82,7 +82,7 @@ def test_a_failed_update_changes_nothing():
     model, sgd = fresh(), nd.learn.Sgd(0.1)
     weight = model["weight"]
     for given, gradients, error, cause in [
-        (model, {**START, "bias": X}, ValueError, '"bias" in the gradients has shape'),
+        (model, {**START, "bias": X}, ValueError, '"bias" in the gradient has shape'),
         (model, {"weight": weight}, ValueError, '"bias" is in the model'),
         ({**model, "bias": START["bias"]}, START, TypeError, "cannot be changed in place"),
         ({**model, "bias": nd.broadcast_to(nd.ones(1), 3)}, START, ValueError, "read-only"),

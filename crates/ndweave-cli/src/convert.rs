@@ -13,7 +13,7 @@ use ndweave::{ErrorKind, NdArray};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, explain, fail, warn};
-use crate::input::{Input, Item, NAME_SHOWN, is_stream, values};
+use crate::input::{Input, Item, NAME_SHOWN, is_stream};
 use crate::output::{self, is_standard};
 use crate::progress::Progress;
 use crate::statistics::{is_complex, is_integer};
@@ -85,7 +85,7 @@ impl Convert {
         let metadata = Vec::from_iter(input.metadata().filter(|_| format == Format::Safetensors));
         drop(input);
         let bundle = || {
-            Bundle::from_iter(arrays.iter().map(|(name, array)| (*name, values(array))))
+            Bundle::from_iter(arrays.iter().map(|(name, array)| (*name, array.values())))
                 .with_metadata(metadata)
         };
         if is_standard(&self.output) {
@@ -166,17 +166,17 @@ impl Convert {
                 false => Array::Dense(input.read(item)?),
             };
             if let Some(dtype) = self.dialect.dtype.filter(|&dtype| dtype != item.dtype) {
-                let cast = values(&array).cast(dtype);
+                let cast = array.values().cast(dtype);
                 // Doing it now lets go of the original.
                 cast.eval()?;
-                let spoilt = spoilt(values(&array), &cast)?;
+                let spoilt = spoilt(array.values(), &cast)?;
                 if spoilt > 0 {
                     let (label, size) = (item.label(), counted(cast.size(), "value"));
                     warnings.push(format!("{label}: {dtype} cannot hold {spoilt} of {size}"));
                 }
                 array = match array {
-                    Array::Dense(_) => Array::Dense(cast),
                     Array::Sparse(matrix) => Array::Sparse(matrix.with_values(cast)?),
+                    _ => Array::Dense(cast),
                 };
             }
             arrays.push(array);
@@ -214,7 +214,7 @@ fn losses(items: &[&Item], arrays: &[Array], input: &Input, format: Format) -> V
     {
         lost.push(format!("the metadata ({})", counted(keys, "key")));
     }
-    for array in arrays.iter().map(values) {
+    for array in arrays.iter().map(Array::values) {
         let is_kept = array.dtype() == F64
             || format == Format::MatrixMarket && matches!(array.dtype(), I64 | U64 | C128);
         if is_text(format) && !is_kept {

@@ -11,7 +11,7 @@ use serde::{Serialize, Serializer};
 
 use crate::dialect::Dialect;
 use crate::error::{Error, Result, warn};
-use crate::input::{Input, Item, check_standard_is_read_once, is_binary, values};
+use crate::input::{Input, Item, check_standard_is_read_once, is_binary};
 use crate::output::{print, stream};
 use crate::progress::Progress;
 use crate::statistics::{Number, Statistics};
@@ -104,7 +104,7 @@ impl Info {
                 progress.working_on(&item.label());
                 let found = item
                     .is_readable
-                    .then(|| Ok(Statistics::of(values(&input.read_as_stored(item)?))?));
+                    .then(|| Ok(Statistics::of(input.read_as_stored(item)?.values())?));
                 progress.advance(item.bytes());
                 found?.map_err(|error| outcome = reported(error)).ok()
             };

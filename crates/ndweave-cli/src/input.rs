@@ -258,11 +258,3 @@ impl Input {
         })
     }
 }
-
-/// The elements of a dense array, or the entries of a sparse matrix.
-pub fn values(array: &Array) -> &NdArray {
-    match array {
-        Array::Dense(values) => values,
-        Array::Sparse(matrix) => matrix.values(),
-    }
-}

@@ -1,5 +1,7 @@
 //! The derive macro for `ndweave::Arrays`, which is where its documentation is.
 
+#![forbid(unsafe_code)]
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;

@@ -4,6 +4,8 @@
 //! checks every count against the bytes that are left. Each [`Body`] then reads its own elements into
 //! memory that the caller allocates. No input makes it panic.
 
+#![forbid(unsafe_code)]
+
 mod archive;
 mod catalog;
 mod cursor;

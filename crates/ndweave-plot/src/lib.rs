@@ -2,6 +2,8 @@
 //!
 //! This crate is internal and has no stable interface.
 
+#![forbid(unsafe_code)]
+
 mod axis;
 mod figure;
 pub mod text;

@@ -8,8 +8,9 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
 
+use ndweave::__private::deferred_kernels;
 use ndweave::__private::{Layout, Scalar};
-use ndweave::{Context, DType, NdArray, Shape, runtime};
+use ndweave::{Context, DType, NdArray, Shape};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -84,7 +85,7 @@ impl From<Scalar> for Array {
 impl Drop for Array {
     #[inline]
     fn drop(&mut self) {
-        if runtime::deferred_kernels() > 0
+        if deferred_kernels() > 0
             && let Body::Owner(cell) = &mut self.body
             && let Ok(Cell::Value(values)) = cell.get_mut()
             && !is_small(values)
@@ -193,7 +194,7 @@ impl Array {
         size: usize,
         work: impl FnOnce(&mut Cell) -> ndweave::Result<T> + Send,
     ) -> PyResult<T> {
-        let is_quick = size <= SMALL && runtime::deferred_kernels() == 0;
+        let is_quick = size <= SMALL && deferred_kernels() == 0;
         let result = if is_quick && self.context(py) == Context::cpu() {
             work(&mut self.cell(py))
         } else {

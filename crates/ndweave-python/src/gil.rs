@@ -8,7 +8,8 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use ndweave::{Context, NdArray, runtime};
+use ndweave::__private::deferred_kernels;
+use ndweave::{Context, NdArray};
 use pyo3::prelude::*;
 
 use crate::error::to_python;
@@ -76,7 +77,7 @@ pub fn is_small(array: &NdArray) -> bool {
 /// Whether reading even a little of `array` may run a large reduction or product.
 #[inline]
 pub fn may_run_kernels(array: &NdArray) -> bool {
-    runtime::deferred_kernels() > 0 && array.is_pending()
+    deferred_kernels() > 0 && array.is_pending()
 }
 
 /// Runs what may wait for a pipe or a server. It takes no array's lock, so `fork` need not wait for it.

@@ -1,8 +1,8 @@
 //! The quick way for the commonest keys: integers, slices, `None`, and one or two small arrays of indices.
 
+use ndweave::__private::deferred_kernels;
 use ndweave::__private::small::{get, put, set};
 use ndweave::__private::{Layout, Scalar};
-use ndweave::runtime;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PySlice, PyTuple};
@@ -181,9 +181,8 @@ pub fn element(array: &Array, key: &Bound<'_, PyAny>) -> Option<Scalar> {
 #[inline(always)]
 pub fn set_element(array: &Array, key: &Bound<'_, PyAny>, value: &Bound<'_, PyAny>) -> Option<()> {
     let (word, key, (cell, window)) = (Word::of(value)?, &mut Key::new(key), array.plain()?);
-    key.split().filter(|()| {
-        key.integers == key.len && array.is_writable() && runtime::deferred_kernels() == 0
-    })?;
+    key.split()
+        .filter(|()| key.integers == key.len && array.is_writable() && deferred_kernels() == 0)?;
     let Cell::Value(target) = &mut *cell.try_lock().ok()? else { return None };
     let (position, element) =
         (key.position(target.shape(), window)?, word.stored_as(target.dtype())?);

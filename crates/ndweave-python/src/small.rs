@@ -5,9 +5,10 @@
 
 use std::sync::{Mutex, MutexGuard};
 
+use ndweave::__private::deferred_kernels;
 use ndweave::__private::small::{self, Found, Small};
 use ndweave::__private::{Layout, Number, Op, Reduction, Scalar};
-use ndweave::{Axes, Complex, DType, NdArray, runtime};
+use ndweave::{Axes, Complex, DType, NdArray};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyType};
@@ -127,7 +128,7 @@ pub fn writing<const N: usize>(
     write: impl FnOnce(&mut NdArray, [Small<'_>; N]) -> bool,
 ) -> bool {
     // A write first runs the kernels that read its target, which may take long.
-    if runtime::deferred_kernels() > 0 {
+    if deferred_kernels() > 0 {
         return false;
     }
     let locked = |operands: [Small<'_>; N]| match &mut *cell.try_lock().ok()? {

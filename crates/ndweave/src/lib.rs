@@ -99,7 +99,7 @@ struct Manual;
 #[doc(hidden)]
 pub mod __private {
     pub use ndweave_core::{Layout, Native, Number, Op, Reduction, Scalar};
-    pub use ndweave_engine::allow_unread_writes;
+    pub use ndweave_engine::{allow_unread_writes, deferred_kernels};
 
     pub use crate::array::from_nested;
     pub use crate::error::check_room;

@@ -64,6 +64,33 @@ pub trait Arrays {
         name: Name<'_>,
         visit: &mut dyn FnMut(Name<'_>, &'a mut NdArray),
     );
+
+    /// The arrays, in the order that they are visited. A tree and its gradient have one order.
+    #[doc(alias("tree_leaves", "flatten"))]
+    fn leaves(&self) -> Vec<&NdArray> {
+        let mut leaves = Vec::new();
+        self.visit(Name::ROOT, &mut |_, array| leaves.push(array));
+        leaves
+    }
+
+    /// As [`leaves`](Arrays::leaves), to change them.
+    ///
+    /// ```
+    /// use ndweave::{Arrays, array, autodiff::grad};
+    ///
+    /// let mut model = (array![3.0], array![4.0]);
+    /// let gradients = grad(&model, |(a, b)| (a * b).sum(..))?;
+    /// for (parameter, gradient) in model.leaves_mut().into_iter().zip(gradients.leaves()) {
+    ///     *parameter -= gradient * 0.5;
+    /// }
+    /// assert_eq!(model, (array![1.0], array![2.5]));
+    /// # Ok::<(), ndweave::Error>(())
+    /// ```
+    fn leaves_mut(&mut self) -> Vec<&mut NdArray> {
+        let mut leaves = Vec::new();
+        self.visit_mut(Name::ROOT, &mut |_, array| leaves.push(array));
+        leaves
+    }
 }
 
 /// The way from the root of a tree of [`Arrays`](trait@Arrays) to a part of it. It prints with dots between
@@ -170,18 +197,6 @@ tuples! {
     (A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7)
 }
 
-pub(crate) fn leaves(tree: &(impl Arrays + ?Sized)) -> Vec<&NdArray> {
-    let mut leaves = Vec::new();
-    tree.visit(Name::ROOT, &mut |_, array| leaves.push(array));
-    leaves
-}
-
-pub(crate) fn leaves_mut(tree: &mut (impl Arrays + ?Sized)) -> Vec<&mut NdArray> {
-    let mut leaves = Vec::new();
-    tree.visit_mut(Name::ROOT, &mut |_, array| leaves.push(array));
-    leaves
-}
-
 pub(crate) fn names(tree: &(impl Arrays + ?Sized)) -> Vec<String> {
     let mut names = Vec::new();
     tree.visit(Name::ROOT, &mut |name, _| names.push(name.to_string()));
@@ -191,7 +206,7 @@ pub(crate) fn names(tree: &(impl Arrays + ?Sized)) -> Vec<String> {
 /// A tree like this one, with these `arrays` for its leaves.
 pub(crate) fn rebuilt<T: Arrays + Clone>(like: &T, arrays: impl IntoIterator<Item = NdArray>) -> T {
     let mut tree = like.clone();
-    leaves_mut(&mut tree).into_iter().zip(arrays).for_each(|(leaf, array)| *leaf = array);
+    tree.leaves_mut().into_iter().zip(arrays).for_each(|(leaf, array)| *leaf = array);
     tree
 }
 
@@ -214,9 +229,9 @@ pub(crate) fn matching<'a>(
     (ours, tree): (&str, &'a (impl Arrays + ?Sized)),
     (theirs, like): (&str, &(impl Arrays + ?Sized)),
 ) -> Result<Vec<&'a NdArray>> {
-    let (wanted, arrays) = (names(like), leaves(tree));
+    let (wanted, arrays) = (names(like), tree.leaves());
     let arrays = in_order((ours, &names(tree), arrays), (theirs, &wanted))?;
-    for ((array, other), name) in arrays.iter().zip(leaves(like)).zip(&wanted) {
+    for ((array, other), name) in arrays.iter().zip(like.leaves()).zip(&wanted) {
         check_shape((ours, array), (theirs, other), name)?;
         array.context_with(other)?;
     }
@@ -235,9 +250,13 @@ pub(crate) fn in_order<T: Copy>(
     check_distinct(theirs, wanted)?;
     let mut by_name: HashMap<_, _> = given.iter().zip(items).collect();
     let mut take = |name| {
-        by_name
-            .remove(name)
-            .ok_or_else(|| failure!(Value, "{name:?} is in {theirs}, but not in {ours}"))
+        by_name.remove(name).ok_or_else(|| {
+            let known: HashSet<_> = wanted.iter().collect();
+            let stray = given.iter().find(|name| !known.contains(name));
+            let instead =
+                stray.map_or(String::new(), |stray| format!(", where {stray:?} is left over"));
+            failure!(Value, "{name:?} is in {theirs}, but not in {ours}{instead}")
+        })
     };
     let ordered = wanted.iter().map(&mut take).collect::<Result<_>>()?;
     match given.iter().find(|name| by_name.contains_key(name)) {

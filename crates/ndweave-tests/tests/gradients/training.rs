@@ -144,7 +144,7 @@ fn a_failed_update_changes_nothing() -> Result<()> {
     assert_fails(
         adam.update(&mut model, &missing),
         Value,
-        "\"layers.0.bias\" is in the model, but not in the gradients",
+        "\"layers.0.bias\" is in the model, but not in the gradient",
     );
     assert_fails(
         adam.update(&mut missing.clone(), &missing),
@@ -154,7 +154,7 @@ fn a_failed_update_changes_nothing() -> Result<()> {
     assert_fails(
         adam.update(&mut model, &wrong(|wrong| wrong.gain = array![1.0])),
         Shape,
-        "\"gain\" in the gradients has shape (1)",
+        "\"gain\" in the gradient has shape (1)",
     );
     assert_fails(
         adam.update(

@@ -212,6 +212,31 @@ impl<T: Element> From<Vec<T>> for NdArray {
     }
 }
 
+/// A vector of these values, as from a `Vec`.
+impl<T: Element> From<&[T]> for NdArray {
+    fn from(values: &[T]) -> NdArray {
+        values.to_vec().into()
+    }
+}
+
+impl<T: Element> From<&Vec<T>> for NdArray {
+    fn from(values: &Vec<T>) -> NdArray {
+        values[..].into()
+    }
+}
+
+impl<T: Element, const N: usize> From<[T; N]> for NdArray {
+    fn from(values: [T; N]) -> NdArray {
+        values[..].into()
+    }
+}
+
+impl From<&NdArray> for NdArray {
+    fn from(array: &NdArray) -> NdArray {
+        array.clone()
+    }
+}
+
 /// A vector.
 impl<T: Element> FromIterator<T> for NdArray {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> NdArray {

@@ -35,25 +35,24 @@ where
     T: Arrays + Clone + Send + Sync + 'static,
     U: Arrays + Clone,
 {
-    let level = innermost(tree::leaves(x).into_iter().map(Arg::Array));
+    let level = innermost(x.leaves().into_iter().map(Arg::Array));
     let Some(level) = level.filter(|level| !level.is_forward) else { return f(x) };
     // Pending, an array would hold all that led to it.
-    crate::eval(tree::leaves(x))?;
+    crate::eval(x.leaves())?;
     // Slots of their own tell the input from the same arrays, captured.
     let renew =
         |leaf: &NdArray| leaf.with_rule(|leaf| Ok(leaf.clone()), |_, _| Ok(Rule::of_one(Ok)));
-    let mut x =
-        tree::rebuilt(x, tree::leaves(x).into_iter().map(renew).collect::<Result<Vec<_>>>()?);
+    let mut x = tree::rebuilt(x, x.leaves().into_iter().map(renew).collect::<Result<Vec<_>>>()?);
     // It is traced as usual, so that whatever else it hands out keeps its steps.
     let start = level.next_slot();
     let mut y = f(&x)?;
-    crate::eval(tree::leaves(&y))?;
+    crate::eval(y.leaves())?;
 
-    let mut results = tree::leaves_mut(&mut y);
+    let mut results = y.leaves_mut();
     let unmark = |leaf: &mut NdArray| {
         Some((leaf.unmark(&level)?.slot()?.clone(), Header::clone(&leaf.value)))
     };
-    let inputs: Vec<_> = tree::leaves_mut(&mut x).into_iter().map(unmark).collect();
+    let inputs: Vec<_> = x.leaves_mut().into_iter().map(unmark).collect();
     let has_inner_level = innermost(results.iter().map(|leaf| Arg::Array(&**leaf)))
         .is_some_and(|inner| inner.is_inside(&level));
     let outputs: Vec<_> = results.iter_mut().map(|leaf| unmark(leaf)).collect();
@@ -87,7 +86,7 @@ fn run_again<T: Arrays + Clone, U: Arrays>(
     first: &[NdArray],
 ) -> Result<()> {
     let (y, tape) = run(x, |k| flow.like(k).is_some(), f)?;
-    let again = tree::leaves(&y);
+    let again = y.leaves();
     let mut is_same = again.len() == first.len();
     for (first, again) in first.iter().zip(again) {
         is_same = is_same && agree(first, &again.stop_gradient())?;
@@ -101,7 +100,7 @@ fn run_again<T: Arrays + Clone, U: Arrays>(
     let cotangents = cotangents(flow, &y)?;
     drop(y);
     let mut gradients = tape.pull_once(cotangents)?.into_iter();
-    for k in 0..tree::leaves(x).len() {
+    for k in 0..x.leaves().len() {
         if let Some(gradient) = flow.like(k).and_then(|_| gradients.next()?) {
             gradient.eval()?;
             flow.give(k, || Ok(gradient))?;

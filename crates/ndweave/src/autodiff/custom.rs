@@ -37,7 +37,7 @@ where
     T: Arrays + Clone + Send + Sync + 'static,
     U: Arrays + Clone + Send + Sync + 'static,
 {
-    let inputs = tree::leaves(x);
+    let inputs = x.leaves();
     if !inputs.iter().any(|input| input.is_traced()) {
         return forward(x);
     }
@@ -52,8 +52,7 @@ where
             let dx =
                 changes(("the custom rule's result", &backward(&x, &y, &dy)?), ("its input", &x))?;
             ensure!(
-                dx.iter().any(NdArray::is_traced)
-                    || !tree::leaves(&dy).iter().any(|dy| dy.is_traced()),
+                dx.iter().any(NdArray::is_traced) || !dy.leaves().iter().any(|dy| dy.is_traced()),
                 Gradient,
                 "a custom rule is being differentiated, but its result doesn't come from `dy` by array operations"
             );
@@ -61,7 +60,7 @@ where
         }))
     };
     named("custom", || {
-        let mut results: Vec<_> = tree::leaves(&y).into_iter().cloned().collect();
+        let mut results: Vec<_> = y.leaves().into_iter().cloned().collect();
         ensure!(!results.iter().any(|result| result.is_traced()), Gradient, "{CAPTURES}");
         record(&Vec::from_iter(inputs.iter().map(|input| input.arg())), &mut results, &rule)?;
         Ok(tree::rebuilt(&y, results))
@@ -74,7 +73,7 @@ pub(super) fn cotangents(flow: &mut Flow<'_>, y: &impl Arrays) -> Result<Vec<NdA
         Some(cotangent) => Ok(cotangent),
         None => zeros([], leaf)?.broadcast_like(leaf),
     };
-    tree::leaves(y).into_iter().enumerate().map(cotangent).collect()
+    y.leaves().into_iter().enumerate().map(cotangent).collect()
 }
 
 /// The message for a function that depends on more than its input.

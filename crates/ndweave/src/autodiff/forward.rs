@@ -3,7 +3,7 @@
 use super::{changes, check_input, replace};
 use crate::array::trace::{Mark, Scope};
 use crate::error::{Result, named};
-use crate::tree::{self, Arrays};
+use crate::tree::Arrays;
 
 /// `f(x)`, and how fast it changes as `x` moves along `dx`.
 ///
@@ -28,12 +28,11 @@ pub fn jvp<T: Arrays + Clone, U: Arrays + Clone>(
         check_input(x).and_then(|()| changes(("the tangent", dx), ("the input", x)))
     })?;
     let (scope, mut x) = (Scope::new(true), x.clone());
-    for (leaf, tangent) in tree::leaves_mut(&mut x).into_iter().zip(tangents) {
+    for (leaf, tangent) in x.leaves_mut().into_iter().zip(tangents) {
         leaf.mark(scope.level(), Mark::Tangent(tangent));
     }
     let mut y = f(&x)?;
-    let marks: Vec<_> =
-        tree::leaves_mut(&mut y).into_iter().map(|leaf| leaf.unmark(scope.level())).collect();
+    let marks: Vec<_> = y.leaves_mut().into_iter().map(|leaf| leaf.unmark(scope.level())).collect();
     let mut dy = y.clone();
     named("jvp", || replace(&mut dy, marks.into_iter().map(|mark| mark?.into_tangent())))?;
     Ok((y, dy))

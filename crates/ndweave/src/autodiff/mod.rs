@@ -38,7 +38,7 @@ use crate::tree::{self, Arrays};
 
 /// Passes if something can be differentiated by every array of `x`.
 fn check_input(x: &impl Arrays) -> Result<()> {
-    for (k, array) in tree::leaves(x).into_iter().enumerate() {
+    for (k, array) in x.leaves().into_iter().enumerate() {
         ensure!(
             is_inexact(array),
             DType,
@@ -56,8 +56,7 @@ fn changes<T: Arrays>(
     (ours, changes): (&str, &T),
     (theirs, like): (&str, &T),
 ) -> Result<Vec<NdArray>> {
-    let pairs =
-        tree::matching((ours, changes), (theirs, like))?.into_iter().zip(tree::leaves(like));
+    let pairs = tree::matching((ours, changes), (theirs, like))?.into_iter().zip(like.leaves());
     let convert = |(k, (change, array)): (usize, (&NdArray, &NdArray))| {
         ensure!(
             Kind::of(change.dtype()) != Kind::Complex || Kind::of(array.dtype()) == Kind::Complex,
@@ -76,7 +75,7 @@ fn replace(
     tree: &mut impl Arrays,
     derivatives: impl IntoIterator<Item = Option<NdArray>>,
 ) -> Result<()> {
-    for (leaf, derivative) in tree::leaves_mut(tree).into_iter().zip(derivatives) {
+    for (leaf, derivative) in tree.leaves_mut().into_iter().zip(derivatives) {
         *leaf = derivative.map_or_else(|| crate::array::zeros(leaf.shape(), &*leaf), Ok)?;
     }
     Ok(())

@@ -8,7 +8,7 @@ use super::{changes, check_input, replace};
 use crate::array::trace::{Scope, Tape};
 use crate::array::{NdArray, ones};
 use crate::error::{Result, ensure, named};
-use crate::tree::{self, Arrays};
+use crate::tree::Arrays;
 
 /// The gradient of `f` at `x`: a tree like `x`, of the derivative by each element.
 ///
@@ -87,12 +87,12 @@ pub(super) fn run<T: Arrays + Clone, U: Arrays>(
     f: impl FnOnce(&T) -> Result<U>,
 ) -> Result<(U, Tape)> {
     let (scope, mut x, mut inputs) = (Scope::new(false), x.clone(), 0);
-    for (_, leaf) in tree::leaves_mut(&mut x).into_iter().enumerate().filter(|&(k, _)| watched(k)) {
+    for (_, leaf) in x.leaves_mut().into_iter().enumerate().filter(|&(k, _)| watched(k)) {
         scope.watch(leaf);
         inputs += 1;
     }
     let mut y = f(&x)?;
-    let tape = scope.close(inputs, tree::leaves_mut(&mut y));
+    let tape = scope.close(inputs, y.leaves_mut());
     Ok((y, tape))
 }
 

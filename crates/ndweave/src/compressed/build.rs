@@ -21,17 +21,18 @@ impl Matrix {
     /// ```
     /// use ndweave::{array, sparse::Matrix};
     ///
-    /// assert_eq!(Matrix::from_coo(array![1, 2, 3], [1, 0, 1], [0, 1, 0], [2, 2])?.to_dense()?, array![[0, 2], [4, 0]]);
+    /// assert_eq!(Matrix::from_coo([1, 2, 3], [1, 0, 1], [0, 1, 0], [2, 2])?.to_dense()?, array![[0, 2], [4, 0]]);
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("coo_array", "from_triplets"))]
     pub fn from_coo(
-        values: impl AsRef<NdArray>,
+        values: impl Into<NdArray>,
         rows: impl Indices,
         columns: impl Indices,
         shape: [usize; 2],
     ) -> Result<Matrix> {
-        let (values, context) = (values.as_ref(), values.as_ref().context());
+        let values = &values.into();
+        let context = values.context();
         named("Matrix::from_coo", || {
             Matrix::of_coordinates(
                 values,
@@ -59,12 +60,13 @@ impl Matrix {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn from_csr(
-        values: impl AsRef<NdArray>,
+        values: impl Into<NdArray>,
         indices: impl Indices,
         pointers: impl Indices,
         shape: [usize; 2],
     ) -> Result<Matrix> {
-        let (values, context) = (values.as_ref(), values.as_ref().context());
+        let values = &values.into();
+        let context = values.context();
         named("Matrix::from_csr", || {
             Matrix::of_rows(
                 values,

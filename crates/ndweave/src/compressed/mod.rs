@@ -282,6 +282,21 @@ impl Arrays for Matrix {
     }
 }
 
+/// The shape, the dtype and the number of entries. `Debug` shows the three vectors.
+///
+/// ```
+/// let a = ndweave::sparse::Matrix::from_diagonals([2.0], [0], [3, 4])?;
+/// assert_eq!(a.to_string(), "a sparse 3 by 4 matrix of F64, with 3 entries");
+/// # Ok::<(), ndweave::Error>(())
+/// ```
+impl fmt::Display for Matrix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([rows, columns], dtype, count) = (self.shape(), self.dtype(), self.nnz());
+        let entries = if count == 1 { "entry" } else { "entries" };
+        write!(f, "a sparse {rows} by {columns} matrix of {dtype}, with {count} {entries}")
+    }
+}
+
 impl fmt::Debug for Matrix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         (f.debug_struct("Matrix").field("shape", &self.shape()).field("order", &self.order()))

@@ -100,11 +100,22 @@ pub fn save_as(
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Array {
     /// All its elements are stored.
     Dense(NdArray),
     /// Only its entries are.
     Sparse(Matrix),
+}
+
+impl Array {
+    /// What is stored: the elements, or the entries.
+    pub fn values(&self) -> &NdArray {
+        match self {
+            Array::Dense(array) => array,
+            Array::Sparse(matrix) => matrix.values(),
+        }
+    }
 }
 
 /// As [`save_as`], for any number of `arrays`, each with any name. In a `.npz` of several, a sparse matrix is a folder

@@ -16,7 +16,7 @@ impl Bundle {
     /// ```
     #[doc(alias("state_dict", "save_parameters"))]
     pub fn of(tree: &(impl Arrays + ?Sized)) -> Bundle {
-        Bundle::named(tree::names(tree).into_iter().zip(tree::leaves(tree)))
+        Bundle::named(tree::names(tree).into_iter().zip(tree.leaves()))
     }
 
     /// Replaces each array of `tree` by the one with its name, moved to its context.
@@ -31,19 +31,29 @@ impl Bundle {
     /// let mut pair = (array![0.0], array![0.0]);
     /// Bundle::named([("1", array![5.0]), ("0", array![4.0])]).fill(&mut pair)?;
     /// assert_eq!(pair, (array![4.0], array![5.0]));
+    ///
+    /// // NumPy's names for arrays without any stand for their places.
+    /// Bundle::named([("arr_0", array![6.0]), ("arr_1", array![7.0])]).fill(&mut pair)?;
+    /// assert_eq!(pair, (array![6.0], array![7.0]));
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     #[doc(alias("load_state_dict", "load_parameters"))]
     pub fn fill(&self, tree: &mut (impl Arrays + ?Sized)) -> Result<()> {
         let names = tree::names(tree);
-        named("Bundle::fill", || self.fill_leaves(&names, tree::leaves_mut(tree)))
+        named("Bundle::fill", || self.fill_leaves(&names, tree.leaves_mut()))
     }
 
     fn fill_leaves(&self, names: &[String], leaves: Vec<&mut NdArray>) -> Result<()> {
         let [ours, theirs] = ["the bundle", "the tree"];
         tree::check_distinct(theirs, names)?;
-        let saved =
-            tree::in_order((ours, &tree::names(self), tree::leaves(self)), (theirs, names))?;
+        let mut given = tree::names(self);
+        // An `.npz` gives these names to arrays that had none.
+        if given.iter().enumerate().all(|(k, name)| *name == format!("arr_{k}"))
+            && !names.contains(&"arr_0".to_owned())
+        {
+            given = (0..given.len()).map(|k| k.to_string()).collect();
+        }
+        let saved = tree::in_order((ours, &given, self.leaves()), (theirs, names))?;
         let mut moved = Vec::new();
         for ((array, leaf), name) in saved.into_iter().zip(&leaves).zip(names) {
             tree::check_shape((ours, array), (theirs, leaf), name)?;

@@ -57,5 +57,5 @@ pub fn clip_norm(gradients: &mut (impl Arrays + ?Sized), most: f64) -> Result<f6
         }
         length.item()
     }
-    named("clip_norm", || body(&tree::names(gradients), tree::leaves_mut(gradients), most))
+    named("clip_norm", || body(&tree::names(gradients), gradients.leaves_mut(), most))
 }

@@ -17,14 +17,15 @@ use crate::vocabulary::keep;
 ///
 /// # Errors
 ///
-/// Fails if an array is complex, if `labels` has neither shape, if there are no classes, or if a class number is
-/// not one of them.
+/// Fails if an array is complex, if `labels` has neither shape, if there are no classes or shares of just one, or if a
+/// class number is not one of them.
 ///
 /// ```
 /// use ndweave::{array, learn::softmax_cross_entropy};
 ///
 /// let loss = softmax_cross_entropy(array![[0.0, 0.0], [900.0, 0.0]], array![1, 0])?;
 /// assert_eq!(loss.item::<f64>()?, 2f64.ln() / 2.0);
+/// assert!(softmax_cross_entropy(array![[0.5], [2.0]], array![[0], [1]]).is_err());
 /// # Ok::<(), ndweave::Error>(())
 /// ```
 #[doc(alias("cross_entropy", "SoftmaxCrossEntropyLoss"))]
@@ -40,6 +41,12 @@ pub fn softmax_cross_entropy(
             "logits of shape {shape} have no classes"
         );
         if labels.shape() == shape {
+            ensure!(
+                shape.last() != Some(&1),
+                Shape,
+                "logits and labels of shape {shape} have one class, whose loss is always 0: for a yes or \
+                 a no, use `sigmoid_cross_entropy`"
+            );
             let (shares, logs) = (widened(labels)?.cast(x.dtype()), x.log_softmax(-1)?);
             let logs = select(shares.equal(0)?.try_bitand(logs.isinf())?, 0, logs)?;
             return Ok(-shares.try_mul(logs)?.sum(-1)?.mean(..)?.cast(fractional(logits.dtype())));

@@ -46,8 +46,8 @@ impl State {
         model: &mut T,
         gradients: &T,
     ) -> Result<()> {
-        let gradients = tree::matching(("the gradients", gradients), ("the model", model))?;
-        self.update_leaves(rule, tree::names(model), tree::leaves_mut(model), &gradients)
+        let gradients = tree::matching(("the gradient", gradients), ("the model", model))?;
+        self.update_leaves(rule, tree::names(model), model.leaves_mut(), &gradients)
     }
 
     /// All that can fail comes before the first parameter changes.
@@ -134,7 +134,15 @@ fn prepare(
         slots.push(zeros(parameter.shape(), spec)?);
     }
     for slot in slots.iter_mut() {
-        tree::check_shape(("the optimiser's state", slot), ("the model", parameter), name)?;
+        ensure!(
+            slot.shape() == parameter.shape(),
+            Shape,
+            "{} has shape {}, but the optimiser's state has {}. An optimiser serves one model: pass all \
+             the parameters together, or make one for each",
+            tree::describe("the model", name),
+            parameter.shape(),
+            slot.shape()
+        );
         if (slot.dtype(), slot.context()) != (spec.dtype, spec.context) {
             *slot = slot.cast(spec.dtype).to(spec.context)?;
         }
@@ -195,6 +203,9 @@ macro_rules! optimiser {
     ($Type:ident) => {
         impl $Type {
             /// Takes one step: changes each array of `model` in place, by its gradient in `gradients`.
+            ///
+            /// An optimiser serves one model, since it remembers earlier gradients. Pass all the parameters
+            /// together, as in `update(&mut (w, b), &(dw, db))`, or make an optimiser for each.
             ///
             /// A parameter and what the optimiser keeps for it change in one pass. Half floats are updated in
             /// `F32`, and the two parts of a complex number apart.

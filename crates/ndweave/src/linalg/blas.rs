@@ -229,7 +229,7 @@ fn check_target(shape: &Shape, target: &SliceMut<'_>) -> Result<()> {
     ensure!(
         same(target.dims(), shape),
         Shape,
-        "the array written to must have shape {shape}, not {}",
+        "the result has shape {shape}, but the array written to has {}: they must be the same, so `squeeze` or `reshape` one",
         target.shape()
     );
     Ok(())

@@ -27,21 +27,6 @@ pub fn num_threads() -> usize {
     threads::count()
 }
 
-/// How many reductions, products, gathers and joins are pending, in all threads.
-///
-/// While there are any, a write or a drop may run those that read the array.
-///
-/// ```
-/// let x = ndweave::ones([1000, 1000], ndweave::DType::F32)?.copy();
-/// let sums = x.sum(1)?;
-/// assert!(sums.is_pending() && ndweave::runtime::deferred_kernels() > 0);
-/// # Ok::<(), ndweave::Error>(())
-/// ```
-#[inline]
-pub fn deferred_kernels() -> usize {
-    ndweave_engine::deferred_kernels()
-}
-
 /// Sets [`num_threads`].
 ///
 /// # Errors
