@@ -80,9 +80,9 @@ impl Output for sparse::Solution {
 
 functions! {
     sparse_from_coo(values: Values, rows: Values, columns: Values, shape: [usize; 2]) -> Matrix =
-        Matrix::from_coo(values, rows.0, columns.0, shape);
+        Matrix::from_coo(values.as_ref(), rows.0, columns.0, shape);
     sparse_from_csr(values: Values, indices: Values, pointers: Values, shape: [usize; 2]) -> Matrix =
-        Matrix::from_csr(values, indices.0, pointers.0, shape);
+        Matrix::from_csr(values.as_ref(), indices.0, pointers.0, shape);
     sparse_from_dense(x: Values) -> Matrix = Matrix::from_dense(x);
     sparse_from_diagonals(diagonals: Vec<Values>, offsets: Vec<i64>, shape: [usize; 2]) -> Matrix =
         Matrix::from_diagonals(diagonals.into_iter().map(|diagonal| diagonal.0), offsets, shape);
