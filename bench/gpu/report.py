@@ -17,7 +17,7 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}" if share else ""
 
 
-def verdict(goal: Goal) -> str:
+def judgement(goal: Goal) -> str:
     return verdict(goal.met) or "not judged"
 
 
@@ -47,14 +47,14 @@ def timings(run: GpuRun) -> str:
 
 
 def speed(run: GpuRun) -> str:
-    body = [[g.name, times(g.value), times(g.target), verdict(g)] for g in speed_goals(run)]
+    body = [[g.name, times(g.value), times(g.target), judgement(g)] for g in speed_goals(run)]
     return table(["family", "geometric mean", "target", "result"], body)
 
 
 def bandwidth(run: GpuRun) -> str:
     copy, ours = rate(copy_bandwidth(run)), bandwidths(run)
     body = [
-        [g.name, rate(ours.get(g.name)), percent(g.value), percent(g.target), verdict(g)]
+        [g.name, rate(ours.get(g.name)), percent(g.value), percent(g.target), judgement(g)]
         for g in bandwidth_goals(run)
     ]
     return (
