@@ -53,8 +53,10 @@ class Worker:
 
     def __init__(self, name: str, command: list[str], env: dict[str, str]) -> None:
         self.name = name
+        path = os.pathsep.join(filter(None, [str(BENCH), env.get("PYTHONPATH")]))
+        env = env | {"PYTHONPATH": path}
         self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=BENCH, env=env, text=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True
         )
         self.pid = self.process.pid
 
