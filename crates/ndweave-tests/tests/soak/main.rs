@@ -13,6 +13,7 @@
 mod compute;
 mod counts;
 mod crew;
+mod derivatives;
 mod files;
 mod memory;
 mod pair;

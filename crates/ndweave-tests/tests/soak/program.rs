@@ -10,7 +10,7 @@ use ndweave_tests::model::random::{self, pick};
 use crate::counts::{Counts, Event};
 use crate::files::Folder;
 use crate::pair::{DTYPES, MAX_SIZE, Pair, assert_out_of_memory, patiently};
-use crate::{compute, files, write};
+use crate::{compute, derivatives, files, write};
 
 /// Up to this many elements, an operation runs at its call.
 const TILE: usize = 1024;
@@ -49,6 +49,7 @@ pub const STEPS: &[Step] = steps![
     4 compute::eval,
     3 compute::eval_siblings,
     3 compute::pin,
+    4 derivatives::slope,
     4 write::set,
     2 write::update,
     4 write::add_assign,
