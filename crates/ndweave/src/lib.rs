@@ -16,8 +16,9 @@
 //!
 //! # Debug builds
 //!
-//! A plain `cargo run` compiles ndweave without optimisation, which can make it hundreds of times
-//! slower. Use `--release`, or optimise the dependencies alone, in your workspace's `Cargo.toml`:
+//! A plain `cargo run` compiles ndweave without optimisation, which makes all but large
+//! element-wise formulas up to hundreds of times slower. Use `--release`, or optimise the
+//! dependencies alone, in your workspace's `Cargo.toml`:
 //!
 //! ```toml
 //! [profile.dev.package."*"]
