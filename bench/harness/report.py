@@ -48,7 +48,7 @@ def score(name: str, results: list[Result], target: float | None) -> Score:
 def scores(run: Run) -> list[Score]:
     families = groupby(run.results, lambda result: result.family)
     each = [score(family.name, list(results), family.target) for family, results in families]
-    target = TARGET if len(run.results) == len(ROWS) else None
+    target = TARGET if {r.row.name for r in run.results} == set(ROWS) else None
     return [*each, score("all", run.results, target)] if len(each) > 1 else each
 
 
@@ -171,8 +171,12 @@ def json(run: Run, **more: object) -> str:
 
 def bars(run: Run) -> str:
     """What the Rust worker draws a chart from."""
+
+    def label(r: Result) -> str:
+        return f"{r.row.name}, against {r.family.rival}" if r.family.rival else r.row.name
+
     lines = (
-        [r.row.name, *filter(None, (ratio(r, r.peers), ratio(r, r.recycling_peers)))]
+        [label(r), *filter(None, (ratio(r, r.peers), ratio(r, r.recycling_peers)))]
         for r in run.results
         if ratio(r, r.peers)
     )

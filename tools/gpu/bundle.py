@@ -31,7 +31,7 @@ FILES = {
         "tools/gpu/stages.py",
         "crates/ndweave/examples/digits/digits.csv",
     ],
-    "gpu": ["bench/gpu/cuda_host.py"],
+    "gpu": ["bench/gpu/__init__.py", "bench/gpu/cuda_host.py"],
     "bench": ["bench/run.py"],
     **{f"bench/{part}": [f"bench/{part}/*.py"] for part in BENCHMARK},
     "tests/oracle/golden": ["crates/ndweave-tests/tests/oracle/golden/*"],

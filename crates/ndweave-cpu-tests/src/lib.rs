@@ -13,8 +13,10 @@ use ndweave_cpu::{Buffer, Values, evaluate_together, reduce, simd, store, thread
 
 /// Decides what a case is like.
 pub trait Choices {
+    /// A number that is less than `bound`.
     fn below(&mut self, bound: usize) -> usize;
 
+    /// One of `options`.
     fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())]
     }

@@ -2,8 +2,6 @@
 
 #![cfg(target_os = "linux")]
 
-mod case;
-
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 
@@ -11,6 +9,7 @@ use ndweave_core::{DType, Input, Layout, Number, Op, Program, Scalar};
 use ndweave_cpu::compiler::{self, Mode};
 use ndweave_cpu::simd::{self, SimdLevel};
 use ndweave_cpu::{Buffer, evaluate, threads};
+use ndweave_cpu_tests::{Seeded, check};
 
 /// Gives this test the process's settings to itself, as they start. Says whether there is a compiler.
 fn turn() -> Option<impl Sized> {
@@ -80,7 +79,7 @@ fn run_alone(name: &str, variable: &str, value: &str) {
 fn random_programs_have_the_interpreters_bits() {
     let Some(_turn) = turn() else { return };
     let cases = std::env::var("NDWEAVE_CASES").map_or(4000, |text| text.parse().unwrap());
-    let compiled = compiled_by(|| (0..cases).for_each(|seed| case::check(&mut case::Seeded(seed))));
+    let compiled = compiled_by(|| (0..cases).for_each(|seed| check(&mut Seeded(seed))));
     assert!(compiled as u64 > cases / 4, "only {compiled} were compiled");
 }
 
