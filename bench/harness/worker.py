@@ -54,7 +54,8 @@ class Worker:
     def __init__(self, name: str, command: list[str], env: dict[str, str]) -> None:
         self.name = name
         path = os.pathsep.join(filter(None, [str(BENCH), env.get("PYTHONPATH")]))
-        env = env | {"PYTHONPATH": path}
+        # A folder in the working directory must not pass for one of ours.
+        env = env | {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True
         )
