@@ -1,10 +1,11 @@
 //! The sums and products that reductions and scans are made of.
 
+use bytemuck::Pod;
 use ndweave_core::Native;
 use ndweave_core::number::Complex;
 
 /// Arithmetic that wraps rather than panics.
-pub(crate) trait Arithmetic: Native {
+pub(crate) trait Arithmetic: Native + Pod {
     fn plus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
     fn over(self, count: usize) -> Self;

@@ -1,5 +1,6 @@
 //! Comparing elements. A sort must place NaN too, so it compares keys instead.
 
+use bytemuck::Pod;
 use ndweave_core::Native;
 use ndweave_core::number::Complex;
 use num_traits::Float;
@@ -17,8 +18,14 @@ pub(crate) fn less_equal<T: Float>(a: Complex<T>, b: Complex<T>) -> bool {
 }
 
 /// NumPy's order, in which nothing exceeds or is exceeded by a NaN.
-pub(crate) trait Ordered: Native {
+pub(crate) trait Ordered: Native + Pod {
     fn exceeds(self, other: Self) -> bool;
+
+    /// An integer with the bits of `mask` flipped, which undoes itself. Any other number is unchanged.
+    #[inline(always)]
+    fn flipped(self, _mask: Self) -> Self {
+        self
+    }
 
     #[inline(always)]
     #[expect(clippy::eq_op, reason = "only NaN differs from itself")]
@@ -41,22 +48,34 @@ pub(crate) trait Ordered: Native {
     }
 }
 
-macro_rules! ordered {
-    (|$a:ident, $b:ident| $exceeds:expr; $($T:ty),*) => {$(
+macro_rules! ordered_integers {
+    ($($T:ty),*) => {$(
         impl Ordered for $T {
             #[inline(always)]
-            fn exceeds(self, $b: Self) -> bool {
-                let $a = self;
-                $exceeds
+            fn exceeds(self, other: Self) -> bool {
+                self > other
+            }
+
+            #[inline(always)]
+            fn flipped(self, mask: Self) -> Self {
+                self ^ mask
             }
         }
     )*};
 }
 
-ordered!(|a, b| a & !b; bool);
-ordered!(|a, b| a > b; i8, i16, i32, i64, u8, u16, u32, u64);
-// This is `less(b, a)`, with branches that a running extreme makes predictable.
-ordered!(|a, b| (a.re, a.im) > (b.re, b.im) && !a.im.is_nan() && !b.im.is_nan(); Complex<f32>, Complex<f64>);
+ordered_integers!(i8, i16, i32, i64, u64);
+
+impl<T: Float> Ordered for Complex<T>
+where
+    Self: Native + Pod,
+{
+    // This is `less(other, self)`, with branches that a running extreme makes predictable.
+    #[inline(always)]
+    fn exceeds(self, other: Self) -> bool {
+        (self.re, self.im) > (other.re, other.im) && !self.im.is_nan() && !other.im.is_nan()
+    }
+}
 
 macro_rules! ordered_reals {
     ($($T:ty),*) => {$(

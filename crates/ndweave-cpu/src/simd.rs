@@ -118,6 +118,8 @@ pub(crate) fn hold_level() -> impl Sized {
 pub(crate) trait Isa: Simd {
     /// The fewest copies among which there is one for this instruction set.
     const AMONG: Copies;
+    /// Whether its vectors are arrays of scalars, each lane of which costs time to compile.
+    const EMULATED: bool = matches!(Self::AMONG, Copies::One);
 
     /// # Safety
     ///

@@ -18,33 +18,17 @@ use crate::simd::Isa;
 pub(crate) type Kernel =
     unsafe fn(len: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8);
 
-/// An instruction set for which loops are compiled.
-pub(super) trait Token: Isa {
-    /// Whether its vectors are arrays of scalars, each lane of which costs time to compile.
-    const EMULATED: bool = false;
-}
-
-impl Token for fearless_simd::Fallback {
-    const EMULATED: bool = true;
-}
-#[cfg(target_arch = "aarch64")]
-impl Token for fearless_simd::Neon {}
-#[cfg(target_arch = "x86_64")]
-impl Token for fearless_simd::Avx2 {}
-#[cfg(target_arch = "x86_64")]
-impl Token for fearless_simd::Avx512 {}
-
 /// The body of a [`Kernel`]. It must have no size, since a function pointer can't carry data.
 pub(super) trait Loop: Copy {
     /// # Safety
     ///
     /// As for [`Kernel`], and `len` is not 0.
-    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]);
+    unsafe fn run<S: Isa>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]);
 }
 
 /// Compiles `body` for the instruction set `S`. If `flip`, it gets `b` for `a` and `a` for `b`.
 #[inline(always)]
-pub(super) fn compile<S: Token, L: Loop>(_proof: S, _body: L, flip: bool) -> Kernel {
+pub(super) fn compile<S: Isa, L: Loop>(_proof: S, _body: L, flip: bool) -> Kernel {
     const { assert!(size_of::<L>() == 0, "a kernel's closure must capture nothing") };
     if flip { flipped::<S, L> } else { entry::<S, L> }
 }
@@ -52,13 +36,7 @@ pub(super) fn compile<S: Token, L: Loop>(_proof: S, _body: L, flip: bool) -> Ker
 /// The [`Kernel`] that runs `L`, on a CPU that has `S`.
 // Not inlined, so that `flipped` shares the loop.
 #[inline(never)]
-unsafe fn entry<S: Token, L: Loop>(
-    n: usize,
-    out: *mut u8,
-    a: *const u8,
-    b: *const u8,
-    c: *const u8,
-) {
+unsafe fn entry<S: Isa, L: Loop>(n: usize, out: *mut u8, a: *const u8, b: *const u8, c: *const u8) {
     if n == 0 {
         return;
     }
@@ -73,7 +51,7 @@ unsafe fn entry<S: Token, L: Loop>(
 }
 
 /// As [`entry`], with `a` and `b` exchanged.
-unsafe fn flipped<S: Token, L: Loop>(
+unsafe fn flipped<S: Isa, L: Loop>(
     len: usize,
     out: *mut u8,
     a: *const u8,
@@ -158,7 +136,7 @@ where
 {
     #[inline(always)]
     #[expect(clippy::needless_range_loop, reason = "iterators cost more to compile")]
-    unsafe fn run<S: Token>(self, _: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
+    unsafe fn run<S: Isa>(self, _: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives the operands and room for `len` results.
         let (out, a, b, c) = unsafe {
             let out = slice::from_raw_parts_mut(out.cast::<MaybeUninit<R>>(), len);
@@ -179,7 +157,7 @@ pub(super) trait Slices: Copy {
     type To;
 
     /// Fills `out`, which is as long as `x`. Meanwhile it may prefetch as much from `ahead`.
-    fn fill<S: Token>(
+    fn fill<S: Isa>(
         self,
         simd: S,
         x: &[Self::From],
@@ -190,7 +168,7 @@ pub(super) trait Slices: Copy {
 
 impl<L: Slices> Loop for L {
     #[inline(always)]
-    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
+    unsafe fn run<S: Isa>(self, simd: S, len: usize, out: *mut u8, [a, b, c]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives `len` elements and separate room for `len` results.
         let (x, out) = unsafe {
             (slice::from_raw_parts(a.cast(), len), slice::from_raw_parts_mut(out.cast(), len))
@@ -201,7 +179,7 @@ impl<L: Slices> Loop for L {
 
 impl<T: Real, F: Function<N>, const N: usize> Loop for Guarded<T, F, N> {
     #[inline(always)]
-    unsafe fn run<S: Token>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]) {
+    unsafe fn run<S: Isa>(self, simd: S, len: usize, out: *mut u8, operands: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives `len` elements of each of the `N` operands, and
         // separate room for `len` results.
         let (x, out) = unsafe {

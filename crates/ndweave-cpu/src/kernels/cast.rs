@@ -6,9 +6,9 @@ use half::slice::HalfFloatSliceExt;
 use ndweave_core::number::{Native, bf16, f16};
 use ndweave_core::{DType, Kind, with_native};
 
-use super::adapter::{Ahead, Kernel, Slices, Token, write};
+use super::adapter::{Ahead, Kernel, Slices, write};
 use super::form::Form;
-use crate::simd::Level;
+use crate::simd::{Isa, Level};
 
 /// The loop that converts as [`Native::from_number`] does, but for the payloads of NaNs.
 pub(crate) fn cast(level: Level, from: DType, to: DType) -> Kernel {
@@ -111,7 +111,7 @@ impl Slices for FromF16 {
     type To = f32;
 
     #[inline(always)]
-    fn fill<S: Token>(self, _: S, x: &[f16], out: &mut [MaybeUninit<f32>], _: Ahead) {
+    fn fill<S: Isa>(self, _: S, x: &[f16], out: &mut [MaybeUninit<f32>], _: Ahead) {
         /// How many elements `half` converts per check of the CPU's features.
         const BLOCK: usize = 16;
         let (blocks, rest) = x.as_chunks::<BLOCK>();

@@ -3,6 +3,7 @@
 //! The compiler vectorises a fold's own loop badly, as it mixes the accumulators with their final
 //! merge. These loops give the same bits.
 
+use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdFloatElement, f32x8, f64x8};
 use ndweave_core::{DType, Native, Number};
@@ -15,7 +16,7 @@ pub(super) const ACCUMULATORS: usize = 16;
 pub(super) const RUN: usize = 512;
 
 /// `f32` or `f64`.
-pub(crate) trait Real: SimdFloatElement + Float + Native {
+pub(crate) trait Real: SimdFloatElement + Float + Native + Pod {
     /// Those of 1, 2 and so on, for each row of a run.
     const RECIPROCALS: [Self; RUN / ACCUMULATORS];
 
@@ -70,31 +71,31 @@ pub(super) fn merge<S: Simd, T: Real, M: Merge>([low, high]: Accumulators<S, T>)
     M::merge(two, two.slide::<1>(two))[0]
 }
 
-/// Evaluates `$body` with `$items` as a slice of `f32` or `f64`, if `$T` is one of those.
-macro_rules! if_real {
+/// Evaluates `$body` with `$items` as a slice of `f32` or `f64`. `$T` must be one of those.
+macro_rules! as_reals {
     ($T:ty, $items:ident, $body:expr) => {
         if const { matches!(<$T>::STORED_AS, DType::F32) } {
             let $items = bytemuck::cast_slice::<_, f32>(<$T>::unpadded($items));
-            Some($body)
+            $body
         } else if const { matches!(<$T>::STORED_AS, DType::F64) } {
             let $items = bytemuck::cast_slice::<_, f64>(<$T>::unpadded($items));
-            Some($body)
+            $body
         } else {
-            None
+            unreachable!("only real floats are vectorised by hand")
         }
     };
 }
 
-pub(super) use if_real;
+pub(super) use as_reals;
 
-/// Folds runs in step, unless `T` is not a float. Each has the same number of rows, and at least one.
+/// Folds runs of floats in step. Each has the same number of rows, and at least one.
 #[inline(always)]
 pub(super) fn fold<S: Simd, T: Native, M: Merge, const N: usize>(
     simd: S,
     runs: [&[T]; N],
-) -> Option<[T; N]> {
+) -> [T; N] {
     let first = runs[0];
-    if_real!(T, first, {
+    as_reals!(T, first, {
         let mut reals = [first; N];
         for (real, run) in reals.iter_mut().zip(runs) {
             *real = bytemuck::cast_slice(T::unpadded(run));
@@ -125,10 +126,10 @@ fn fold_reals<S: Simd, T: Real, M: Merge, const N: usize>(simd: S, runs: [&[T]; 
     totals
 }
 
-/// Folds the eight lanes that `items` holds, unless `T` is not a float. Each has 8 to [`RUN`] items.
+/// Folds the eight lanes of floats that `items` holds. Each has 8 to [`RUN`] items.
 #[inline(always)]
-pub(super) fn fold_eight<S: Simd, T: Native, M: Merge>(simd: S, items: &[T]) -> Option<[T; 8]> {
-    if_real!(
+pub(super) fn fold_eight<S: Simd, T: Native, M: Merge>(simd: S, items: &[T]) -> [T; 8] {
+    as_reals!(
         T,
         items,
         fold_across::<S, _, M>(simd, items).map(|total| T::from_number(total.to_number()))
@@ -183,17 +184,17 @@ fn fold_across<S: Simd, T: Real, M: Merge>(simd: S, items: &[T]) -> [T; 8] {
     totals.as_slice().try_into().expect("it has eight")
 }
 
-/// The first position of a NaN or of `value`, unless `T` is not a float. There must be one.
+/// The first position of a NaN or of `value` among floats. There must be one.
 ///
 /// This is for a few rows, where the item-by-item end of `extreme::find` would be most of the work.
 #[inline(always)]
-pub(super) fn find<S: Simd, T: Native>(
-    simd: S,
-    rows: &[[T; ACCUMULATORS]],
-    value: T,
-) -> Option<usize> {
+pub(super) fn find<S: Simd, T: Native>(simd: S, rows: &[[T; ACCUMULATORS]], value: T) -> usize {
     let items = rows.as_flattened();
-    if_real!(T, items, find_real(simd, items.as_chunks().0, Native::from_number(value.to_number())))
+    as_reals!(
+        T,
+        items,
+        find_real(simd, items.as_chunks().0, Native::from_number(value.to_number()))
+    )
 }
 
 #[inline(always)]

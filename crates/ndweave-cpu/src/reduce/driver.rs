@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use bytemuck::Pod;
 use ndweave_core::Native;
 
 use super::fold::{Acc, Fold};
-use super::loops::{self, Loops};
+use super::loops::Loops;
 use super::nest::LoopNest;
 use super::partials::{Partial, Partials, Row};
 use super::tree::RUN;
@@ -21,19 +22,25 @@ use crate::{threads, tuning};
 const TASKS_PER_THREAD: usize = 4;
 
 impl LoopNest<'_> {
-    /// Folds every lane with `F`, and stores what `finish` makes of each.
-    pub fn run<F: Fold, O: Native>(&self, out: &mut Buffer, finish: impl Fn(Acc<F>) -> O + Sync) {
-        self.run_checked::<F, O>(out, finish, |_| true);
+    /// Folds every lane with `fold`, and stores what `finish` makes of each.
+    pub fn run<F: Fold, O: Native>(
+        &self,
+        fold: F,
+        out: &mut Buffer,
+        finish: impl Fn(Acc<F>) -> O + Sync,
+    ) {
+        self.run_checked(fold, out, finish, |_| true);
     }
 
     /// As [`run`](LoopNest::run), and says whether every lane's fold `is_sound`.
     pub fn run_checked<F: Fold, O: Native>(
         &self,
+        fold: F,
         out: &mut Buffer,
         finish: impl Fn(Acc<F>) -> O + Sync,
         is_sound: impl Fn(Acc<F>) -> bool + Sync,
     ) -> bool {
-        self.visit::<F, O>(out, |result, acc| {
+        self.visit(fold, out, |result, acc| {
             *result = finish(acc);
             is_sound(acc)
         })
@@ -42,10 +49,11 @@ impl LoopNest<'_> {
     /// Folds every lane again, and replaces its result by what `revise` makes of the two.
     pub fn revise<F: Fold, O: Native>(
         &self,
+        fold: F,
         out: &mut Buffer,
         revise: impl Fn(O, Acc<F>) -> O + Sync,
     ) {
-        self.visit::<F, O>(out, |result, acc| {
+        self.visit(fold, out, |result, acc| {
             *result = revise(*result, acc);
             true
         });
@@ -55,6 +63,7 @@ impl LoopNest<'_> {
     /// call gave true.
     fn visit<F: Fold, O: Native>(
         &self,
+        fold: F,
         out: &mut Buffer,
         visit: impl Fn(&mut O, Acc<F>) -> bool + Sync,
     ) -> bool {
@@ -69,11 +78,12 @@ impl LoopNest<'_> {
         }
 
         let len = self.groups * self.columns;
-        assert!(out.dtype() == O::STORED_AS && out.size() == len);
+        assert!(out.dtype().itemsize() == size_of::<O>() && out.size() == len);
         let (out, all) = (SharedPtr::new(out.as_mut_ptr()), AtomicBool::new(true));
-        self.fold(&const { loops::of::<F>() }, &|first, results| {
+        self.fold(&fold, &|first, results| {
             assert!(first + results.0.len() <= len);
-            // SAFETY: each lane is emitted once, and a buffer's elements are always valid.
+            // SAFETY: each lane is emitted once, and a buffer's elements are always valid. The
+            // only `Bool`s that are stored are extremes, which are among the items.
             let out =
                 unsafe { slice::from_raw_parts_mut(out.get::<O>().add(first), results.0.len()) };
             if !each(out, results.iter(), &visit) {
@@ -85,9 +95,9 @@ impl LoopNest<'_> {
 
     /// Calls `emit` with runs of finished lanes, and the position of each run's first.
     #[inline(never)]
-    fn fold<T: Native, P: Partial>(
+    fn fold<T: Pod, P: Partial>(
         &self,
-        loops: &Loops<T, P>,
+        loops: &dyn Loops<T, P>,
         emit: &(dyn Fn(usize, Partials<'_, P>) + Sync),
     ) {
         // Stored items that one thread will fold need no plan.
@@ -96,7 +106,7 @@ impl LoopNest<'_> {
             && let Some(items) = self.stored(0..self.program.size())
         {
             let mut row = Row::new();
-            (loops.fold_lanes)(self.level, items, self.lane, row.first(self.groups));
+            loops.fold_lanes(self.level, items, self.lane, row.first(self.groups));
             return emit(0, row.partials());
         }
         // One tile needs no units or tasks.
@@ -104,8 +114,8 @@ impl LoopNest<'_> {
             let size = self.program.size();
             let plan = Plan::new(self.program, Walks::Borrowed(&self.walks), size);
             let (mut machine, mut row) = (Machine::new(&plan), Row::new());
-            let items = machine.values(0..size, size);
-            (loops.fold_lanes)(self.level, items, self.lane, row.first(self.groups));
+            let items = machine.bits(0..size, size);
+            loops.fold_lanes(self.level, items, self.lane, row.first(self.groups));
             return emit(0, row.partials());
         }
         let (unit, units, period) = self.units();

@@ -4,7 +4,7 @@ use fearless_simd::SimdFloatElement;
 use fearless_simd::prelude::*;
 use ndweave_core::{DType, Native};
 
-use super::accumulators::if_real;
+use super::accumulators::as_reals;
 use crate::order::Ordered;
 
 /// The vectors of running extremes, enough to hide the latency of comparing.
@@ -31,7 +31,7 @@ pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> O
 
 #[inline(always)]
 fn of_any<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
-    if_real!(T, items, T::from_number(of_reals::<S, _, MAX>(simd, items)?.to_number()))
+    as_reals!(T, items, Some(T::from_number(of_reals::<S, _, MAX>(simd, items)?.to_number())))
 }
 
 #[inline(always)]

@@ -1,10 +1,10 @@
 //! What the loops need to know of a reduction.
 
-use fearless_simd::Simd;
+use bytemuck::Pod;
 use ndweave_core::{Kind, Native};
 
 use super::accumulators::ACCUMULATORS;
-use crate::simd::Copies;
+use crate::simd::{Copies, Isa};
 
 /// How the two sides of a merge relate.
 #[derive(Clone, Copy)]
@@ -18,6 +18,12 @@ pub(crate) struct Join {
 }
 
 impl Join {
+    /// The merge with one item that follows `count` others, `spacing` apart.
+    #[inline(always)]
+    pub fn of_item(count: usize, spacing: usize) -> Join {
+        Join { left: count, right: 1, gap: count * spacing }
+    }
+
     /// The merge of accumulators that are `gap` apart, when each began with `depth` items.
     #[inline(always)]
     pub fn of_accumulators(depth: usize, gap: usize) -> Join {
@@ -33,51 +39,73 @@ pub(crate) trait Field: Copy + Default + Send + Sync + 'static {}
 
 impl<T: Copy + Default + Send + Sync + 'static> Field for T {}
 
+/// Which loops a fold has that are vectorised by hand. Each includes those before it.
+#[derive(Clone, Copy)]
+pub(crate) enum ByHand {
+    Nothing,
+    /// [`Fold::fold_rows`].
+    Rows,
+    /// [`Fold::fold_four`].
+    Four,
+    /// [`Fold::fold_eight`].
+    Eight,
+}
+
+impl ByHand {
+    /// These for real floats, and nothing for any other `T`.
+    pub const fn if_real<T: Native>(self) -> ByHand {
+        if matches!(Kind::of(T::STORED_AS), Kind::Float) { self } else { ByHand::Nothing }
+    }
+
+    /// Whether `F` uses this loop with `S`. Asked in a constant, it keeps the others out of the build.
+    pub const fn serves<S: Isa, F: Fold>(self) -> bool {
+        !S::EMULATED && F::BY_HAND as u8 >= self as u8
+    }
+}
+
 /// A reduction, as a rule for merging partial results. Fields that it doesn't need are `()`.
-pub(crate) trait Fold: 'static {
-    type Item: Native;
+pub(crate) trait Fold: Copy + Sync + 'static {
+    type Item: Native + Pod;
     type A: Field;
     type B: Field;
     type C: Field;
 
-    /// There are over sixty folds, which with a copy per level would be half of this crate's build.
+    /// With a copy of each fold per level, they would be half of this crate's build.
     const COPIES: Copies;
+    const BY_HAND: ByHand = ByHand::Nothing;
 
     /// From this length on, a lane is best folded by itself, [freely](Fold::fold_freely).
     const FREE_LANE: usize = usize::MAX;
 
-    fn single(item: Self::Item) -> Acc<Self>;
+    fn single(self, item: Self::Item) -> Acc<Self>;
 
     fn merge(left: Acc<Self>, right: Acc<Self>, join: Join) -> Acc<Self>;
 
     /// Merges with one item that comes after all of `left`'s.
     #[inline(always)]
-    fn push(left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
-        Self::merge(left, Self::single(item), join)
+    fn push(self, left: Acc<Self>, item: Self::Item, join: Join) -> Acc<Self> {
+        Self::merge(left, self.single(item), join)
     }
 
     /// Folds a whole lane, which is not empty, if that can be done in any order to the same effect.
     #[inline(always)]
-    fn fold_freely<S: Simd>(_: S, _: &[Self::Item]) -> Option<Acc<Self>> {
+    fn fold_freely<S: Isa>(self, _: S, _: &[Self::Item]) -> Option<Acc<Self>> {
         None
     }
 
-    /// Folds the whole rows of four runs in step, which have as many and at least one, if there is a loop written for that.
-    #[inline(always)]
-    fn fold_four<S: Simd>(_: S, _: [&[Self::Item]; 4]) -> Option<[Acc<Self>; 4]> {
-        None
+    /// Folds at least one row of accumulators, and merges the accumulators.
+    fn fold_rows<S: Isa>(self, _: S, _: &[[Self::Item; ACCUMULATORS]]) -> Acc<Self> {
+        unreachable!("`BY_HAND` does not offer it")
     }
 
-    /// Folds eight neighbouring lanes of 8 to a run of items each, if there is a loop written for that.
-    #[inline(always)]
-    fn fold_eight<S: Simd>(_: S, _: &[Self::Item]) -> Option<[Acc<Self>; 8]> {
-        None
+    /// Folds the whole rows of four runs in step, which have as many and at least one.
+    fn fold_four<S: Isa>(_: S, _: [&[Self::Item]; 4]) -> [Acc<Self>; 4] {
+        unreachable!("`BY_HAND` does not offer it")
     }
 
-    /// Folds at least one row of accumulators and merges the accumulators, if there is a loop written for that.
-    #[inline(always)]
-    fn fold_rows<S: Simd>(_: S, _: &[[Self::Item; ACCUMULATORS]]) -> Option<Acc<Self>> {
-        None
+    /// Folds eight neighbouring lanes of 8 to a run of items each.
+    fn fold_eight<S: Isa>(_: S, _: &[Self::Item]) -> [Acc<Self>; 8] {
+        unreachable!("`BY_HAND` does not offer it")
     }
 }
 

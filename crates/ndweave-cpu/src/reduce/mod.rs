@@ -24,15 +24,14 @@ mod unrolled;
 mod worker;
 
 use ndweave_core::number::Complex;
-use ndweave_core::{AxisSet, DType, Instr, Layout, Native, Program, Reduction};
-use num_traits::Float;
+use ndweave_core::{AxisSet, DType, Instr, Kind, Layout, Native, Program, Reduction};
+use num_traits::{Float, PrimInt};
 
 use self::accumulators::Real;
 use self::nest::LoopNest;
-use self::range::{MagnifiedMoments, ScaledProduct, ShrunkMoments, ShrunkSum};
+use self::range::{Rescaled, SHRINKING, ScaledProduct, magnifier};
 use self::reducers::{Arg, Extreme, Moments, Product, Sum, Tally};
 pub(crate) use self::short::fold_lanes;
-use crate::arithmetic::Arithmetic;
 use crate::memory::{Buffer, OutOfMemory};
 use crate::order::Ordered;
 use crate::scaled::{Binary, Scalable};
@@ -86,10 +85,8 @@ fn tally(
 ) -> Result<(Buffer, Layout), OutOfMemory> {
     let (nest, layout) = LoopNest::new(program, inputs, Reduction::Sum, axes);
     let mut out = Buffer::new(Reduction::Sum.operand(program.dtype()), layout.size())?;
-    match program.dtype() {
-        _ if out.size() == 0 => {}
-        DType::Bool => nest.run::<Tally<bool>, i64>(&mut out, |(count, ..)| count as i64),
-        _ => nest.run::<Tally<u8>, u64>(&mut out, |(sum, ..)| sum),
+    if out.size() > 0 {
+        nest.run(Tally, &mut out, |(sum, ..)| sum);
     }
     Ok((out, layout))
 }
@@ -106,21 +103,22 @@ fn select(reduction: Reduction, dtype: DType) -> fn(&LoopNest<'_>, Reduction, &m
         };
     }
     match reduction {
-        Sum | Prod if matches!(dtype, I64 | U64) => by_dtype!(wrapping: I64 => i64, U64 => u64),
+        Sum | Prod if matches!(dtype, I64 | U64) => wrapping,
         Sum | Prod | Mean => by_dtype!(total:
             F32 => f32, F64 => f64, C64 => Complex<f32>, C128 => Complex<f64>),
+        Max | Min | ArgMax | ArgMin if Kind::of(dtype) < Kind::Float => by_dtype!(integer_extremum:
+            Bool | I8 | U8 => i8, I16 | U16 => i16, I32 | U32 => i32, I64 | U64 => i64),
         Max | Min | ArgMax | ArgMin => by_dtype!(extremum:
-            Bool => bool, I8 => i8, I16 => i16, I32 => i32, I64 => i64,
-            U8 => u8, U16 => u16, U32 => u32, U64 => u64,
             F32 => f32, F64 => f64, C64 => Complex<f32>, C128 => Complex<f64>),
         Var(_) | Std(_) | Moments => by_dtype!(spread: F32 => f32, F64 => f64),
     }
 }
 
-fn wrapping<T: Arithmetic>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
+/// The sign makes no difference to the bits.
+fn wrapping(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
     match reduction {
-        Reduction::Prod => nest.run::<Product<T>, T>(out, |(product, ..)| product),
-        _ => nest.run::<Sum<T>, T>(out, |(sum, ..)| sum),
+        Reduction::Prod => nest.run(Product::<i64>::default(), out, |(product, ..)| product),
+        _ => nest.run(Sum::<i64>::default(), out, |(sum, ..)| sum),
     }
 }
 
@@ -128,9 +126,9 @@ fn total<T: Scalable>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffe
     // A sum starts from +0, so it is never -0.
     let count = nest.lane;
     match reduction {
-        Reduction::Prod => {
-            nest.run::<ScaledProduct<T>, T>(out, |product| ScaledProduct::scaled(product).value())
-        }
+        Reduction::Prod => nest.run(ScaledProduct::<T>::default(), out, |product| {
+            ScaledProduct::scaled(product).value()
+        }),
         Reduction::Sum => sum(nest, out, |sum: T| sum.plus(T::default())),
         _ => sum(nest, out, move |sum: T| sum.plus(T::default()).over(count)),
     }
@@ -139,20 +137,47 @@ fn total<T: Scalable>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffe
 /// Stores what `finish`, which is linear, makes of each lane's sum.
 fn sum<T: Scalable>(nest: &LoopNest<'_>, out: &mut Buffer, finish: impl Fn(T) -> T + Sync + Copy) {
     let is_sound = |(sum, ..): (T, (), ())| sum.size() < T::Part::infinity();
-    if !nest.run_checked::<Sum<T>, T>(out, move |(sum, ..)| finish(sum), is_sound) {
-        let undo = ShrunkSum::<T>::factor().recip();
-        nest.revise::<ShrunkSum<T>, T>(out, |first, (sum, ..)| {
-            first.finite_or(finish(sum).scaled(undo))
+    if !nest.run_checked(Sum::<T>::default(), out, move |(sum, ..)| finish(sum), is_sound) {
+        let factor = T::Part::power_of_two(SHRINKING);
+        nest.revise(Rescaled(Sum::<T>::default(), factor), out, |first: T, (sum, ..)| {
+            first.finite_or(finish(sum).scaled(factor.recip()))
         });
     }
 }
 
 fn extremum<T: Ordered>(nest: &LoopNest<'_>, reduction: Reduction, out: &mut Buffer) {
     match reduction {
-        Reduction::Max => nest.run::<Extreme<T, true>, T>(out, |(max, ..)| max),
-        Reduction::Min => nest.run::<Extreme<T, false>, T>(out, |(min, ..)| min),
-        Reduction::ArgMax => nest.run::<Arg<T, true>, i64>(out, |(_, position, _)| position),
-        _ => nest.run::<Arg<T, false>, i64>(out, |(_, position, _)| position),
+        Reduction::Max | Reduction::ArgMax => {
+            furthest(nest, Extreme::<T, true>::default(), reduction, out)
+        }
+        _ => furthest(nest, Extreme::<T, false>::default(), reduction, out),
+    }
+}
+
+/// `T` is the signed integer that is as wide as the items.
+fn integer_extremum<T: Ordered + PrimInt>(
+    nest: &LoopNest<'_>,
+    reduction: Reduction,
+    out: &mut Buffer,
+) {
+    let mask =
+        if Kind::of(nest.program.dtype()) == Kind::Signed { T::zero() } else { T::min_value() };
+    let is_max = matches!(reduction, Reduction::Max | Reduction::ArgMax);
+    furthest(nest, Extreme::<T, true>(if is_max { mask } else { !mask }), reduction, out);
+}
+
+/// Stores each lane's `extreme`, or its position.
+fn furthest<T: Ordered, const MAX: bool>(
+    nest: &LoopNest<'_>,
+    extreme: Extreme<T, MAX>,
+    reduction: Reduction,
+    out: &mut Buffer,
+) {
+    match reduction {
+        Reduction::Max | Reduction::Min => {
+            nest.run(extreme, out, move |(found, ..)| found.flipped(extreme.0))
+        }
+        _ => nest.run(Arg(extreme), out, |(_, position, _)| position),
     }
 }
 
@@ -166,7 +191,7 @@ where
         Reduction::Std(divisor) => variance(nest, real(divisor), true, out),
         _ => {
             let count = real(nest.lane as f64);
-            nest.run::<Moments<T>, Complex<T>>(out, |(_, mean, squares)| {
+            nest.run(Moments::<T>::default(), out, |(_, mean, squares)| {
                 Complex::new(mean, squares / count)
             });
         }
@@ -184,21 +209,21 @@ fn variance<T: Real + Binary>(nest: &LoopNest<'_>, divisor: T, root: bool, out: 
     let is_sound = |(first, _, squares): (T, T, T)| {
         (squares < T::infinity()) & ((squares >= least) | (first.size() >= T::one()))
     };
-    if nest.run_checked::<Moments<T>, T>(out, finish, is_sound) || divisor == T::zero() {
+    let moments = Moments::<T>::default();
+    if nest.run_checked(moments, out, finish, is_sound) || divisor == T::zero() {
         return;
     }
+    let factor = magnifier::<T>();
     if out.as_slice::<T>().iter().any(|result| !result.is_finite()) {
-        let undo = ShrunkMoments::<T>::factor().recip();
-        nest.revise::<ShrunkMoments<T>, T>(out, |first, moments| {
-            let result = finish(moments) * undo;
-            first.finite_or(if root { result } else { result * undo })
+        nest.revise(Rescaled(moments, factor.recip()), out, |first: T, moments| {
+            let result = finish(moments) * factor;
+            first.finite_or(if root { result } else { result * factor })
         });
     }
     let underflowed = |result: T| root && result < T::min_positive_value().sqrt();
     if out.as_slice::<T>().iter().any(|&result| underflowed(result)) {
-        let undo = MagnifiedMoments::<T>::factor().recip();
-        nest.revise::<MagnifiedMoments<T>, T>(out, |first, moments| {
-            if underflowed(first) { (finish(moments) * undo).finite_or(first) } else { first }
+        nest.revise(Rescaled(moments, factor), out, |first: T, moments| {
+            if underflowed(first) { (finish(moments) / factor).finite_or(first) } else { first }
         });
     }
 }

@@ -6,7 +6,8 @@
 
 use std::ops::Range;
 
-use ndweave_core::{AxisSet, Dims, Input, Instr, Kind, Layout, Native, Program, Reduction};
+use bytemuck::Pod;
+use ndweave_core::{AxisSet, Dims, Input, Instr, Kind, Layout, Program, Reduction};
 
 use super::accumulators::ACCUMULATORS;
 use super::loops::Loops;
@@ -163,14 +164,15 @@ impl<'a> LoopNest<'a> {
     }
 
     /// The items in `range`, if the program only reads them, and they lie side by side.
-    pub fn stored<T: Native>(&self, range: Range<usize>) -> Option<&'a [T]> {
+    pub fn stored<T: Pod>(&self, range: Range<usize>) -> Option<&'a [T]> {
         let [(Instr::Load(0), _)] = self.program.instrs() else { return None };
-        let (items, start) = (self.inputs[0].as_slice::<T>(), self.walks[0].dense(&range)?);
+        let start = self.walks[0].dense(&range)?;
+        let items: &[T] = bytemuck::cast_slice(self.inputs[0].as_bytes());
         Some(&items[(start.addr() - items.as_ptr().addr()) / size_of::<T>()..][..range.len()])
     }
 
     /// Four [`stored`](LoopNest::stored) rows of `len` items, `pitch` apart from `start` on.
-    pub fn four_rows<T: Native>(
+    pub fn four_rows<T: Pod>(
         &self,
         start: usize,
         len: usize,
@@ -182,13 +184,13 @@ impl<'a> LoopNest<'a> {
 
     pub fn merge_rows<T, P: Partial>(
         &self,
-        loops: &Loops<T, P>,
+        loops: &dyn Loops<T, P>,
         range: Range<usize>,
         piece: usize,
         leaf: &mut dyn FnMut(Range<usize>) -> Row<P>,
     ) -> Row<P> {
         tree::pairwise(range, piece, leaf, &|mut left, mut right, join| {
-            (loops.merge_partials)(self.level, left.partials(), right.partials(), join);
+            loops.merge_each(self.level, left.partials(), right.partials(), join);
             left
         })
     }

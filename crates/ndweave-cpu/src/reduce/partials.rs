@@ -70,15 +70,16 @@ impl<A: Field, B: Field, C: Field> Partials<'_, (A, B, C)> {
     #[inline(always)]
     pub fn push<F: Fold<A = A, B = B, C = C>>(
         &mut self,
+        fold: F,
         items: &[F::Item],
         count: usize,
         spacing: usize,
     ) {
         if count == 0 {
-            self.update(items.iter(), |_, &item| F::single(item));
+            self.update(items.iter(), |_, &item| fold.single(item));
         } else {
-            let join = Join { left: count, right: 1, gap: count * spacing };
-            self.update(items.iter(), |acc, &item| F::push(acc, item, join));
+            let join = Join::of_item(count, spacing);
+            self.update(items.iter(), |acc, &item| fold.push(acc, item, join));
         }
     }
 
@@ -86,19 +87,20 @@ impl<A: Field, B: Field, C: Field> Partials<'_, (A, B, C)> {
     #[inline(always)]
     pub fn push_four<F: Fold<A = A, B = B, C = C>>(
         &mut self,
+        fold: F,
         [a, b, c, d]: [&[F::Item]; 4],
         count: usize,
         spacing: usize,
     ) {
-        let [first, second, third, fourth] =
-            [0, 1, 2, 3].map(|k| Join { left: count + k, right: 1, gap: (count + k) * spacing });
+        let join = |k| Join::of_item(count + k, spacing);
+        let [first, second, third, fourth] = [join(0), join(1), join(2), join(3)];
         let items = a.iter().zip(b).zip(c).zip(d);
         self.update(
             items,
             #[inline(always)]
             |acc, (((&a, &b), &c), &d)| {
-                let acc = if count == 0 { F::single(a) } else { F::push(acc, a, first) };
-                F::push(F::push(F::push(acc, b, second), c, third), d, fourth)
+                let acc = if count == 0 { fold.single(a) } else { fold.push(acc, a, first) };
+                fold.push(fold.push(fold.push(acc, b, second), c, third), d, fourth)
             },
         );
     }

@@ -2,18 +2,17 @@
 
 use std::marker::PhantomData;
 
-use fearless_simd::Simd;
 use num_traits::Float;
 
 use super::accumulators::ACCUMULATORS;
-use super::fold::{Acc, Fold, Join, copies, is_complex};
+use super::fold::{Acc, ByHand, Fold, Join, copies, is_complex};
 use super::partials::Partials;
-use super::reducers::{Moments, Sum};
 use super::tree;
 use crate::scaled::{Binary, Scalable, Scaled};
-use crate::simd::Copies;
+use crate::simd::{Copies, Isa};
 
 /// A product, as the two fields of a [`Scaled`].
+#[derive(Clone, Copy, Default)]
 pub(super) struct ScaledProduct<T>(PhantomData<T>);
 
 impl<T: Scalable> ScaledProduct<T> {
@@ -30,9 +29,10 @@ impl<T: Scalable> Fold for ScaledProduct<T> {
     type C = ();
 
     const COPIES: Copies = copies::<T>(!is_complex::<T>());
+    const BY_HAND: ByHand = ByHand::Rows.if_real::<T>();
 
     #[inline(always)]
-    fn single(item: T) -> Acc<Self> {
+    fn single(self, item: T) -> Acc<Self> {
         (item, 0, ())
     }
 
@@ -42,12 +42,9 @@ impl<T: Scalable> Fold for ScaledProduct<T> {
         (product.significand, product.exponent, ())
     }
 
-    /// Multiplies real floats as they are, and gives up if an accumulator left the normal range.
+    /// Multiplies real floats as they are, and starts again if an accumulator left the normal range.
     #[inline(always)]
-    fn fold_rows<S: Simd>(_: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
-        if const { is_complex::<T>() } {
-            return None;
-        }
+    fn fold_rows<S: Isa>(self, _: S, rows: &[[T; ACCUMULATORS]]) -> Acc<Self> {
         let (mut accumulators, mut least) = (rows[0], [T::Part::infinity(); ACCUMULATORS]);
         for row in &rows[1..] {
             for accumulator in 0..ACCUMULATORS {
@@ -64,40 +61,26 @@ impl<T: Scalable> Fold for ScaledProduct<T> {
                 & accumulators[accumulator].size().is_finite()
         };
         if !(0..ACCUMULATORS).fold(true, |all, accumulator| all & in_range(accumulator)) {
-            return None;
+            return tree::fold_rows(self, rows);
         }
-        let mut exponents = [0; ACCUMULATORS];
-        tree::merge_accumulators::<Self>(
-            Partials(&mut accumulators, &mut exponents, &mut [(); ACCUMULATORS]),
-            1,
-            rows.len(),
-        );
-        Some((accumulators[0], exponents[0], ()))
+        let all = Partials(&mut accumulators, &mut [0; ACCUMULATORS], &mut [(); ACCUMULATORS]);
+        tree::merge_accumulators::<Self>(all, rows.len())
     }
 }
-
-/// The fold `F` of the items times `2^SINGLE`, or in double precision `2^DOUBLE`.
-pub(super) struct Rescaled<F, const SINGLE: i64, const DOUBLE: i64>(PhantomData<F>);
 
 /// No lane is long enough to overflow a sum whose items are scaled by this power of two.
 pub(super) const SHRINKING: i64 = -48;
-pub(super) type ShrunkSum<T> = Rescaled<Sum<T>, SHRINKING, SHRINKING>;
-/// These bring squares that overflowed, or underflowed, well within range.
-pub(super) type ShrunkMoments<T> = Rescaled<Moments<T>, -96, -768>;
-pub(super) type MagnifiedMoments<T> = Rescaled<Moments<T>, 96, 768>;
 
-impl<T: Scalable, F: Fold<Item = T>, const SINGLE: i64, const DOUBLE: i64>
-    Rescaled<F, SINGLE, DOUBLE>
-{
-    #[inline(always)]
-    pub fn factor() -> T::Part {
-        T::Part::power_of_two(if size_of::<T::Part>() == 4 { SINGLE } else { DOUBLE })
-    }
+/// The factor that brings squares that underflowed well within range. Its reciprocal does so for those that overflowed.
+pub(super) fn magnifier<T: Binary>() -> T {
+    T::power_of_two(if size_of::<T>() == 4 { 96 } else { 768 })
 }
 
-impl<T: Scalable, F: Fold<Item = T>, const SINGLE: i64, const DOUBLE: i64> Fold
-    for Rescaled<F, SINGLE, DOUBLE>
-{
+/// A fold of the items times a power of two.
+#[derive(Clone, Copy)]
+pub(super) struct Rescaled<F, Part>(pub F, pub Part);
+
+impl<T: Scalable, F: Fold<Item = T>> Fold for Rescaled<F, T::Part> {
     type Item = T;
     type A = F::A;
     type B = F::B;
@@ -106,8 +89,8 @@ impl<T: Scalable, F: Fold<Item = T>, const SINGLE: i64, const DOUBLE: i64> Fold
     const COPIES: Copies = Copies::One;
 
     #[inline(always)]
-    fn single(item: T) -> Acc<Self> {
-        F::single(item.scaled(Self::factor()))
+    fn single(self, item: T) -> Acc<Self> {
+        self.0.single(item.scaled(self.1))
     }
 
     #[inline(always)]
@@ -116,7 +99,7 @@ impl<T: Scalable, F: Fold<Item = T>, const SINGLE: i64, const DOUBLE: i64> Fold
     }
 
     #[inline(always)]
-    fn push(left: Acc<Self>, item: T, join: Join) -> Acc<Self> {
-        F::push(left, item.scaled(Self::factor()), join)
+    fn push(self, left: Acc<Self>, item: T, join: Join) -> Acc<Self> {
+        self.0.push(left, item.scaled(self.1), join)
     }
 }

@@ -3,19 +3,19 @@
 use std::marker::PhantomData;
 
 use fearless_simd::prelude::*;
-use ndweave_core::{DType, Native};
 
 use super::accumulators::{self, ACCUMULATORS, Merge, Real, real};
-use super::fold::{Acc, Fold, Join, copies, is_complex, is_exact};
+use super::fold::{Acc, ByHand, Fold, Join, copies, is_complex, is_exact};
 use super::{extreme, moments, tree};
 use crate::arithmetic::Arithmetic;
 use crate::order::Ordered;
-use crate::simd::Copies;
+use crate::simd::{Copies, Isa};
 
-/// Declares a fold whose partial result is one item, by its merge of two items and of two vectors,
-/// and perhaps by a quicker loop for floats, with the shortest lane that it takes.
+/// Declares a fold whose partial result is one item: by what it makes of an item, by its merge of two items and of
+/// two vectors, and perhaps by a quicker loop for floats, with the shortest lane that it takes.
 macro_rules! plain_fold {
-    ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path, $shortest:expr)?) => {
+    ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$fold:pat_param, $item:ident| $single:expr,
+        |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path, $shortest:expr)?) => {
         impl<$($generics)*> Merge for $Fold {
             #[inline(always)]
             fn merge<S: Simd, V: SimdFloat<S>>($a: V, $b: V) -> V {
@@ -30,11 +30,13 @@ macro_rules! plain_fold {
             type C = ();
 
             const COPIES: Copies = copies::<T>($is_common);
+            const BY_HAND: ByHand = ByHand::Eight.if_real::<T>();
             $(const FREE_LANE: usize = $shortest;)?
 
             #[inline(always)]
-            fn single(item: T) -> Acc<Self> {
-                (item, (), ())
+            fn single(self, $item: T) -> Acc<Self> {
+                let $fold = self;
+                ($single, (), ())
             }
 
             #[inline(always)]
@@ -43,47 +45,65 @@ macro_rules! plain_fold {
             }
 
             #[inline(always)]
-            fn fold_freely<S: Simd>(_simd: S, items: &[T]) -> Option<Acc<Self>> {
+            fn fold_freely<S: Isa>(self, _simd: S, items: &[T]) -> Option<Acc<Self>> {
                 if const { is_exact::<T>() } {
-                    let mut $a = items[0];
-                    for &$b in &items[1..] {
+                    let mut $a = self.single(items[0]).0;
+                    for &item in &items[1..] {
+                        let $b = self.single(item).0;
                         $a = $merge;
                     }
                     return Some(($a, (), ()));
                 }
-                None $(.or($quick(_simd, items)))?.map(|item| (item, (), ()))
+                $(if const { ByHand::Rows.serves::<S, Self>() } {
+                    return Some(($quick(_simd, items)?, (), ()));
+                })?
+                None
             }
 
             #[inline(always)]
-            fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
-                Some((accumulators::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])?[0], (), ()))
+            fn fold_rows<S: Isa>(self, simd: S, rows: &[[T; ACCUMULATORS]]) -> Acc<Self> {
+                (accumulators::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])[0], (), ())
             }
 
             #[inline(always)]
-            fn fold_eight<S: Simd>(simd: S, items: &[T]) -> Option<[Acc<Self>; 8]> {
-                Some(accumulators::fold_eight::<S, T, Self>(simd, items)?.map(|item| (item, (), ())))
+            fn fold_four<S: Isa>(simd: S, runs: [&[T]; 4]) -> [Acc<Self>; 4] {
+                accumulators::fold::<S, T, Self, 4>(simd, runs).map(alone)
             }
 
             #[inline(always)]
-            fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
-                Some(accumulators::fold::<S, T, Self, 4>(simd, runs)?.map(|item| (item, (), ())))
+            fn fold_eight<S: Isa>(simd: S, items: &[T]) -> [Acc<Self>; 8] {
+                accumulators::fold_eight::<S, T, Self>(simd, items).map(alone)
             }
         }
     };
 }
 
-pub(crate) struct Sum<T>(PhantomData<T>);
-/// A product of integers.
-pub(crate) struct Product<T>(PhantomData<T>);
-/// The maximum, or else the minimum.
-pub(crate) struct Extreme<T, const MAX: bool>(PhantomData<T>);
+#[inline(always)]
+fn alone<T>(item: T) -> (T, (), ()) {
+    (item, (), ())
+}
 
-plain_fold!(Sum<T>, [T: Arithmetic], true, |a, b| a.plus(b), a + b);
-plain_fold!(Product<T>, [T: Arithmetic], false, |a, b| a.times(b), a * b);
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sum<T>(PhantomData<T>);
+
+/// A product of integers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Product<T>(PhantomData<T>);
+
+/// The maximum, or else the minimum, of the items when they are [`flipped`](Ordered::flipped) by this mask.
+///
+/// Flipping a sign bit turns the unsigned order into the signed one, and flipping all bits reverses an order. So the
+/// signed maximum serves every integer of its width, and minima too.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Extreme<T, const MAX: bool>(pub T);
+
+plain_fold!(Sum<T>, [T: Arithmetic], true, |_, item| item, |a, b| a.plus(b), a + b);
+plain_fold!(Product<T>, [T: Arithmetic], false, |_, item| item, |a, b| a.times(b), a * b);
 plain_fold!(
     Extreme<T, MAX>,
     [T: Ordered, const MAX: bool],
     !is_complex::<T>(),
+    |Extreme(mask), item| item.flipped(mask),
     |a, b| a.furthest::<MAX>(b),
     (if MAX { b.simd_gt(a) } else { a.simd_gt(b) } | b.is_nan()).select(b, a),
     extreme::of::<S, T, MAX>,
@@ -91,19 +111,20 @@ plain_fold!(
 );
 
 /// A sum of bytes or truth values, which are widened only as they are added.
-pub(crate) struct Tally<T>(PhantomData<T>);
+#[derive(Clone, Copy)]
+pub(crate) struct Tally;
 
-impl<T: Native + Into<u16>> Fold for Tally<T> {
-    type Item = T;
+impl Fold for Tally {
+    type Item = u8;
     type A = u64;
     type B = ();
     type C = ();
 
-    const COPIES: Copies = copies::<T>(true);
+    const COPIES: Copies = copies::<u8>(true);
 
     #[inline(always)]
-    fn single(item: T) -> Acc<Self> {
-        (item.into().into(), (), ())
+    fn single(self, item: u8) -> Acc<Self> {
+        (item.into(), (), ())
     }
 
     #[inline(always)]
@@ -112,7 +133,7 @@ impl<T: Native + Into<u16>> Fold for Tally<T> {
     }
 
     #[inline(always)]
-    fn fold_freely<S: Simd>(_: S, items: &[T]) -> Option<Acc<Self>> {
+    fn fold_freely<S: Isa>(self, _: S, items: &[u8]) -> Option<Acc<Self>> {
         let mut total = 0;
         // The sum of so many bytes fits 16 bits.
         for block in items.chunks(256) {
@@ -127,7 +148,8 @@ impl<T: Native + Into<u16>> Fold for Tally<T> {
 }
 
 /// An extreme, and its first position counted from the partial result's first item.
-pub(crate) struct Arg<T, const MAX: bool>(PhantomData<T>);
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Arg<T, const MAX: bool>(pub Extreme<T, MAX>);
 
 impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     type Item = T;
@@ -135,12 +157,12 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     type B = i64;
     type C = ();
 
-    const COPIES: Copies =
-        copies::<T>(matches!(T::STORED_AS, DType::F32 | DType::F64 | DType::I32 | DType::I64));
+    const COPIES: Copies = Extreme::<T, MAX>::COPIES;
+    const BY_HAND: ByHand = ByHand::Rows.if_real::<T>();
 
     #[inline(always)]
-    fn single(item: T) -> Acc<Self> {
-        (item, 0, ())
+    fn single(self, item: T) -> Acc<Self> {
+        (self.0.single(item).0, 0, ())
     }
 
     #[inline(always)]
@@ -152,35 +174,39 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     }
 
     #[inline(always)]
-    fn push((a, i, _): Acc<Self>, b: T, join: Join) -> Acc<Self> {
+    fn push(self, (a, i, _): Acc<Self>, item: T, join: Join) -> Acc<Self> {
+        let b = self.single(item).0;
         let right = b.beats::<MAX>(a);
         (if right { b } else { a }, if right { join.gap as i64 } else { i }, ())
     }
 
     #[inline(always)]
-    fn fold_freely<S: Simd>(simd: S, items: &[T]) -> Option<Acc<Self>> {
+    fn fold_freely<S: Isa>(self, simd: S, items: &[T]) -> Option<Acc<Self>> {
         /// Only the block that holds the extreme is read again.
         const BLOCK: usize = 512;
-        if items.len() < extreme::SHORTEST {
+        if const { is_complex::<T>() }
+            || const { !is_exact::<T>() } && items.len() < extreme::SHORTEST
+        {
             return None;
         }
-        let (mut best, mut start) = (items[0], 0);
+        let Arg(extreme @ Extreme(mask)) = self;
+        let (mut best, mut start) = (extreme.single(items[0]).0, 0);
         for (number, block) in items.chunks(BLOCK).enumerate() {
-            let found = match Extreme::<T, MAX>::fold_freely(simd, block) {
+            let found = match extreme.fold_freely(simd, block) {
                 Some((found, ..)) => found,
-                None => tree::fold_run::<S, Extreme<T, MAX>>(simd, block).0,
+                None => tree::fold_run(extreme, simd, block).0,
             };
             if found.beats::<MAX>(best) {
                 (best, start) = (found, number * BLOCK);
             }
         }
-        Some((best, (start + extreme::find(&items[start..], best)) as i64, ()))
+        Some((best, (start + extreme::find(&items[start..], best.flipped(mask))) as i64, ()))
     }
 
     #[inline(always)]
-    fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
-        let (best, ..) = Extreme::<T, MAX>::fold_rows(simd, rows)?;
-        Some((best, accumulators::find(simd, rows, best)? as i64, ()))
+    fn fold_rows<S: Isa>(self, simd: S, rows: &[[T; ACCUMULATORS]]) -> Acc<Self> {
+        let (best, ..) = self.0.fold_rows(simd, rows);
+        (best, accumulators::find(simd, rows, best) as i64, ())
     }
 }
 
@@ -189,6 +215,7 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
 /// These are Welford's update and the merge of Chan, Golub and LeVeque ("Algorithms for computing
 /// the sample variance", 1983). Shifting by the first item keeps the rounding of a large mean out
 /// of the deviations.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Moments<T>(PhantomData<T>);
 
 impl<T: Real> Fold for Moments<T> {
@@ -198,10 +225,11 @@ impl<T: Real> Fold for Moments<T> {
     type C = T;
 
     const COPIES: Copies = Copies::All;
+    const BY_HAND: ByHand = ByHand::Four;
 
     #[inline(always)]
     #[expect(clippy::eq_op, reason = "zero, but NaN for an item that is not finite")]
-    fn single(item: T) -> Acc<Self> {
+    fn single(self, item: T) -> Acc<Self> {
         (item, item - item, item - item)
     }
 
@@ -214,24 +242,24 @@ impl<T: Real> Fold for Moments<T> {
     }
 
     #[inline(always)]
-    fn push((shift, mean, squares): Acc<Self>, item: T, join: Join) -> Acc<Self> {
+    fn push(self, (shift, mean, squares): Acc<Self>, item: T, join: Join) -> Acc<Self> {
         let delta = (item - shift) - mean;
         let step = delta * real::<T>(join.left + 1).recip();
         (shift, mean + step, squares + delta * (delta - step))
     }
 
     #[inline(always)]
-    fn fold_rows<S: Simd>(simd: S, rows: &[[T; ACCUMULATORS]]) -> Option<Acc<Self>> {
-        Some(moments::fold(simd, [rows.as_flattened()])[0])
+    fn fold_rows<S: Isa>(self, simd: S, rows: &[[T; ACCUMULATORS]]) -> Acc<Self> {
+        moments::fold(simd, [rows.as_flattened()])[0]
     }
 
     #[inline(always)]
-    fn fold_four<S: Simd>(simd: S, runs: [&[T]; 4]) -> Option<[Acc<Self>; 4]> {
+    fn fold_four<S: Isa>(simd: S, runs: [&[T]; 4]) -> [Acc<Self>; 4] {
         let mut accs = [Acc::<Self>::default(); 4];
         // More than two at once would not fit the registers.
         for (accs, runs) in accs.as_chunks_mut::<2>().0.iter_mut().zip(runs.as_chunks().0) {
             *accs = moments::fold(simd, *runs);
         }
-        Some(accs)
+        accs
     }
 }

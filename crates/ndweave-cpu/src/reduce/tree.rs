@@ -8,13 +8,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::Simd;
 use smallvec::SmallVec;
 
 use super::accumulators::ACCUMULATORS;
 pub(super) use super::accumulators::RUN;
-use super::fold::{Acc, Fold, Join, is_exact};
+use super::fold::{Acc, ByHand, Fold, Join, is_exact};
 use super::partials::Partials;
+use crate::simd::Isa;
 
 /// How far apart the accumulators are that each round merges.
 pub(super) const GAPS: [usize; 4] = [8, 4, 2, 1];
@@ -37,22 +37,19 @@ pub(super) fn pairwise<P>(
     merge(left, right, Join { left: half, right: range.len() - half, gap: half })
 }
 
-/// Merges `ACCUMULATORS` rows of `width` partial results, of `depth` items each, into the first row.
+/// Merges accumulators of `depth` items each by halves.
 #[inline(always)]
-pub(super) fn merge_accumulators<F: Fold>(
-    mut accumulators: Partials<'_, Acc<F>>,
-    width: usize,
-    depth: usize,
-) {
+pub(super) fn merge_accumulators<F: Fold>(mut all: Partials<'_, Acc<F>>, depth: usize) -> Acc<F> {
     for gap in GAPS {
-        let (mut left, right) = accumulators.split_at(gap * width);
+        let (mut left, right) = all.split_at(gap);
         left.merge::<F>(&right, Join::of_accumulators(depth, gap));
     }
+    (all.0[0], all.1[0], all.2[0])
 }
 
 /// Folds at least one row of accumulators, and merges the accumulators.
 #[inline(always)]
-fn fold_rows<F: Fold>(rows: &[[F::Item; ACCUMULATORS]]) -> Acc<F> {
+pub(super) fn fold_rows<F: Fold>(fold: F, rows: &[[F::Item; ACCUMULATORS]]) -> Acc<F> {
     let mut accumulators = (
         [F::A::default(); ACCUMULATORS],
         [F::B::default(); ACCUMULATORS],
@@ -60,101 +57,97 @@ fn fold_rows<F: Fold>(rows: &[[F::Item; ACCUMULATORS]]) -> Acc<F> {
     );
     let mut partials =
         Partials::<Acc<F>>(&mut accumulators.0, &mut accumulators.1, &mut accumulators.2);
-    partials.push::<F>(&rows[0], 0, ACCUMULATORS);
+    partials.push(fold, &rows[0], 0, ACCUMULATORS);
     for (above, row) in rows[1..].iter().enumerate() {
-        partials.push::<F>(row, above + 1, ACCUMULATORS);
+        partials.push(fold, row, above + 1, ACCUMULATORS);
     }
     // Without this, LLVM narrows the loop above to the width of the last merges below.
-    let mut accumulators = std::hint::black_box(accumulators);
-    merge_accumulators::<F>(
-        Partials(&mut accumulators.0, &mut accumulators.1, &mut accumulators.2),
-        1,
-        rows.len(),
-    );
-    (accumulators.0[0], accumulators.1[0], accumulators.2[0])
+    let (mut a, mut b, mut c) = std::hint::black_box(accumulators);
+    merge_accumulators::<F>(Partials(&mut a, &mut b, &mut c), rows.len())
 }
 
-/// Folds a contiguous run, which must not be empty.
+/// Folds a contiguous run, which must not be empty. An exact fold goes item by item, as it is left with short
+/// lanes alone.
 #[inline(always)]
-pub(super) fn fold_run<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+pub(super) fn fold_run<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> Acc<F> {
     let (rows, _) = items.as_chunks::<ACCUMULATORS>();
     let (mut acc, done) = match rows.len() * ACCUMULATORS {
-        0 => (F::single(items[0]), 1),
-        done => match F::fold_rows(simd, rows) {
-            Some(acc) => (acc, done),
-            None => (fold_rows::<F>(rows), done),
-        },
+        0 => (fold.single(items[0]), 1),
+        _ if const { is_exact::<F::Item>() } => (fold.single(items[0]), 1),
+        done if const { ByHand::Rows.serves::<S, F>() } => (fold.fold_rows(simd, rows), done),
+        done => (fold_rows(fold, rows), done),
     };
     for (i, &item) in (done..).zip(&items[done..]) {
-        acc = F::push(acc, item, Join { left: i, right: 1, gap: i });
+        acc = fold.push(acc, item, Join::of_item(i, 1));
     }
     acc
 }
 
 /// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
-pub(super) fn fold_with<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+pub(super) fn fold_with<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> Acc<F> {
     if items.len() >= ACCUMULATORS
-        && let Some(acc) = F::fold_freely(simd, items)
+        && let Some(acc) = fold.fold_freely(simd, items)
     {
         return acc;
     }
-    // An exact fold is left with short lanes alone, and the constant spares it the other loop.
     if const { !is_exact::<F::Item>() } && items.len() > RUN {
-        return fold_runs::<S, F>(simd, items);
+        return fold_runs(fold, simd, items);
     }
-    fold_run::<S, F>(simd, items)
+    fold_run(fold, simd, items)
 }
 
-/// Folds the four lanes that `items` holds in step, if `F` can. Each has one or two runs, and a whole row.
+/// Folds the four lanes that `items` holds in step. Each has one or two runs, and a whole row.
 #[inline(always)]
-pub(super) fn fold_four_lanes<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Option<[Acc<F>; 4]> {
-    let (len, mut totals) = (items.len() / 4, None::<[Acc<F>; 4]>);
+pub(super) fn fold_four_lanes<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> [Acc<F>; 4] {
+    let (len, mut totals) = (items.len() / 4, [Acc::<F>::default(); 4]);
     for start in (0..len).step_by(RUN) {
         let count = RUN.min(len - start);
         let runs = std::array::from_fn(|k| &items[k * len + start..][..count]);
         let (mut accs, done) = match count - count % ACCUMULATORS {
-            0 => (runs.map(|run| F::single(run[0])), 1),
-            done => (F::fold_four(simd, runs)?, done),
+            0 => (runs.map(|run| fold.single(run[0])), 1),
+            done => (F::fold_four(simd, runs), done),
         };
         for i in done..count {
             for (acc, run) in accs.iter_mut().zip(runs) {
-                *acc = F::push(*acc, run[i], Join { left: i, right: 1, gap: i });
+                *acc = fold.push(*acc, run[i], Join::of_item(i, 1));
             }
         }
-        for (acc, before) in accs.iter_mut().zip(totals.into_iter().flatten()) {
-            *acc = F::merge(before, *acc, Join { left: RUN, right: count, gap: RUN });
+        if start > 0 {
+            for (acc, before) in accs.iter_mut().zip(totals) {
+                *acc = F::merge(before, *acc, Join { left: RUN, right: count, gap: RUN });
+            }
         }
-        totals = Some(accs);
+        totals = accs;
     }
     totals
 }
 
-/// Folds a power of two of runs, four or more, if `F` can read the four quarters side by side.
+/// Folds a power of two of runs, four or more, reading the four quarters side by side.
 /// Memory delivers four distant streams half as fast again as one.
 #[inline(always)]
-fn fold_quarters<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Option<Acc<F>> {
+fn fold_quarters<S: Isa, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
     let merge = |left, right, len| F::merge(left, right, Join { left: len, right: len, gap: len });
     let quarter = items.len() / 4;
     // The subtrees that are still to be merged, one for each bit that is set in the count of runs.
     let mut waiting = SmallVec::<[[Acc<F>; 4]; 8]>::new();
     for number in 0..quarter / RUN {
         let runs = std::array::from_fn(|k| &items[k * quarter + number * RUN..][..RUN]);
-        let mut accs = F::fold_four(simd, runs)?;
+        let mut accs = F::fold_four(simd, runs);
         for level in 0..number.trailing_ones() {
-            let before = waiting.pop()?;
+            let before = waiting.pop().expect("each set bit has one");
             accs = std::array::from_fn(|k| merge(before[k], accs[k], RUN << level));
         }
         waiting.push(accs);
     }
-    let [a, b, c, d] = waiting.pop()?;
-    Some(merge(merge(a, b, quarter), merge(c, d, quarter), 2 * quarter))
+    let [a, b, c, d] = waiting[0];
+    merge(merge(a, b, quarter), merge(c, d, quarter), 2 * quarter)
 }
 
 /// Folds a contiguous lane of any length. This is [`pairwise`] without its calls, between which
 /// memory would be idle.
 #[inline(never)]
-fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
+fn fold_runs<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> Acc<F> {
     // The subtrees that are still to be merged, and their lengths, as in a binary counter.
     let mut waiting = SmallVec::<[(Acc<F>, usize); 8]>::new();
     simd.vectorize(
@@ -164,15 +157,12 @@ fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
             while !rest.is_empty() {
                 // The next subtree: the largest there is, or else one run.
                 let (largest, run) = (1 << rest.len().ilog2(), rest.len().min(RUN));
-                let quarters = if largest >= 4 * RUN {
-                    fold_quarters::<S, F>(simd, &rest[..largest])
-                } else {
-                    None
-                };
-                let (mut acc, mut right) = match quarters {
-                    Some(acc) => (acc, largest),
-                    None => (fold_run::<S, F>(simd, &rest[..run]), run),
-                };
+                let (mut acc, mut right) =
+                    if const { ByHand::Four.serves::<S, F>() } && largest >= 4 * RUN {
+                        (fold_quarters::<S, F>(simd, &rest[..largest]), largest)
+                    } else {
+                        (fold_run(fold, simd, &rest[..run]), run)
+                    };
                 rest = &rest[right..];
                 while let Some(&(before, left)) = waiting.last()
                     && (left == right || rest.is_empty())
@@ -190,18 +180,18 @@ fn fold_runs<S: Simd, F: Fold>(simd: S, items: &[F::Item]) -> Acc<F> {
 
 /// The fold of up to two runs, with no instructions that must be chosen first.
 #[inline]
-pub(super) fn fold_plainly<F: Fold>(items: &[F::Item]) -> Acc<F> {
+pub(super) fn fold_plainly<F: Fold>(fold: F, items: &[F::Item]) -> Acc<F> {
     if let Some((first, second @ [_, ..])) = items.split_at_checked(RUN) {
         let join = Join { left: RUN, right: second.len(), gap: RUN };
-        return F::merge(fold_plainly::<F>(first), fold_plainly::<F>(second), join);
+        return F::merge(fold_plainly(fold, first), fold_plainly(fold, second), join);
     }
     let (rows, _) = items.as_chunks::<ACCUMULATORS>();
     let (first, done) = if rows.is_empty() {
-        (F::single(items[0]), 1)
+        (fold.single(items[0]), 1)
     } else {
-        (fold_rows::<F>(rows), rows.len() * ACCUMULATORS)
+        (fold_rows(fold, rows), rows.len() * ACCUMULATORS)
     };
     (done..)
         .zip(&items[done..])
-        .fold(first, |acc, (i, &item)| F::push(acc, item, Join { left: i, right: 1, gap: i }))
+        .fold(first, |acc, (i, &item)| fold.push(acc, item, Join::of_item(i, 1)))
 }

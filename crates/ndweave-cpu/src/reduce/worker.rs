@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndweave_core::Native;
+use bytemuck::Pod;
 
 use super::accumulators::ACCUMULATORS;
 use super::loops::Loops;
@@ -14,14 +14,14 @@ use crate::tile::{Machine, Plan, TILE};
 
 /// One thread's part in a reduction.
 pub(super) struct Worker<'a, T, P: Partial> {
-    loops: &'a Loops<T, P>,
+    loops: &'a dyn Loops<T, P>,
     nest: &'a LoopNest<'a>,
     machine: Machine<'a>,
     row: Row<P>,
 }
 
-impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
-    pub fn new(loops: &'a Loops<T, P>, nest: &'a LoopNest<'a>, plan: &'a Plan<'a>) -> Self {
+impl<'a, T: Pod, P: Partial> Worker<'a, T, P> {
+    pub fn new(loops: &'a dyn Loops<T, P>, nest: &'a LoopNest<'a>, plan: &'a Plan<'a>) -> Self {
         Worker { loops, nest, machine: Machine::new(plan), row: Row::new() }
     }
 
@@ -38,7 +38,7 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
         if let Unit::Lanes(_) = unit
             && let Some(items) = nest.stored(first..first + outputs.len() * lane)
         {
-            (loops.fold_lanes)(level, items, lane, self.row.first(outputs.len()));
+            loops.fold_lanes(level, items, lane, self.row.first(outputs.len()));
             return self.row.first(outputs.len());
         }
         match unit {
@@ -48,18 +48,20 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
                 for done in (0..outputs.len()).step_by(per_tile) {
                     let lanes = done..outputs.len().min(done + per_tile);
                     let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
-                    let items = self.machine.values(start..end, end);
-                    (loops.fold_lanes)(level, items, lane, results.slice(lanes));
+                    let items = self.machine.bits(start..end, end);
+                    loops.fold_lanes(level, items, lane, results.slice(lanes));
                 }
             }
             Unit::Lane => {
                 let longest = if self.machine.reads_in_place() { 1 << 20 } else { TILE };
                 let mut leaf = |tile: Range<usize>| {
                     let items =
-                        self.machine.values(first + tile.start..first + tile.end, first + tile.end);
+                        self.machine.bits(first + tile.start..first + tile.end, first + tile.end);
                     loops.fold_lane(level, items)
                 };
-                let acc = tree::pairwise(range, longest, &mut leaf, &loops.merge);
+                let acc = tree::pairwise(range, longest, &mut leaf, &|left, right, join| {
+                    loops.merge_one(left, right, join)
+                });
                 let out = self.row.first(1);
                 (out.0[0], out.1[0], out.2[0]) = acc.fields();
             }
@@ -93,20 +95,14 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
             while above + 4 <= depth
                 && let Some(rows) = self.nest.four_rows(first + above * long, long, long)
             {
-                (loops.push_four)(level, accumulators.slice(0..long), rows, above);
+                loops.push_four(level, accumulators.slice(0..long), rows, above);
                 above += 4;
             }
             let (end, tile) = (depth * long, TILE / width * width);
             for start in (above * long..end).step_by(tile) {
                 let stop = end.min(start + tile);
-                let items = machine.values(first + start..first + stop, first + stop);
-                (loops.push_wrapping)(
-                    level,
-                    accumulators.slice(0..long),
-                    items,
-                    start,
-                    ACCUMULATORS,
-                );
+                let items = machine.bits(first + start..first + stop, first + stop);
+                loops.deal(level, accumulators.slice(0..long), items, start, ACCUMULATORS);
             }
         } else {
             // One accumulator at a time, so that its partial results stay in cache. But a
@@ -125,7 +121,7 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
                     && above + 4 <= depth
                     && let Some(rows) = self.nest.four_rows(start, width, ACCUMULATORS * columns)
                 {
-                    (loops.push_four)(level, partials, rows, above);
+                    loops.push_four(level, partials, rows, above);
                     turn += 4;
                 } else {
                     push_row(loops, level, machine, partials, start, [above, ACCUMULATORS]);
@@ -134,7 +130,7 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
             }
         }
         if depth > 0 {
-            (loops.merge_accumulators)(
+            loops.merge_accumulators(
                 level,
                 accumulators.slice(0..ACCUMULATORS * width),
                 width,
@@ -155,8 +151,8 @@ impl<'a, T: Native, P: Partial> Worker<'a, T, P> {
 }
 
 /// Adds the values from `start` on to `partials`, which hold `count` items each, `spacing` apart.
-fn push_row<T: Native, P: Partial>(
-    loops: &Loops<T, P>,
+fn push_row<T: Pod, P: Partial>(
+    loops: &dyn Loops<T, P>,
     level: Level,
     machine: &mut Machine<'_>,
     mut partials: Partials<'_, P>,
@@ -166,13 +162,7 @@ fn push_row<T: Native, P: Partial>(
     let width = partials.0.len();
     for column in (0..width).step_by(TILE) {
         let end = width.min(column + TILE);
-        let items = machine.values(start + column..start + end, start + end);
-        (loops.push_wrapping)(
-            level,
-            partials.slice(column..end),
-            items,
-            count * items.len(),
-            spacing,
-        );
+        let items = machine.bits(start + column..start + end, start + end);
+        loops.deal(level, partials.slice(column..end), items, count * items.len(), spacing);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use ndweave_core::Native;
 use smallvec::SmallVec;
 
@@ -45,12 +46,20 @@ impl<'a> Machine<'a> {
         unsafe { std::slice::from_raw_parts(self.run(tile.clone(), next, None).cast(), tile.len()) }
     }
 
+    /// The bytes of [`Machine::values`], read as `T`s.
+    #[inline]
+    pub fn bits<T: Pod>(&mut self, tile: Range<usize>, next: usize) -> &[T] {
+        let bytes = tile.len() * self.plan.code.dtype.itemsize();
+        // SAFETY: as in `values`.
+        bytemuck::cast_slice(unsafe {
+            std::slice::from_raw_parts(self.run(tile, next, None), bytes)
+        })
+    }
+
     /// As [`Machine::values`], as they are stored, when the next tile follows this one.
     #[inline]
     pub fn bytes(&mut self, tile: Range<usize>) -> &[u8] {
-        let bytes = tile.len() * self.plan.code.dtype.itemsize();
-        // SAFETY: as in `values`.
-        unsafe { std::slice::from_raw_parts(self.run(tile.clone(), tile.end, None), bytes) }
+        self.bits(tile.clone(), tile.end)
     }
 
     /// Fills `out` with the program's values from element `start` on.

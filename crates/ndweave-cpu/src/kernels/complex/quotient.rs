@@ -8,7 +8,8 @@ use ndweave_core::number::Complex;
 use num_traits::AsPrimitive;
 
 use super::{C128, divide, is_ordinary, smith_with, turns};
-use crate::kernels::adapter::{Loop, Token};
+use crate::kernels::adapter::Loop;
+use crate::simd::Isa;
 
 /// [`divide`] for numbers `Z`. It takes all to be ordinary, which can be vectorised, and then mends the others.
 #[derive(Clone, Copy)]
@@ -19,7 +20,7 @@ where
     f64: AsPrimitive<T>,
 {
     #[inline(always)]
-    unsafe fn run<S: Token>(self, _: S, len: usize, out: *mut u8, [a, b, _]: [*const u8; 3]) {
+    unsafe fn run<S: Isa>(self, _: S, len: usize, out: *mut u8, [a, b, _]: [*const u8; 3]) {
         // SAFETY: the contract of `Kernel` gives `len` elements of each, and separate room for the results.
         let (out, [a, b]) = unsafe {
             let out = slice::from_raw_parts_mut(out.cast::<MaybeUninit<Complex<T>>>(), len);

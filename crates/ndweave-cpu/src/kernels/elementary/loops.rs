@@ -8,8 +8,9 @@ use ndweave_core::number::Complex;
 use ndweave_core::{Native, Number};
 
 use super::{Function, Hypot, Lanewise, Real};
-use crate::kernels::adapter::{Ahead, Slices, Token, write};
+use crate::kernels::adapter::{Ahead, Slices, write};
 use crate::memory::prefetch;
+use crate::simd::Isa;
 
 /// The loop that applies the [`Lanewise`] `F` to elements of type `T`.
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ impl<T: Real, F: Lanewise> Slices for Vectors<T, F> {
 
     // `F` is inlined only once per width, to keep the build quick.
     #[inline(always)]
-    fn fill<S: Token>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>], mut ahead: Ahead) {
+    fn fill<S: Isa>(self, simd: S, x: &[T], out: &mut [MaybeUninit<T>], mut ahead: Ahead) {
         let (wide, narrow) = (T::Wide::<S>::LEN, T::Narrow::<S>::LEN);
         let mut done = 0;
         if const { !S::EMULATED } {
@@ -77,7 +78,7 @@ impl<T: Real, F, const N: usize> Guarded<T, F, N> {
     /// Fills `out`, which is as long as each of `x`. A unary loop prefetches from `ahead`.
     // `F` is inlined only once, to keep the build quick.
     #[inline(always)]
-    pub(in crate::kernels) fn fill<S: Token>(
+    pub(in crate::kernels) fn fill<S: Isa>(
         simd: S,
         x: [&[T]; N],
         out: &mut [MaybeUninit<T>],
@@ -132,7 +133,7 @@ impl<T: Real> Slices for Modulus<Complex<T>> {
     type To = T;
 
     #[inline(always)]
-    fn fill<S: Token>(self, simd: S, x: &[Complex<T>], out: &mut [MaybeUninit<T>], ahead: Ahead) {
+    fn fill<S: Isa>(self, simd: S, x: &[Complex<T>], out: &mut [MaybeUninit<T>], ahead: Ahead) {
         const BLOCK: usize = 64;
         let (mut re, mut im) = ([T::zero(); BLOCK], [T::zero(); BLOCK]);
         for (x, out) in x.chunks(BLOCK).zip(out.chunks_mut(BLOCK)) {
