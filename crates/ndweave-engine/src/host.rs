@@ -114,16 +114,22 @@ pub fn to_vec<T: Native>(value: &Value) -> Result<Vec<T>> {
         return Err(making(&value.shape, dtype)(OutOfMemory { bytes }));
     }
     values.resize(value.size(), T::default());
-    let mut out = crate::backend::Buffer::from(Buffer::from_vec(values));
+    let mut out = Buffer::from_vec(values).into();
+    convert_into(&mut out, value, dtype)?;
+    Ok(out.host_mut().and_then(Buffer::take_vec).expect("the buffer was made from one"))
+}
+
+/// Fills `out`, which is in main memory and of `dtype`, with the elements in row-major order.
+fn convert_into(out: &mut crate::backend::Buffer, value: &Value, dtype: DType) -> Result<()> {
     if value.context == Context::cpu() {
         let mut job = Job::new(&value.shape, value.context);
         fuse(&mut job, Arg::Array(value), dtype)?;
-        job.store((&mut out, &value.whole()))?;
+        job.store((out, &value.whole()))?;
     } else if let (stored, Some(out)) = (cast(value, dtype).row_major()?, out.host_mut()) {
         download(value.context, stored.buffer(), stored.layout.offset, out)
             .map_err(making(&value.shape, dtype))?;
     }
-    Ok(out.host_mut().and_then(Buffer::take_vec).expect("the buffer was made from one"))
+    Ok(())
 }
 
 /// As [`to_vec`], but gives back the vector that the value was made from if nothing else uses it.

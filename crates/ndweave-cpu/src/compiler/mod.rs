@@ -25,7 +25,7 @@ use ndweave_core::{DType, Input, Instr, Kind, Program, Value};
 pub(crate) use self::translate::Stream;
 use self::translate::{element, translate};
 use crate::simd::{Level, SimdLevel};
-use crate::tuning;
+use crate::{kernels, tuning};
 
 /// When programs are compiled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,21 +103,21 @@ pub(crate) fn compile(
 
 /// Whether compiled code would be quicker than the interpreter's loops.
 ///
-/// A lone operation has a loop already, unless that `is_awkward` for this run. A narrow
-/// integer takes a lane of 32 bits, where the interpreter fits up to four.
-pub(crate) fn would_gain(program: &Program, is_awkward: bool) -> bool {
+/// It is not for a lone operation that has a vector loop already, unless that `is_awkward` for this run. And a
+/// narrow integer takes a lane of 32 bits, where the interpreter fits up to four.
+pub(crate) fn would_gain(program: &Program, level: Level, is_awkward: bool) -> bool {
     let is_narrow = |dtype: DType| dtype.itemsize() < 4 && Kind::of(dtype) < Kind::Float;
-    let (mut narrow, mut wide) = (0, 0);
+    let (mut narrow, mut wide, mut all_have_loops) = (0, 0, !is_awkward);
     for (instr, dtype) in program.instrs() {
-        match instr.operands().last() {
-            Some(&operand) if is_narrow(*dtype) && is_narrow(program.dtype_of(operand)) => {
-                narrow += 1
-            }
-            Some(_) => wide += 1,
-            None => {}
-        }
+        let Some(&last) = instr.operands().last() else { continue };
+        let operand = program.dtype_of(last);
+        *if is_narrow(*dtype) && is_narrow(operand) { &mut narrow } else { &mut wide } += 1;
+        all_have_loops &= kernels::has_vector_loop(level, instr, operand, *dtype);
     }
-    wide >= narrow && wide + narrow > usize::from(!is_awkward)
+    if cfg!(unoptimised) {
+        return wide + narrow > 0;
+    }
+    wide >= narrow && wide + narrow > usize::from(all_have_loops)
 }
 
 /// Says what runs `program`, and why.
@@ -141,7 +141,7 @@ pub fn explain(program: &Program) -> String {
         Ok(body) if body.is_too_long() || program.instrs().len() > tuning::LONGEST_KEPT => {
             "it is too long".into()
         }
-        Ok(_) if !would_gain(program, program.inputs().iter().any(is_stepped)) => {
+        Ok(_) if !would_gain(program, level, program.inputs().iter().any(is_stepped)) => {
             "compiled code would be no quicker".into()
         }
         Ok(_) => {

@@ -5,17 +5,52 @@ use fearless_simd::prelude::*;
 use ndweave_core::{DType, Native};
 
 use super::accumulators::as_reals;
+use super::fold::{is_complex, is_exact};
 use crate::order::Ordered;
+use crate::simd::Isa;
 
 /// The vectors of running extremes, enough to hide the latency of comparing.
 const VECTORS: usize = 4;
 /// Every instruction set fills its vectors from this many items.
 pub(super) const SHORTEST: usize = 16 * VECTORS;
 
+/// The extreme of the items, [`flipped`](Ordered::flipped) by `mask`, if there is a loop here for such a lane.
+#[inline(always)]
+pub(super) fn of<S: Isa, T: Ordered, const MAX: bool>(simd: S, items: &[T], mask: T) -> Option<T> {
+    if const { !is_exact::<T>() } {
+        return if const { S::EMULATED || is_complex::<T>() } {
+            None
+        } else {
+            of_floats::<S, T, MAX>(simd, items)
+        };
+    }
+    match items.len() {
+        8..16 => Some(of_few_integers::<T, MAX, 8>(items, mask)),
+        // Sixteen `i64`s are too many for the registers.
+        16..128 if const { size_of::<T>() < 8 } => Some(of_few_integers::<T, MAX, 16>(items, mask)),
+        _ => None,
+    }
+}
+
+/// Goes `N` at a time, and overlaps the last block. The compiler's own loop would take most of so few one by one.
+#[inline(always)]
+fn of_few_integers<T: Ordered, const MAX: bool, const N: usize>(items: &[T], mask: T) -> T {
+    let mut best = *items.last_chunk::<N>().expect("there are so many");
+    for best in &mut best {
+        *best = best.flipped(mask);
+    }
+    for block in items.as_chunks::<N>().0 {
+        for k in 0..N {
+            best[k] = best[k].furthest::<MAX>(block[k].flipped(mask));
+        }
+    }
+    best.into_iter().fold(best[0], T::furthest::<MAX>)
+}
+
 /// The extreme of real floats, unless it might be NaN or a zero. Which of those comes out depends on
 /// the order, so they are left to the ordered fold.
 #[inline(always)]
-pub(super) fn of<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
+fn of_floats<S: Simd, T: Native, const MAX: bool>(simd: S, items: &[T]) -> Option<T> {
     /// Where zeros or NaNs are common, this many items show it before all have been read in vain.
     const SAMPLE: usize = 256;
     let mut len = if items.len() >= 8 * SAMPLE { SAMPLE } else { items.len() };

@@ -51,7 +51,8 @@ pub(super) enum Unit {
 /// The loops of one reduction: over groups, along a lane, and over columns.
 pub(super) struct LoopNest<'a> {
     pub program: &'a Program,
-    inputs: &'a [&'a Buffer],
+    /// The bytes of the program's input, if all that it does is read that.
+    loaded: Option<&'a [u8]>,
     pub walks: Walks<'a>,
     pub groups: usize,
     pub lane: usize,
@@ -69,12 +70,14 @@ impl<'a> LoopNest<'a> {
     ) -> (LoopNest<'a>, Layout) {
         let shape = program.shape();
         let lane = axes.volume(shape);
+        let loaded =
+            matches!(program.instrs(), [(Instr::Load(0), _)]).then(|| inputs[0].as_bytes());
         if let [_] = shape
             && axes.contains(0)
         {
             // A vector leaves no order to choose.
             let (walks, level) = (Walks::new(program, inputs, &[0]), Level::current());
-            let nest = LoopNest { program, inputs, walks, groups: 1, lane, columns: 1, level };
+            let nest = LoopNest { program, loaded, walks, groups: 1, lane, columns: 1, level };
             return (nest, Layout::row_major(&[1]));
         }
         let in_memory = program.natural_order();
@@ -115,7 +118,7 @@ impl<'a> LoopNest<'a> {
         let (walks, level) = (Walks::new(program, inputs, &order), Level::current());
         let nest = LoopNest {
             program,
-            inputs,
+            loaded,
             walks,
             groups: volume(outer),
             lane,
@@ -165,9 +168,8 @@ impl<'a> LoopNest<'a> {
 
     /// The items in `range`, if the program only reads them, and they lie side by side.
     pub fn stored<T: Pod>(&self, range: Range<usize>) -> Option<&'a [T]> {
-        let [(Instr::Load(0), _)] = self.program.instrs() else { return None };
-        let start = self.walks[0].dense(&range)?;
-        let items: &[T] = bytemuck::cast_slice(self.inputs[0].as_bytes());
+        let (items, start) =
+            (bytemuck::cast_slice::<_, T>(self.loaded?), self.walks[0].dense(&range)?);
         Some(&items[(start.addr() - items.as_ptr().addr()) / size_of::<T>()..][..range.len()])
     }
 

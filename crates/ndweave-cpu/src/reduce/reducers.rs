@@ -12,7 +12,7 @@ use crate::order::Ordered;
 use crate::simd::{Copies, Isa};
 
 /// Declares a fold whose partial result is one item: by what it makes of an item, by its merge of two items and of
-/// two vectors, and perhaps by a quicker loop for floats, with the shortest lane that it takes.
+/// two vectors, and perhaps by a quicker loop, with the shortest lane for which that is best.
 macro_rules! plain_fold {
     ($Fold:ty, [$($generics:tt)*], $is_common:expr, |$fold:pat_param, $item:ident| $single:expr,
         |$a:ident, $b:ident| $merge:expr, $vectors:expr $(, $quick:path, $shortest:expr)?) => {
@@ -46,17 +46,17 @@ macro_rules! plain_fold {
 
             #[inline(always)]
             fn fold_freely<S: Isa>(self, _simd: S, items: &[T]) -> Option<Acc<Self>> {
+                $(if let Some(found) = $quick(_simd, items, self.0) {
+                    return Some(alone(found));
+                })?
                 if const { is_exact::<T>() } {
                     let mut $a = self.single(items[0]).0;
                     for &item in &items[1..] {
                         let $b = self.single(item).0;
                         $a = $merge;
                     }
-                    return Some(($a, (), ()));
+                    return Some(alone($a));
                 }
-                $(if const { ByHand::Rows.serves::<S, Self>() } {
-                    return Some(($quick(_simd, items)?, (), ()));
-                })?
                 None
             }
 
@@ -184,9 +184,7 @@ impl<T: Ordered, const MAX: bool> Fold for Arg<T, MAX> {
     fn fold_freely<S: Isa>(self, simd: S, items: &[T]) -> Option<Acc<Self>> {
         /// Only the block that holds the extreme is read again.
         const BLOCK: usize = 512;
-        if const { is_complex::<T>() }
-            || const { !is_exact::<T>() } && items.len() < extreme::SHORTEST
-        {
+        if items.len() < if is_exact::<T>() { ACCUMULATORS } else { extreme::SHORTEST } {
             return None;
         }
         let Arg(extreme @ Extreme(mask)) = self;

@@ -86,7 +86,7 @@ pub(super) fn fold_run<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> 
 /// Folds a contiguous lane, which must not be empty, within a loop that is already vectorised.
 #[inline(always)]
 pub(super) fn fold_with<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> Acc<F> {
-    if items.len() >= ACCUMULATORS
+    if items.len() >= ACCUMULATORS / if is_exact::<F::Item>() { 2 } else { 1 }
         && let Some(acc) = fold.fold_freely(simd, items)
     {
         return acc;

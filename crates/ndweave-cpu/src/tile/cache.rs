@@ -78,7 +78,7 @@ pub(crate) fn lowered(program: &Program, results: &[Value], variant: Variant) ->
         }
         let patience = match variant.mode {
             _ if code.calls() == 0 => None,
-            Mode::Auto if compiler::would_gain(program, variant.is_awkward()) => {
+            Mode::Auto if compiler::would_gain(program, variant.level, variant.is_awkward()) => {
                 Some(tuning::compiling(code.cost))
             }
             Mode::Always => Some(0),

@@ -136,7 +136,7 @@ impl NdArray {
     fn standardized(&self, eps: f64, axes: &Axes) -> Result<[NdArray; 2]> {
         let least =
             if self.dtype() == DType::F32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
-        let moments = self.reduce(axes, |_| Reduction::Moments)?;
+        let moments = self.reduce(axes, &|_| Reduction::Moments)?;
         let var = moments.imag().try_add(eps)?;
         let sound = var.greater_equal(least)?.try_bitand(var.isfinite())?;
         if sound.all(..)?.item()? {
@@ -154,7 +154,7 @@ impl NdArray {
             .cast(self.dtype())
             .maximum(if eps > 0.0 { least * f64::from(f32::EPSILON) } else { 0.0 })?;
         let scaled = self.try_mul(&unit)?;
-        let moments = scaled.reduce(axes, |_| Reduction::Moments)?;
+        let moments = scaled.reduce(axes, &|_| Reduction::Moments)?;
         let [y, scale] = scaled.standardize_by(&moments, &moments.imag().try_add(eps)?, axes)?;
         Ok([y, scale.try_mul(unit)?])
     }

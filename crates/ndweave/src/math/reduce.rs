@@ -26,7 +26,7 @@ macro_rules! reductions {
             /// # Ok::<(), Error>(())
             /// ```
             pub fn $name(&self, axes: impl Into<Axes>) -> Result<NdArray> {
-                named(stringify!($name), || self.reduce(&axes.into(), |_| Reduction::$reduction))
+                named(stringify!($name), || self.reduce(&axes.into(), &|_| Reduction::$reduction))
             }
         )*}
     };
@@ -72,7 +72,7 @@ impl NdArray {
     pub fn sum_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<NdArray> {
         named("sum", || match dtype {
             DType::Bool => self.any(axes),
-            _ => self.cast(dtype).reduce_as(&axes.into(), Some(dtype), |_| Reduction::Sum),
+            _ => self.cast(dtype).reduce_as(&axes.into(), Some(dtype), &|_| Reduction::Sum),
         })
     }
 
@@ -89,7 +89,9 @@ impl NdArray {
     /// # Ok::<(), ndweave::Error>(())
     /// ```
     pub fn prod_as(&self, axes: impl Into<Axes>, dtype: DType) -> Result<NdArray> {
-        named("prod", || self.cast(dtype).reduce_as(&axes.into(), Some(dtype), |_| Reduction::Prod))
+        named("prod", || {
+            self.cast(dtype).reduce_as(&axes.into(), Some(dtype), &|_| Reduction::Prod)
+        })
     }
 
     /// The squared deviations from the mean along `axes`, summed and divided by `n - ddof`.
@@ -167,7 +169,7 @@ impl NdArray {
             return select(length.isnan(), &sum, &length)?.with_gradient_of(|| re.hypot(&im));
         }
         let reduction = if root { Reduction::Std } else { Reduction::Var };
-        self.reduce(axes, |len| reduction(len.saturating_sub(ddof) as f64))
+        self.reduce(axes, &|len| reduction(len.saturating_sub(ddof) as f64))
     }
 
     fn test(&self, axes: &Axes, reduction: Reduction) -> Result<NdArray> {
@@ -187,7 +189,7 @@ impl NdArray {
     pub(super) fn reduce(
         &self,
         axes: &Axes,
-        choose: impl FnOnce(usize) -> Reduction,
+        choose: &dyn Fn(usize) -> Reduction,
     ) -> Result<NdArray> {
         self.reduce_as(axes, None, choose)
     }
@@ -197,7 +199,7 @@ impl NdArray {
         &self,
         axes: &Axes,
         dtype: Option<DType>,
-        choose: impl FnOnce(usize) -> Reduction,
+        choose: &dyn Fn(usize) -> Reduction,
     ) -> Result<NdArray> {
         let lanes = Lanes::new(self.shape(), axes)?;
         let reduction = choose(lanes.len);
