@@ -145,3 +145,10 @@ def test_a_scalar_must_fit_the_integers_that_it_is_written_to(xp):
             a[0] = xp.asarray([value])[0]
     a[1] = xp.asarray([2.5])[0]
     assert a.tolist() == [0, 2]
+
+
+def test_a_stranger_with_the_scalars_metaclass_is_no_scalar():
+    stranger = type(nd.float64)("Stranger", (), {"__radd__": lambda self, other: "mine"})()
+    assert nd.float64(1) + stranger == "mine"
+    with pytest.raises(TypeError):
+        nd.zeros(3)[0] = stranger

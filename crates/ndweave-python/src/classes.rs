@@ -20,7 +20,7 @@ pub fn prepare(py: Python<'_>) {
     ARRAY.store(py.get_type::<Array>().into_ptr().cast(), Relaxed);
 }
 
-/// Notes the metaclass of the scalars' classes, which no other class has.
+/// Notes the metaclass of the scalars' classes, which tells most other objects from them at once.
 pub fn set_metaclass(metaclass: Bound<'_, PyType>) {
     METACLASS.store(metaclass.into_ptr().cast(), Relaxed);
 }
@@ -36,9 +36,11 @@ pub fn array<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a Array> {
 /// What `object` is, if it is a scalar that holds no more than its number.
 #[inline(always)]
 pub fn element<'a>(object: &'a Bound<'_, PyAny>) -> Option<&'a Element> {
-    // SAFETY: its class is alive, and it is cast only if that is a class of scalars.
+    let class = object.get_type_ptr();
+    // SAFETY: its class is alive, and it is cast only if that derives from the arrays'.
     unsafe {
-        let is_scalar = ffi::Py_TYPE(object.get_type_ptr().cast()) == METACLASS.load(Relaxed);
+        let is_scalar = ffi::Py_TYPE(class.cast()) == METACLASS.load(Relaxed)
+            && ffi::PyType_IsSubtype(class, ARRAY.load(Relaxed)) != 0;
         is_scalar.then(|| object.cast_unchecked::<Array>().get().element())?
     }
 }
