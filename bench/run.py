@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -109,7 +110,8 @@ def compare_rows(module: str, options: argparse.Namespace, *packages: str) -> No
     from harness import measure, report
     from harness.rows import select
 
-    chosen = select(options.rows, import_module(module).FAMILIES)
+    suite = import_module(module)
+    chosen = select(options.rows, suite.FAMILIES)
     if options.gpt2:
         os.environ[install.GPT2_WEIGHTS] = str(options.gpt2.resolve(strict=True))
     elif any(row.kernel == "gpt2" for _, row in chosen):
@@ -118,6 +120,8 @@ def compare_rows(module: str, options: argparse.Namespace, *packages: str) -> No
         print("Skipping the gpt2 row, which needs --gpt2", file=sys.stderr)
     worker = rust_worker(options)
     run = measure.run(chosen, options.peers, worker, options.quick)
+    if not options.rows:
+        run = replace(run, target=getattr(suite, "TARGET", None))
     publish(report.markdown(run), report.json(run), options.json)
     if options.chart:
         svg = subprocess.check_output([worker, "chart"], input=report.bars(run).encode())

@@ -16,7 +16,6 @@ from harness.install import PINS, BenchError, output_of
 from harness.limits import Limit, limit
 from harness.rows import Family, Row
 from harness.worker import CpuWorker, Timing, Worker
-from operations.rows import ROWS
 
 ROUNDS, QUICK_ROUNDS = 6, 3
 TURN_SECONDS = 0.04
@@ -59,6 +58,8 @@ class Setting:
 @dataclass(frozen=True)
 class Run(Setting):
     results: list[Result]
+    # The least geometric mean of all the rows' ratios.
+    target: float | None = field(default=None, kw_only=True)
 
 
 def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, quick: bool) -> Run:
@@ -75,9 +76,9 @@ def run(rows: list[tuple[Family, Row]], peers: list[str], rust_worker: Path, qui
         results = []
         for i, (family, row) in enumerate(rows, 1):
             print(f"[{i}/{len(rows)}] {row.name}", file=sys.stderr)
-            is_weighed = family.name in ("fused", "formulas") or family.warm_up is not None
+            is_weighed = family.is_weighed or family.warm_up is not None
             weigh = is_weighed and not quick and system.HAS_PROC
-            bound = not quick and row.name in ROWS and family.name != "small"
+            bound = not quick and family.is_bounded
             weigh_with, bound_with = (rust_worker if wanted else None for wanted in (weigh, bound))
             results.append(run_row(family, row, workers, rounds, weigh_with, bound_with))
     return Run(system.machine(), toolchain(), contenders, rounds, results)
@@ -107,7 +108,7 @@ def run_row(
             # Recycling has nothing to save a peer that takes no page faults.
             faults = any(w.name == worker.name and t.page_faults >= 1 for w, t in best.items())
             if (faults or not worker.recycles) and worker.load(row.name, files):
-                if row.name not in ROWS and not worker.recycles:
+                if family.times_first_calls and not worker.recycles:
                     first_calls[worker.name] = worker.time_once()
                 results = worker.results(folder)
                 reference.check(worker.name, results)

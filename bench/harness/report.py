@@ -8,7 +8,6 @@ from harness.install import OTHER_PEERS
 from harness.measure import Memory, Result, Run, Setting
 from harness.tables import as_json, duration, size, table, times, verdict
 from harness.worker import Timing
-from operations.rows import ROWS, TARGET
 
 # A recycling peer that takes more page faults than this in a call is still mapping fresh memory.
 STRAY_FAULTS = 16
@@ -48,8 +47,7 @@ def score(name: str, results: list[Result], target: float | None) -> Score:
 def scores(run: Run) -> list[Score]:
     families = groupby(run.results, lambda result: result.family)
     each = [score(family.name, list(results), family.target) for family, results in families]
-    target = TARGET if {r.row.name for r in run.results} == set(ROWS) else None
-    return [*each, score("all", run.results, target)] if len(each) > 1 else each
+    return [*each, score("all", run.results, run.target)] if len(each) > 1 else each
 
 
 def setting(run: Setting, rival: str = "the time in bold") -> str:

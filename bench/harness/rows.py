@@ -56,6 +56,10 @@ class Family:
     rival: str | None = None
     # The least ratio of any one row.
     floor: float = 0.9
+    # Whether peak memory is measured, and whether a row is set beside the machine's limit.
+    is_weighed: bool = False
+    is_bounded: bool = False
+    times_first_calls: bool = True
     # With this, peak memory is set beside PyTorch's. Each side runs it first, so that loading code doesn't count.
     warm_up: Row | None = None
 

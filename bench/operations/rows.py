@@ -2,6 +2,7 @@
 
 import math
 import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -294,17 +295,18 @@ SMALL = [
     Row("add/16", [normal(16)] * 2, lambda xp, a, b: a + b, numpy=operator.add, torch=operator.add),
 ]
 
+large = partial(Family, is_bounded=True, times_first_calls=False)
 FAMILIES = [
-    Family("fused", 2.0, FUSED),
-    Family("single", 3.0, SINGLE),
-    Family("reduce", 1.4, REDUCE),
-    Family("layout", 4.0, LAYOUT),
-    Family("sort", 1.3, SORT),
-    Family("matmul", 1.1, MATMUL),
-    Family("linalg", 1.0, LINALG),
-    Family("signal", 3.0, SIGNAL),
-    Family("layers", 0.9, LAYERS),
-    Family("small", 4.0, SMALL, rival="numpy"),
+    large("fused", 2.0, FUSED, is_weighed=True),
+    large("single", 3.0, SINGLE),
+    large("reduce", 1.4, REDUCE),
+    large("layout", 4.0, LAYOUT),
+    large("sort", 1.3, SORT),
+    large("matmul", 1.1, MATMUL),
+    large("linalg", 1.0, LINALG),
+    large("signal", 3.0, SIGNAL),
+    large("layers", 0.9, LAYERS),
+    Family("small", 4.0, SMALL, rival="numpy", times_first_calls=False),
 ]
 # The least geometric mean of all the rows' ratios.
 TARGET = 2.0

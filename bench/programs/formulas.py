@@ -71,4 +71,4 @@ FORMULAS = [
     ),
 ]
 
-FAMILY = Family("formulas", 1.0, FORMULAS, floor=1.0)
+FAMILY = Family("formulas", 1.0, FORMULAS, floor=1.0, is_weighed=True)
