@@ -9,40 +9,27 @@ use crate::packing;
 /// A matrix's first element, its numbers of rows and columns, and the steps to the next of each, in elements.
 pub type Matrix<T> = (*mut T, [usize; 2], [isize; 2]);
 
-/// `f32`, `f64` and their complex forms.
-pub trait Multiply: Copy {
-    /// Overwrites `out` with `alpha a b + beta out`. If `beta` is 0, `out` is not read.
-    ///
-    /// It is quickest on a thread that has the [`packing`] workspace.
-    ///
-    /// # Safety
-    ///
-    /// `out`, `a` and `b` are `[m, n]`, `[m, k]` and `[k, n]`, and address initialised elements.
-    /// Those of `out` are distinct. Nothing else touches them, or writes to those of `a` and `b`,
-    /// during the call.
-    unsafe fn multiply_add(
-        out: Matrix<Self>,
-        alpha: Self,
-        a: Matrix<Self>,
-        b: Matrix<Self>,
-        beta: Self,
-    );
-}
-
-macro_rules! multiply {
-    ($($T:ty),*) => {$(
-        impl Multiply for $T {
-            unsafe fn multiply_add(out: Matrix<$T>, alpha: $T, a: Matrix<$T>, b: Matrix<$T>, beta: $T) {
-                // SAFETY: passed on to the caller.
-                unsafe { multiply_add(out, alpha, a, b, beta) }
-            }
+macro_rules! instances {
+    ($($name:ident: $T:ty),*) => {$(
+        /// Overwrites `out` with `alpha a b + beta out`. If `beta` is 0, `out` is not read.
+        ///
+        /// It is quickest on a thread that has the [`packing`] workspace.
+        ///
+        /// # Safety
+        ///
+        /// `out`, `a` and `b` are `[m, n]`, `[m, k]` and `[k, n]`, and address initialised elements.
+        /// Those of `out` are distinct. Nothing else touches them, or writes to those of `a` and `b`,
+        /// during the call.
+        pub unsafe fn $name(out: Matrix<$T>, alpha: $T, a: Matrix<$T>, b: Matrix<$T>, beta: $T) {
+            // SAFETY: passed on to the caller.
+            unsafe { multiply_add(out, alpha, a, b, beta) }
         }
     )*};
 }
 
-multiply!(f32, f64, c32, c64);
+instances!(of_f32: f32, of_f64: f64, of_c32: c32, of_c64: c64);
 
-/// As [`Multiply::multiply_add`].
+/// As [`of_f32`].
 unsafe fn multiply_add<T: ComplexField + Copy>(
     out: Matrix<T>,
     alpha: T,

@@ -26,14 +26,17 @@ pub(crate) trait Multiply: Copy {
 }
 
 macro_rules! multiply {
-    ($($T:ty: $zero:expr, $one:expr;)*) => {$(
+    ($($T:ty: $zero:expr, $one:expr, $faer:ident;)*) => {$(
         impl Multiply for $T {
             const ZERO: Self = $zero;
             const ONE: Self = $one;
 
             unsafe fn multiply_add(out: Matrix<$T>, alpha: $T, a: Matrix<$T>, b: Matrix<$T>, beta: $T) {
                 #[cfg(feature = "faer")]
-                let kernel = by_faer;
+                let (kernel, [out, a, b]) = {
+                    crate::packing::offer([a.shape[0], a.shape[1], b.shape[1]]);
+                    (ndweave_faer::product::$faer, [out, a, b].map(|m| (m.ptr, m.shape, m.strides)))
+                };
                 #[cfg(not(feature = "faer"))]
                 let kernel = plainly;
                 // SAFETY: passed on to the caller.
@@ -44,22 +47,10 @@ macro_rules! multiply {
 }
 
 multiply! {
-    f32: 0.0, 1.0;
-    f64: 0.0, 1.0;
-    Complex<f32>: Complex::ZERO, Complex::ONE;
-    Complex<f64>: Complex::ZERO, Complex::ONE;
-}
-
-/// As [`Multiply::multiply_add`].
-#[cfg(feature = "faer")]
-unsafe fn by_faer<T>(out: Matrix<T>, alpha: T, a: Matrix<T>, b: Matrix<T>, beta: T)
-where
-    T: ndweave_faer::product::Multiply,
-{
-    crate::packing::offer([a.shape[0], a.shape[1], b.shape[1]]);
-    let [out, a, b] = [out, a, b].map(|matrix| (matrix.ptr, matrix.shape, matrix.strides));
-    // SAFETY: passed on to the caller.
-    unsafe { T::multiply_add(out, alpha, a, b, beta) }
+    f32: 0.0, 1.0, of_f32;
+    f64: 0.0, 1.0, of_f64;
+    Complex<f32>: Complex::ZERO, Complex::ONE, of_c32;
+    Complex<f64>: Complex::ZERO, Complex::ONE, of_c64;
 }
 
 /// As [`Multiply::multiply_add`]. A few columns are summed together, so that no addition waits for the last.

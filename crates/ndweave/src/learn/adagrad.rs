@@ -1,7 +1,7 @@
 //! The AdaGrad optimiser.
 
 use super::optimiser::{self, State, optimiser, root};
-use super::{greatest, widened};
+use super::widened;
 use crate::array::NdArray;
 use crate::error::{Result, ensure, failure, named};
 use crate::math::fractional;
@@ -176,14 +176,7 @@ struct Rule {
 impl Rule {
     /// What `gradient` adds to a history of `shape`, if a step can be taken.
     fn squares(self, gradient: &NdArray, shape: &Shape) -> Result<NdArray> {
-        let dtype = gradient.dtype();
-        for (name, value) in optimiser::Rule::options(&self) {
-            ensure!(
-                (0.0..=greatest(dtype)).contains(&value),
-                Value,
-                "{name} must be at least 0 and finite in {dtype}, not {value:?}"
-            );
-        }
+        optimiser::check_options(&self, gradient.dtype())?;
         let own = gradient.shape();
         ensure!(own == shape, Shape, "the gradient has shape {own}, but the history {shape}");
         Ok(widened(gradient)?.square())

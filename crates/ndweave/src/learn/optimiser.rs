@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ndweave_core::Kind;
 use ndweave_core::dtype::{real, working};
+use ndweave_core::{DType, Kind};
 use ndweave_engine::overwrite_together;
 
 use super::greatest;
 use crate::array::{NdArray, trace, zeros};
-use crate::error::{Result, ensure, failure};
+use crate::error::{Result, ensure};
 use crate::math::complex;
 use crate::tree::{self, Arrays};
 use crate::vocabulary::Context;
@@ -112,13 +112,19 @@ fn check(rule: &dyn Rule, name: &str, parameter: &NdArray, gradient: &NdArray) -
         what(),
         gradient.dtype()
     );
-    let wrong = rule
-        .options()
-        .into_iter()
-        .find(|(_, value)| !(0.0..=greatest(real(dtype))).contains(value));
-    wrong.map_or(Ok(()), |(name, value)| {
-        Err(failure!(Value, "{name} must be at least 0 and finite in {dtype}, not {value:?}"))
-    })
+    check_options(rule, dtype)
+}
+
+/// Fails unless each of the rule's options suits elements of `dtype`.
+pub(super) fn check_options(rule: &dyn Rule, dtype: DType) -> Result<()> {
+    for (name, value) in rule.options() {
+        ensure!(
+            (0.0..=greatest(real(dtype))).contains(&value),
+            Value,
+            "{name} must be at least 0 and finite in {dtype}, not {value:?}"
+        );
+    }
+    Ok(())
 }
 
 /// Gives `parameter` its `slots`, and each of them memory that the step can overwrite.
