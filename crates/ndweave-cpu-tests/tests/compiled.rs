@@ -93,6 +93,22 @@ fn a_formula_is_compiled_once_if_it_runs_long_or_often() {
 }
 
 #[test]
+fn a_lone_operation_is_compiled_only_if_it_has_no_vector_loop() {
+    let Some(_turn) = turn() else { return };
+    let run = |op, expected: i64| {
+        let (mut program, layout) = (Program::new(&[1 << 24]), Layout::row_major(&[1 << 24]));
+        let input = program.input(Input { dtype: DType::I64, layout: layout.clone() });
+        let operands =
+            [program.load(input), program.constant(Scalar::new(Number::Int(5), DType::I64))];
+        program.apply(op, DType::I64, &operands);
+        let out = evaluate(&program, &[&Buffer::from_vec(vec![-7i64; 1 << 24])], &layout).unwrap();
+        assert!(out.as_slice::<i64>().iter().all(|&x| x == expected));
+    };
+    assert_eq!(compiled_by(|| run(Op::Add, -2)), 0);
+    assert_eq!(compiled_by(|| run(Op::Remainder, 3)), 1);
+}
+
+#[test]
 fn code_is_never_writable_and_is_freed() {
     let Some(_turn) = turn() else { return };
     let total = || generated_code().iter().map(|(_, bytes)| bytes).sum::<usize>();

@@ -104,7 +104,8 @@ pub(crate) fn compile(
 /// Whether compiled code would be quicker than the interpreter's loops.
 ///
 /// It is not for a lone operation that has a vector loop already, unless that `is_awkward` for this run. And a
-/// narrow integer takes a lane of 32 bits, where the interpreter fits up to four.
+/// narrow integer takes a lane of 32 bits, where the interpreter fits up to four. Without optimisation, the
+/// interpreter is always the slower.
 pub(crate) fn would_gain(program: &Program, level: Level, is_awkward: bool) -> bool {
     let is_narrow = |dtype: DType| dtype.itemsize() < 4 && Kind::of(dtype) < Kind::Float;
     let (mut narrow, mut wide, mut all_have_loops) = (0, 0, !is_awkward);

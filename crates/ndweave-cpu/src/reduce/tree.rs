@@ -71,11 +71,12 @@ pub(super) fn fold_rows<F: Fold>(fold: F, rows: &[[F::Item; ACCUMULATORS]]) -> A
 #[inline(always)]
 pub(super) fn fold_run<S: Isa, F: Fold>(fold: F, simd: S, items: &[F::Item]) -> Acc<F> {
     let (rows, _) = items.as_chunks::<ACCUMULATORS>();
-    let (mut acc, done) = match rows.len() * ACCUMULATORS {
-        0 => (fold.single(items[0]), 1),
-        _ if const { is_exact::<F::Item>() } => (fold.single(items[0]), 1),
-        done if const { ByHand::Rows.serves::<S, F>() } => (fold.fold_rows(simd, rows), done),
-        done => (fold_rows(fold, rows), done),
+    let (mut acc, done) = if const { is_exact::<F::Item>() } || rows.is_empty() {
+        (fold.single(items[0]), 1)
+    } else if const { ByHand::Rows.serves::<S, F>() } {
+        (fold.fold_rows(simd, rows), rows.len() * ACCUMULATORS)
+    } else {
+        (fold_rows(fold, rows), rows.len() * ACCUMULATORS)
     };
     for (i, &item) in (done..).zip(&items[done..]) {
         acc = fold.push(acc, item, Join::of_item(i, 1));

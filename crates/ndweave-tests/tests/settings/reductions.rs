@@ -142,6 +142,43 @@ fn reductions_agree_with_a_naive_loop() {
     });
 }
 
+/// Integers of one width share their loops, which change with a lane's length.
+#[test]
+fn extremes_of_integers_are_right_over_their_whole_range() {
+    let _turn = turn();
+    let rng = &mut fastrand::Rng::with_seed(0);
+    for level in runtime::simd_levels() {
+        runtime::set_simd_level(level).unwrap();
+        for dtype in DTYPES.into_iter().filter(|&dtype| is_exact(dtype)) {
+            let top = 1i128 << (8 * dtype.itemsize() - 1);
+            for len in (1..35).chain([127, 128, 129, 1100]) {
+                let mut input = random::values(rng, &[len, len.min(20)], dtype, u32::MAX);
+                let usual = rng.bool();
+                for value in &mut input.values {
+                    *value = Value::Int(match dtype {
+                        DType::Bool => (usual != (rng.usize(..=len) == 0)).into(),
+                        _ if rng.u8(..8) == 0 => pick(rng, &[0, top]) + rng.i128(-2..2),
+                        _ => rng.i64(..).into(),
+                    })
+                    .cast(dtype);
+                }
+                let (across, along) = (input.array(), input.array().t().copy());
+                for name in ["max", "min", "argmax", "argmin"] {
+                    for (array, axis) in [(&across, 0), (&along, 1)] {
+                        let found = Naive::of(&run(name, array, &[axis]).unwrap());
+                        for (lane, got) in input.lanes(&[0]).1.iter().zip(found.values) {
+                            assert!(
+                                got.is(naive(name, lane, true).0),
+                                "{name} of {dtype} {lane:?} at {level}"
+                            );
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn normalizations_agree_with_a_naive_loop() {
     for_each_seed(300, |seed, rng| {
