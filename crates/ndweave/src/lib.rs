@@ -17,7 +17,7 @@
 //! # Debug builds
 //!
 //! A plain `cargo run` compiles ndweave without optimisation, which makes all but large
-//! element-wise formulas up to hundreds of times slower. Use `--release`, or optimise the
+//! element-wise operations up to hundreds of times slower. Use `--release`, or optimise the
 //! dependencies alone, in your workspace's `Cargo.toml`:
 //!
 //! ```toml
