@@ -148,7 +148,9 @@ def test_a_scalar_must_fit_the_integers_that_it_is_written_to(xp):
 
 
 def test_a_stranger_with_the_scalars_metaclass_is_no_scalar():
-    stranger = type(nd.float64)("Stranger", (), {"__radd__": lambda self, other: "mine"})()
-    assert nd.float64(1) + stranger == "mine"
-    with pytest.raises(TypeError):
-        nd.zeros(3)[0] = stranger
+    class Stranger(bytes, metaclass=type(nd.float64)):
+        dtype = np.dtype(object)
+
+    # Whatever marks a scalar's memory as one, some stranger has it in the same place.
+    for byte in range(256):
+        assert (nd.float64(1) + Stranger([byte] * 512)).tolist() == [byte + 1] * 512
