@@ -108,17 +108,25 @@ pub(crate) fn compile(
 /// interpreter is always the slower.
 pub(crate) fn would_gain(program: &Program, level: Level, is_awkward: bool) -> bool {
     let is_narrow = |dtype: DType| dtype.itemsize() < 4 && Kind::of(dtype) < Kind::Float;
-    let (mut narrow, mut wide, mut all_have_loops) = (0, 0, !is_awkward);
+    let (mut narrow, mut wide, mut last) = (0, 0, None);
     for (instr, dtype) in program.instrs() {
-        let Some(&last) = instr.operands().last() else { continue };
-        let operand = program.dtype_of(last);
-        *if is_narrow(*dtype) && is_narrow(operand) { &mut narrow } else { &mut wide } += 1;
-        all_have_loops &= kernels::has_vector_loop(level, instr, operand, *dtype);
+        let Some(&operand) = instr.operands().last() else { continue };
+        let operand = program.dtype_of(operand);
+        if is_narrow(*dtype) && is_narrow(operand) {
+            narrow += 1
+        } else {
+            wide += 1
+        }
+        last = Some((instr, operand, *dtype));
     }
-    if cfg!(unoptimised) {
-        return wide + narrow > 0;
+    match last {
+        None => false,
+        _ if cfg!(unoptimised) => true,
+        Some((instr, operand, result)) if (wide, narrow) == (1, 0) => {
+            is_awkward || !kernels::has_vector_loop(level, instr, operand, result)
+        }
+        _ => wide >= narrow,
     }
-    wide >= narrow && wide + narrow > usize::from(all_have_loops)
 }
 
 /// Says what runs `program`, and why.
