@@ -62,7 +62,7 @@ fn each_tile(operands: &[Values<'_>], dtype: DType, body: Body<'_>) -> Result<Bu
             for tile in tiles(start / width..(start + part.len()) / width) {
                 let mut values = [ptr::null(); 2];
                 for (values, machine) in values.iter_mut().zip(&mut machines) {
-                    *values = machine.bytes(tile.clone()).as_ptr();
+                    *values = machine.bits::<u8>(tile.clone()).as_ptr();
                 }
                 body(values, part[tile.start * width - start..].as_mut_ptr(), tile.len());
             }

@@ -114,7 +114,7 @@ impl LoopNest<'_> {
             let size = self.program.size();
             let plan = Plan::new(self.program, Walks::Borrowed(&self.walks), size);
             let (mut machine, mut row) = (Machine::new(&plan), Row::new());
-            let items = machine.bits(0..size, size);
+            let items = machine.bits(0..size);
             loops.fold_lanes(self.level, items, self.lane, row.first(self.groups));
             return emit(0, row.partials());
         }

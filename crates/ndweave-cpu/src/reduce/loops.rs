@@ -118,11 +118,11 @@ fn fold_lanes<S: Isa, F: Fold>(
     len: usize,
     mut out: Partials<'_, Acc<F>>,
 ) {
-    // A lane by itself would spend long waiting for its last merges.
     let lanes = out.0.len();
     let suits = |set: usize, lengths: RangeInclusive<usize>| {
         lanes >= set && lengths.contains(&len) && len < F::FREE_LANE
     };
+    // A lane by itself would spend long waiting for its last merges.
     if const { ByHand::Eight.serves::<S, F>() } && suits(8, 8..=RUN / 4) {
         in_sets(
             items,

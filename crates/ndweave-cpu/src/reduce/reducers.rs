@@ -36,12 +36,12 @@ macro_rules! plain_fold {
             #[inline(always)]
             fn single(self, $item: T) -> Acc<Self> {
                 let $fold = self;
-                ($single, (), ())
+                alone($single)
             }
 
             #[inline(always)]
             fn merge(($a, ..): Acc<Self>, ($b, ..): Acc<Self>, _: Join) -> Acc<Self> {
-                ($merge, (), ())
+                alone($merge)
             }
 
             #[inline(always)]
@@ -62,7 +62,7 @@ macro_rules! plain_fold {
 
             #[inline(always)]
             fn fold_rows<S: Isa>(self, simd: S, rows: &[[T; ACCUMULATORS]]) -> Acc<Self> {
-                (accumulators::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])[0], (), ())
+                alone(accumulators::fold::<S, T, Self, 1>(simd, [rows.as_flattened()])[0])
             }
 
             #[inline(always)]

@@ -48,15 +48,14 @@ impl<'a, T: Pod, P: Partial> Worker<'a, T, P> {
                 for done in (0..outputs.len()).step_by(per_tile) {
                     let lanes = done..outputs.len().min(done + per_tile);
                     let (start, end) = (first + lanes.start * lane, first + lanes.end * lane);
-                    let items = self.machine.bits(start..end, end);
+                    let items = self.machine.bits(start..end);
                     loops.fold_lanes(level, items, lane, results.slice(lanes));
                 }
             }
             Unit::Lane => {
                 let longest = if self.machine.reads_in_place() { 1 << 20 } else { TILE };
                 let mut leaf = |tile: Range<usize>| {
-                    let items =
-                        self.machine.bits(first + tile.start..first + tile.end, first + tile.end);
+                    let items = self.machine.bits(first + tile.start..first + tile.end);
                     loops.fold_lane(level, items)
                 };
                 let acc = tree::pairwise(range, longest, &mut leaf, &|left, right, join| {
@@ -101,7 +100,7 @@ impl<'a, T: Pod, P: Partial> Worker<'a, T, P> {
             let (end, tile) = (depth * long, TILE / width * width);
             for start in (above * long..end).step_by(tile) {
                 let stop = end.min(start + tile);
-                let items = machine.bits(first + start..first + stop, first + stop);
+                let items = machine.bits(first + start..first + stop);
                 loops.deal(level, accumulators.slice(0..long), items, start, ACCUMULATORS);
             }
         } else {
@@ -162,7 +161,7 @@ fn push_row<T: Pod, P: Partial>(
     let width = partials.0.len();
     for column in (0..width).step_by(TILE) {
         let end = width.min(column + TILE);
-        let items = machine.bits(start + column..start + end, start + end);
+        let items = machine.bits(start + column..start + end);
         loops.deal(level, partials.slice(column..end), items, count * items.len(), spacing);
     }
 }

@@ -20,7 +20,11 @@ pub fn compress(values: Values<'_>, mask: &[bool]) -> Result<Buffer, OutOfMemory
         keep::<W, _>(values.dtype(), mask, plan.work(), || {
             let mut machine = Machine::new(&plan);
             move |tile: Range<usize>, kept: &mut [[u8; W]; TILE]| {
-                pack(machine.bytes(tile.clone()).as_chunks().0.iter().copied(), &mask[tile], kept)
+                pack(
+                    machine.bits::<u8>(tile.clone()).as_chunks().0.iter().copied(),
+                    &mask[tile],
+                    kept,
+                )
             }
         })
     }

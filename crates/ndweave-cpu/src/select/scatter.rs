@@ -114,9 +114,7 @@ impl Scatter<'_> {
                     let positions = finder.find(tile.clone());
                     if run == 1 {
                         let mut elsewhere = T::zeroed();
-                        for (&at, &value) in
-                            positions.iter().zip(bytemuck::cast_slice(values.bytes(tile)))
-                        {
+                        for (&at, &value) in positions.iter().zip(values.bits(tile)) {
                             let slot = part.get_mut((at as usize).wrapping_sub(start));
                             let slot = slot.unwrap_or(&mut elsewhere);
                             *slot = combine(*slot, value);
@@ -127,7 +125,7 @@ impl Scatter<'_> {
                         let at = at as usize;
                         for ours in tiles(at.max(start)..(at + run).min(start + part.len())) {
                             let first = number * run + ours.start - at;
-                            let new = bytemuck::cast_slice(values.bytes(first..first + ours.len()));
+                            let new = values.bits(first..first + ours.len());
                             let slots = part[ours.start - start..].iter_mut().zip(new);
                             slots.for_each(|(slot, &value)| *slot = combine(*slot, value));
                         }

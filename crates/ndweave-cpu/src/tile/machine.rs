@@ -46,20 +46,14 @@ impl<'a> Machine<'a> {
         unsafe { std::slice::from_raw_parts(self.run(tile.clone(), next, None).cast(), tile.len()) }
     }
 
-    /// The bytes of [`Machine::values`], read as `T`s.
+    /// The bytes of [`Machine::values`], read as `T`s, when the next tile follows this one.
     #[inline]
-    pub fn bits<T: Pod>(&mut self, tile: Range<usize>, next: usize) -> &[T] {
-        let bytes = tile.len() * self.plan.code.dtype.itemsize();
+    pub fn bits<T: Pod>(&mut self, tile: Range<usize>) -> &[T] {
+        let (bytes, next) = (tile.len() * self.plan.code.dtype.itemsize(), tile.end);
         // SAFETY: as in `values`.
         bytemuck::cast_slice(unsafe {
             std::slice::from_raw_parts(self.run(tile, next, None), bytes)
         })
-    }
-
-    /// As [`Machine::values`], as they are stored, when the next tile follows this one.
-    #[inline]
-    pub fn bytes(&mut self, tile: Range<usize>) -> &[u8] {
-        self.bits(tile.clone(), tile.end)
     }
 
     /// Fills `out` with the program's values from element `start` on.
